@@ -1,0 +1,1 @@
+//! The table of buffers and the fault record of a checked launch.

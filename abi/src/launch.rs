@@ -1,0 +1,110 @@
+//! How a compiled kernel is called:
+//!
+//! ```c
+//! void epicl_entry(const void *launch, void *local, void *scratch, size_t first_group, size_t group_count);
+//! ```
+//!
+//! It runs those work-groups, numbered with dimension 0 fastest, one after another. `launch` is a [`Header`] followed
+//! by the argument block. `local` and `scratch` belong to the caller's thread or core, and are sized by the
+//! [`Footprint`]. All three are aligned to [`ALIGNMENT`].
+
+use serde::{Deserialize, Serialize};
+
+pub const ENTRY_SYMBOL: &str = "epicl_entry";
+/// That of `double16`, the strictest type.
+pub const ALIGNMENT: u32 = 128;
+
+/// Unused dimensions have offset 0 and size 1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct NdRange {
+    pub dimensions: u32,
+    pub offset: [u64; 3],
+    pub global_size: [u64; 3],
+    /// The last group of a dimension is smaller where this does not divide the global size.
+    pub local_size: [u32; 3],
+}
+
+impl NdRange {
+    pub fn groups(&self) -> [u64; 3] {
+        [0, 1, 2].map(|d| self.global_size[d].div_ceil(self.local_size[d].into()))
+    }
+
+    pub fn is_uniform(&self) -> bool {
+        (0..3).all(|d| self.global_size[d].is_multiple_of(self.local_size[d].into()))
+    }
+}
+
+/// Byte offsets in the header. Each field takes 8 bytes on every target, and one per dimension if it has any.
+pub mod field {
+    pub const GLOBAL_OFFSET: u32 = 0;
+    pub const GLOBAL_SIZE: u32 = 24;
+    pub const LOCAL_SIZE: u32 = 48;
+    pub const GROUPS: u32 = 72;
+    pub const DIMENSIONS: u32 = 96;
+    pub const VARIABLES: u32 = 104;
+    pub const PRINTF: u32 = 112;
+    pub const CHECK: u32 = 120;
+    pub const ARGUMENTS: u32 = 128;
+}
+
+/// The addresses are the device's, and 0 where the kernel has no use for one.
+#[derive(Clone, Copy, Debug)]
+pub struct Header {
+    pub range: NdRange,
+    /// The block of program-scope variables.
+    pub variables: u64,
+    pub printf: u64,
+    /// The table of buffers and the fault record of a checked launch.
+    pub check: u64,
+}
+
+impl Header {
+    pub fn to_bytes(&self) -> [u8; field::ARGUMENTS as usize] {
+        let mut bytes = [0; field::ARGUMENTS as usize];
+        let mut put = |offset: u32, words: &[u64]| {
+            for (place, word) in bytes[offset as usize..].chunks_mut(8).zip(words) {
+                place.copy_from_slice(&word.to_le_bytes());
+            }
+        };
+        put(field::GLOBAL_OFFSET, &self.range.offset);
+        put(field::GLOBAL_SIZE, &self.range.global_size);
+        put(field::LOCAL_SIZE, &self.range.local_size.map(u64::from));
+        put(field::GROUPS, &self.range.groups());
+        put(field::DIMENSIONS, &[self.range.dimensions.into()]);
+        put(field::VARIABLES, &[self.variables]);
+        put(field::PRINTF, &[self.printf]);
+        put(field::CHECK, &[self.check]);
+        bytes
+    }
+}
+
+/// What one compiled form of a kernel needs from its caller, and what it allows.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Footprint {
+    /// The kernel's own `local` variables, a multiple of [`ALIGNMENT`]. The `local` arguments follow them.
+    pub local_bytes: u32,
+    pub scratch_fixed: u64,
+    pub scratch_per_item: u64,
+    /// Scratch is laid out for a local size in dimension 0 that is rounded up to a multiple of this.
+    pub item_granule: u32,
+    /// A generous estimate of the stack that a call uses.
+    pub stack_bytes: u64,
+    /// The only local size that this code serves, and then only with uniform work-groups.
+    pub local_size: Option<[u32; 3]>,
+    /// The kernel cannot observe its work-groups, so the caller may cut the range into any boxes that suit it:
+    /// any local size up to 2^31 in each dimension, dividing the global size or not.
+    pub free_grouping: bool,
+    /// The multiple of work-items in dimension 0 that fills every lane.
+    pub preferred_multiple: u32,
+    pub uses_printf: bool,
+}
+
+impl Footprint {
+    pub fn scratch_bytes(&self, [x, y, z]: [u32; 3]) -> u64 {
+        if self.scratch_per_item == 0 {
+            return self.scratch_fixed;
+        }
+        let items = u64::from(x.next_multiple_of(self.item_granule.max(1))) * u64::from(y) * u64::from(z);
+        self.scratch_fixed + self.scratch_per_item * items
+    }
+}

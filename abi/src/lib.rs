@@ -1,0 +1,14 @@
+//! What generated code and its callers agree on.
+#![forbid(unsafe_code)]
+
+pub mod check;
+pub mod features;
+pub mod image;
+mod kernel;
+pub mod launch;
+pub mod printf;
+mod target;
+
+pub use kernel::{AccessQualifier, AddressSpace, ArgInfo, ArgKind, ArgSource, KernelInfo};
+pub use launch::{Footprint, NdRange};
+pub use target::{CodegenOptions, Target};

@@ -1,0 +1,1 @@
+//! The records that a kernel's `printf` leaves, and their formatting.

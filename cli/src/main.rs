@@ -1,0 +1,3 @@
+//! The `epicl` command.
+
+fn main() {}

@@ -1,0 +1,2 @@
+//! The built-in functions, written in OpenCL C.
+#![forbid(unsafe_code)]

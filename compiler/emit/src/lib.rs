@@ -1,0 +1,2 @@
+//! Writes a kernel as GNU C.
+#![forbid(unsafe_code)]

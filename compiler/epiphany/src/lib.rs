@@ -1,0 +1,2 @@
+//! Rewrites optimised IR for what the Epiphany lacks.
+#![forbid(unsafe_code)]

@@ -1,0 +1,23 @@
+//! The IR: one work-item's code in SSA form, with block parameters.
+//!
+//! Every value is a scalar. The front ends split OpenCL's vectors into components, so that `float4` code widens across
+//! work-items like any other, and keep `half` as 16 bits that the library converts. Aggregates exist only as bytes in
+//! memory. No operation traps or is undefined: where OpenCL leaves a result open, it is some value.
+#![forbid(unsafe_code)]
+
+mod arena;
+mod builder;
+mod cfg;
+mod function;
+mod instruction;
+mod loops;
+mod module;
+
+pub use arena::{Arena, Id, Table};
+pub use builder::{Builder, PrintfArg};
+pub use cfg::{Cfg, Dominators};
+pub use epicl_abi::AddressSpace;
+pub use function::*;
+pub use instruction::*;
+pub use loops::{Loop, LoopId, Loops};
+pub use module::*;

@@ -1,0 +1,2 @@
+//! Scalar transformations of one work-item's code.
+#![forbid(unsafe_code)]

@@ -1,0 +1,2 @@
+//! The SPIR-V front end.
+#![forbid(unsafe_code)]

@@ -1,0 +1,2 @@
+//! An instruction-level emulator of the Epiphany chip.
+#![forbid(unsafe_code)]

@@ -1,0 +1,1 @@
+//! The Epiphany chip as a device.

@@ -1,0 +1,1 @@
+//! Contexts, queues, events, memory objects, programs and kernels.
