@@ -1,1 +1,3 @@
 //! Contexts, queues, events, memory objects, programs and kernels.
+
+pub mod device;
