@@ -1,2 +1,131 @@
-//! Every setting, declared once.
+//! Every setting, declared once. Each is read from `/etc/epicl.toml`, then from `$XDG_CONFIG_HOME/epicl.toml`, then
+//! from the environment as `EPICL_` and its name in capitals. A later source wins.
 #![forbid(unsafe_code)]
+
+pub mod folders;
+mod sources;
+mod values;
+
+use std::path::PathBuf;
+use std::sync::OnceLock;
+use std::time::Duration;
+
+pub use sources::files;
+use values::Value;
+pub use values::{EpiphanyMode, Isa};
+
+/// What the reference says about one setting.
+#[derive(Clone, Copy, Debug)]
+pub struct Declaration {
+    pub name: &'static str,
+    /// The values that it takes, as a phrase.
+    pub accepts: &'static str,
+    /// The default, as a phrase.
+    pub default: &'static str,
+    meaning: &'static str,
+}
+
+impl Declaration {
+    pub fn variable(&self) -> String {
+        format!("EPICL_{}", self.name.to_uppercase())
+    }
+
+    pub fn meaning(&self) -> &'static str {
+        self.meaning.trim()
+    }
+}
+
+macro_rules! declare {
+    ($($(#[doc = $doc:literal])+ $name:ident: $ty:ty = $default:expr, $shown:literal
+        $(, $accepts:literal if $valid:expr)?;)*) => {
+        #[derive(Clone, Debug, PartialEq)]
+        pub struct Settings {
+            $($(#[doc = $doc])+ pub $name: $ty,)*
+            /// One sentence for each file or value that could not be used, and was passed over.
+            pub problems: Vec<String>,
+            /// Each value that was given, in the order of reading.
+            pub given: Vec<Given>,
+        }
+
+        impl Default for Settings {
+            fn default() -> Self {
+                Self { $($name: $default,)* problems: Vec::new(), given: Vec::new() }
+            }
+        }
+
+        pub const DECLARATIONS: &[Declaration] = &[$(Declaration {
+            name: stringify!($name),
+            accepts: [$($accepts,)? <$ty>::ACCEPTS][0],
+            default: $shown,
+            meaning: concat!($($doc),+),
+        }),*];
+
+        impl Settings {
+            fn assign(&mut self, name: &str, text: &std::ffi::OsStr) -> Option<()> {
+                match name {
+                    $(stringify!($name) => self.$name = <$ty>::parse(text)$(.filter($valid))??,)*
+                    _ => return None,
+                }
+                Some(())
+            }
+        }
+    };
+}
+
+/// A value, and the file or variable that gave it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Given {
+    pub name: &'static str,
+    pub value: String,
+    pub origin: String,
+}
+
+declare! {
+    /// The platform's name, for programs that look for a certain one.
+    platform_name: String = "epicl".into(), "`epicl`";
+    /// How many threads run kernels on the CPU.
+    cpu_threads: Option<u32> = None, "what affinity and the cgroup's quota allow",
+        "1 to 1024" if |threads| matches!(threads, Some(1..=1024));
+    /// Work-items per vector on the CPU. 1 is scalar.
+    cpu_width: Option<u32> = None, "chosen per kernel",
+        "1, 2, 4, 8, 16, 32 or 64" if |width| matches!(width, Some(1 | 2 | 4 | 8 | 16 | 32 | 64));
+    /// The highest instruction set to use.
+    cpu_isa: Option<Isa> = None, "the best that the CPU has";
+    /// The C compiler for the CPU.
+    gcc: Option<PathBuf> = None, "`gcc` on `PATH`";
+    /// The C compiler for Epiphany.
+    e_gcc: Option<PathBuf> = None,
+        "the first found in `$EPIPHANY_HOME`, `PATH`, `/opt/adapteva/esdk`, `$XDG_DATA_HOME/epicl/toolchain`";
+    /// Whether compiled programs and kernels are kept on disk.
+    cache: bool = true, "on";
+    /// The cache's folder.
+    cache_dir: Option<PathBuf> = None, "`$XDG_CACHE_HOME/epicl`";
+    /// The cache's size cap. The entries used longest ago go first.
+    cache_megabytes: u32 = 1024, "1024";
+    /// A folder that gets each program's source and each kernel's IR, C and ELF. The cache is not read meanwhile.
+    keep_dir: Option<PathBuf> = None, "none";
+    /// Adds to the build log how each kernel was vectorised, and which source lines stood in the way.
+    explain: bool = false, "off";
+    /// Traces API calls to standard error, with a sentence for each failure.
+    log: bool = false, "off";
+    /// Turns an out-of-bounds access or a divergent barrier into a failed event with a message.
+    check: bool = false, "off";
+    /// Which Epiphany to offer. `auto` takes a board if there is one, else none.
+    epiphany: EpiphanyMode = EpiphanyMode::Auto, "`auto`";
+    /// The board's hardware description file.
+    epiphany_hdf: Option<PathBuf> = None, "`$EPIPHANY_HDF`, else the eSDK's";
+    /// The board's device node.
+    epiphany_node: Option<PathBuf> = None, "`/dev/epiphany/mesh0`, else `/dev/epiphany`";
+    /// A launch that runs longer than this fails, and the chip is reset.
+    epiphany_watchdog: Option<Duration> = None, "none";
+    /// How many cores the emulated chip has.
+    emulator_cores: u32 = 16, "16", "16 or 64" if |cores| matches!(cores, 16 | 64);
+    /// Makes the emulator delay posted writes and DMA as far as the memory model allows, in the order this seed gives.
+    emulator_seed: Option<u64> = None, "no delays";
+}
+
+/// This process's settings, read at the first call.
+pub fn settings() -> &'static Settings {
+    static SETTINGS: OnceLock<Settings> = OnceLock::new();
+    SETTINGS.get_or_init(Settings::load)
+}
