@@ -1,2 +1,89 @@
-//! The built-in functions, written in OpenCL C.
+//! The built-in library: OpenCL C text that is expanded only for the names that a program uses.
 #![forbid(unsafe_code)]
+
+mod notation;
+
+use epicl_abi::{Target, features};
+use epicl_clc::{Dialect, Overload};
+use epicl_ir::Module;
+use notation::Template;
+
+include!(concat!(env!("OUT_DIR"), "/index.rs"));
+
+pub struct Library;
+
+/// What an [`Overload::key`] holds.
+struct Key {
+    function: usize,
+    instance: usize,
+    form: usize,
+}
+
+impl Key {
+    fn pack(self) -> u32 {
+        (self.function << 20 | self.instance << 4 | self.form) as u32
+    }
+
+    fn unpack(key: u32) -> Self {
+        let key = key as usize;
+        Self { function: key >> 20, instance: key >> 4 & 0xFFFF, form: key & 0xF }
+    }
+}
+
+fn find<T: Copy>(sorted: &[(&str, T)], name: &str) -> Option<T> {
+    sorted.binary_search_by_key(&name, |entry| entry.0).ok().map(|index| sorted[index].1)
+}
+
+fn template(function: usize) -> Template<'static> {
+    let (directives, text) = FUNCTIONS[function];
+    Template::parse(directives, text)
+}
+
+/// The name of every function, the library's own helpers included.
+pub fn names() -> impl Iterator<Item = &'static str> {
+    NAMES.iter().map(|entry| entry.0)
+}
+
+impl epicl_clc::Library for Library {
+    fn prelude(&self, dialect: Dialect) -> String {
+        if dialect.in_library { SHARED.to_owned() } else { String::new() }
+    }
+
+    fn overloads(&self, name: &str, dialect: Dialect) -> Vec<Overload> {
+        let mut overloads = Vec::new();
+        if name.starts_with("__") && !dialect.in_library {
+            return overloads;
+        }
+        let supports = |feature: &str| {
+            features::supports(dialect.target, feature) || (dialect.in_library && feature == "cl_khr_fp16")
+        };
+        for &(function, first) in find(NAMES, name).unwrap_or_default() {
+            let function = usize::from(function);
+            let template = template(function);
+            for number in template.instances(first.into(), false) {
+                let instance = template.instance(number);
+                if instance.exists(dialect.version, supports) {
+                    overloads.extend(instance.prototypes().into_iter().enumerate().map(|(form, prototype)| Overload {
+                        prototype,
+                        key: Key { function, instance: number, form }.pack(),
+                    }));
+                }
+            }
+        }
+        overloads
+    }
+
+    fn definition(&self, _name: &str, overload: &Overload, _target: Target) -> String {
+        let Key { function, instance, form } = Key::unpack(overload.key);
+        template(function).instance(instance).definition(form)
+    }
+
+    fn variable(&self, name: &str, _target: Target) -> Option<String> {
+        find(VARIABLES, name).map(str::to_owned)
+    }
+}
+
+/// Defines every `Linkage::Builtin` declaration of the module.
+pub fn link(_module: &mut Module, _target: Target) -> Result<(), String> {
+    Err("the front end cannot compile the library yet".to_owned())
+}
