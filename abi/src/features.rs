@@ -1,6 +1,7 @@
 //! The one table of what each device can do. Device queries and the language's macros both come from it.
 
 use crate::Target;
+use crate::image::ImageKind;
 
 #[derive(Clone, Copy)]
 enum On {
@@ -62,4 +63,33 @@ pub fn language_features(target: Target) -> impl Iterator<Item = &'static str> {
 /// Whether the device has this extension or language feature.
 pub fn supports(target: Target, name: &str) -> bool {
     extensions(target).chain(language_features(target)).any(|known| known == name)
+}
+
+/// The image formats that kernels can read and write, as the API's `cl_channel_order` and `cl_channel_type`.
+pub fn image_formats(kind: ImageKind) -> impl Iterator<Item = (u32, u32)> {
+    const SNORM_INT8: u32 = 0x10D0;
+    const SNORM_INT16: u32 = 0x10D1;
+    const UNORM_INT8: u32 = 0x10D2;
+    const UNORM_INT16: u32 = 0x10D3;
+    const SIGNED_INT8: u32 = 0x10D7;
+    const UNSIGNED_INT8: u32 = 0x10DA;
+    const HALF_FLOAT: u32 = 0x10DD;
+    const FLOAT: u32 = 0x10DE;
+    const REAL: &[u32] = &[SNORM_INT8, SNORM_INT16, UNORM_INT8, UNORM_INT16, HALF_FLOAT, FLOAT];
+    const INTEGER: &[u32] =
+        &[SIGNED_INT8, SIGNED_INT8 + 1, SIGNED_INT8 + 2, UNSIGNED_INT8, UNSIGNED_INT8 + 1, UNSIGNED_INT8 + 2];
+    const BYTES: &[u32] = &[SNORM_INT8, UNORM_INT8, SIGNED_INT8, UNSIGNED_INT8];
+    const R_A_RG_RGBA: &[u32] = &[0x10B0, 0x10B1, 0x10B2, 0x10B5];
+    const BGRA_ARGB: &[u32] = &[0x10B6, 0x10B7];
+    const INTENSITY_LUMINANCE: &[u32] = &[0x10B8, 0x10B9];
+    const DEPTH: &[u32] = &[0x10BD];
+
+    let has_depth = matches!(
+        kind,
+        ImageKind::Image2d | ImageKind::Image2dArray | ImageKind::Image2dDepth | ImageKind::Image2dArrayDepth
+    );
+    let depth_types: &[u32] = if has_depth { &[UNORM_INT16, FLOAT] } else { &[] };
+    [(R_A_RG_RGBA, REAL), (R_A_RG_RGBA, INTEGER), (BGRA_ARGB, BYTES), (INTENSITY_LUMINANCE, REAL), (DEPTH, depth_types)]
+        .into_iter()
+        .flat_map(|(orders, types)| orders.iter().flat_map(move |&order| types.iter().map(move |&ty| (order, ty))))
 }

@@ -1,1 +1,0 @@
-//! The records that a kernel's `printf` leaves, and their formatting.
