@@ -90,6 +90,10 @@ impl<K: Id, T> Arena<K, T> {
         self.items.iter_mut()
     }
 
+    pub fn into_values(self) -> std::vec::IntoIter<T> {
+        self.items.into_iter()
+    }
+
     /// A table with `initial` for each item.
     pub fn table<U: Clone>(&self, initial: U) -> Table<K, U> {
         Arena { items: vec![initial; self.items.len()], key: PhantomData }

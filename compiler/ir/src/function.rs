@@ -1,6 +1,6 @@
 //! Functions: blocks, values and private variables.
 
-use crate::{Arena, GlobalId, Instruction, Location, Op, Terminator, Type, Values, id_type};
+use crate::{Arena, FuncId, GlobalId, Instruction, Location, Op, Terminator, Type, Values, id_type};
 use rustc_hash::FxHashMap;
 
 id_type!(Value, "v");
@@ -209,6 +209,28 @@ impl Function {
 
     pub fn block_insts(&self, block: Block) -> impl DoubleEndedIterator<Item = &Instruction> {
         self.blocks[block].insts.iter().map(|&inst| &self.insts[inst])
+    }
+
+    /// Renumbers the functions and variables that this one names.
+    pub fn map_symbols(&mut self, function: impl Fn(FuncId) -> FuncId, global: impl Fn(GlobalId) -> GlobalId) {
+        for inst in self.insts.values_mut() {
+            if let Op::Call(callee) = &mut inst.op {
+                *callee = function(*callee);
+            }
+        }
+        self.interned.retain(|data, _| !matches!(data.def, Def::Global(_)));
+        for value in self.values.ids() {
+            if let Def::Global(id) = &mut self.values[value].def {
+                *id = global(*id);
+                self.interned.entry(self.values[value]).or_insert(value);
+            }
+        }
+    }
+
+    pub fn map_locations(&mut self, map: impl Fn(Location) -> Location) {
+        let insts = self.insts.values_mut().map(|inst| &mut inst.location);
+        let blocks = self.blocks.values_mut().map(|block| &mut block.location);
+        insts.chain(blocks).chain([&mut self.location]).for_each(|location| *location = map(*location));
     }
 
     /// Rewrites every use of a value in `block`.
