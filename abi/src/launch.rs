@@ -6,7 +6,7 @@
 //!
 //! It runs those work-groups, numbered with dimension 0 fastest, one after another. `launch` is a [`Header`] followed
 //! by the argument block. `local` and `scratch` belong to the caller's thread or core, and are sized by the
-//! [`Footprint`]. All three are aligned to [`ALIGNMENT`].
+//! [`Footprint`]. All three are aligned to [`ALIGNMENT`]. On a CPU, that many bytes before and after `local` can be read.
 
 use serde::{Deserialize, Serialize};
 
@@ -34,13 +34,14 @@ impl NdRange {
     }
 }
 
-/// Byte offsets in the header. Each field takes 8 bytes on every target, and one per dimension if it has any.
+/// Byte offsets in the header. Sizes and addresses take 8 bytes on every target, sizes once per dimension.
 pub mod field {
     pub const GLOBAL_OFFSET: u32 = 0;
     pub const GLOBAL_SIZE: u32 = 24;
     pub const LOCAL_SIZE: u32 = 48;
     pub const GROUPS: u32 = 72;
     pub const DIMENSIONS: u32 = 96;
+    pub const LOCAL_ARGUMENT_BYTES: u32 = 100;
     pub const VARIABLES: u32 = 104;
     pub const PRINTF: u32 = 112;
     pub const CHECK: u32 = 120;
@@ -51,6 +52,8 @@ pub mod field {
 #[derive(Clone, Copy, Debug)]
 pub struct Header {
     pub range: NdRange,
+    /// All the `local` arguments with their padding, so that code can tell where local memory ends.
+    pub local_argument_bytes: u32,
     /// The block of program-scope variables.
     pub variables: u64,
     pub printf: u64,
@@ -70,7 +73,7 @@ impl Header {
         put(field::GLOBAL_SIZE, &self.range.global_size);
         put(field::LOCAL_SIZE, &self.range.local_size.map(u64::from));
         put(field::GROUPS, &self.range.groups());
-        put(field::DIMENSIONS, &[self.range.dimensions.into()]);
+        put(field::DIMENSIONS, &[u64::from(self.range.dimensions) | u64::from(self.local_argument_bytes) << 32]);
         put(field::VARIABLES, &[self.variables]);
         put(field::PRINTF, &[self.printf]);
         put(field::CHECK, &[self.check]);
@@ -85,8 +88,6 @@ pub struct Footprint {
     pub local_bytes: u32,
     pub scratch_fixed: u64,
     pub scratch_per_item: u64,
-    /// Scratch is laid out for a local size in dimension 0 that is rounded up to a multiple of this.
-    pub item_granule: u32,
     /// A generous estimate of the stack that a call uses.
     pub stack_bytes: u64,
     /// The only local size that this code serves, and then only with uniform work-groups.
@@ -96,6 +97,8 @@ pub struct Footprint {
     pub free_grouping: bool,
     /// The multiple of work-items in dimension 0 that fills every lane.
     pub preferred_multiple: u32,
+    /// The multiple of work-items in dimension 1 that the fastest code takes at a time.
+    pub preferred_rows: u32,
     pub uses_printf: bool,
 }
 
@@ -104,7 +107,7 @@ impl Footprint {
         if self.scratch_per_item == 0 {
             return self.scratch_fixed;
         }
-        let items = u64::from(x.next_multiple_of(self.item_granule.max(1))) * u64::from(y) * u64::from(z);
+        let items = u64::from(x) * u64::from(y) * u64::from(z);
         self.scratch_fixed + self.scratch_per_item * items
     }
 }
