@@ -10,7 +10,7 @@ use std::sync::Arc;
 use epicl_abi::{NdRange, Target};
 
 /// A built program.
-pub struct Executable;
+pub use epicl_compiler_driver::Program as Executable;
 
 /// A sentence for the user that says why a kernel could not be prepared or did not finish.
 pub type Failure = String;

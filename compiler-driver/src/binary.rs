@@ -1,0 +1,125 @@
+//! The program binary.
+//!
+//! | bytes | content |
+//! |---|---|
+//! | 8 | `EPICLBIN` |
+//! | 4 | the format's version, little-endian |
+//! | 32 | the BLAKE3 hash of all that follows |
+//! | the rest | sections, each after its length as 8 little-endian bytes: the manifest in JSON, the code as IR text or SPIR-V, the variables' first bytes, then one ELF for each of the manifest's objects |
+//!
+//! A reader ignores manifest fields that it does not know, and a field that is added needs a default.
+
+use crate::code::{Code, Form};
+use crate::program::{Contents, Facts, Variables};
+use epicl_abi::{CodegenOptions, Footprint, Target};
+use serde::{Deserialize, Serialize};
+
+const MAGIC: &[u8; 8] = b"EPICLBIN";
+const VERSION: u32 = 1;
+
+#[derive(Serialize, Deserialize)]
+struct Manifest {
+    facts: Facts,
+    form: Form,
+    variables_size: u64,
+    variables_align: u32,
+    variables_pointers: Vec<(u64, u64)>,
+    objects: Vec<Label>,
+}
+
+/// What a stored ELF is.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Label {
+    /// An index into the program's kernels.
+    pub kernel: usize,
+    pub target: Target,
+    /// The build of epicl that made it.
+    pub builder: String,
+    pub options: CodegenOptions,
+    pub footprint: Footprint,
+}
+
+pub(crate) type Stored = (Label, Vec<u8>);
+
+/// Whether the bytes begin as a program binary does.
+pub fn is_binary(bytes: &[u8]) -> bool {
+    bytes.starts_with(MAGIC)
+}
+
+pub(crate) fn join_sections(bytes: &mut Vec<u8>, sections: &[&[u8]]) {
+    bytes.reserve(sections.iter().map(|section| 8 + section.len()).sum());
+    for section in sections {
+        bytes.extend((section.len() as u64).to_le_bytes());
+        bytes.extend_from_slice(section);
+    }
+}
+
+pub(crate) fn split_sections(mut bytes: &[u8]) -> Option<Vec<&[u8]>> {
+    let mut sections = Vec::new();
+    while !bytes.is_empty() {
+        let (length, rest) = bytes.split_first_chunk()?;
+        let (section, rest) = rest.split_at_checked(u64::from_le_bytes(*length).try_into().ok()?)?;
+        sections.push(section);
+        bytes = rest;
+    }
+    Some(sections)
+}
+
+pub(crate) fn to_json(value: &impl Serialize) -> Vec<u8> {
+    serde_json::to_vec(value).expect("plain data with string keys")
+}
+
+pub(crate) fn write(contents: &Contents, objects: &[(Label, &[u8])]) -> Vec<u8> {
+    let Contents { facts, code, variables } = contents;
+    let manifest = to_json(&Manifest {
+        facts: facts.clone(),
+        form: code.form.clone(),
+        variables_size: variables.size,
+        variables_align: variables.align,
+        variables_pointers: variables.pointers.clone(),
+        objects: objects.iter().map(|(label, _)| label.clone()).collect(),
+    });
+    let mut bytes = [&MAGIC[..], &VERSION.to_le_bytes(), &[0; 32]].concat();
+    let body = bytes.len();
+    join_sections(&mut bytes, &[&manifest, &code.bytes, &variables.bytes]);
+    join_sections(&mut bytes, &objects.iter().map(|&(_, elf)| elf).collect::<Vec<_>>());
+    let checksum = blake3::hash(&bytes[body..]);
+    bytes[body - 32..body].copy_from_slice(checksum.as_bytes());
+    bytes
+}
+
+pub(crate) fn read(bytes: &[u8]) -> Result<(Contents, Vec<Stored>), String> {
+    const DAMAGED: &str = "the program binary is damaged";
+    let Some(rest) = bytes.strip_prefix(MAGIC) else {
+        return Err("this is not a program binary of epicl's".into());
+    };
+    let (version, rest) = rest.split_first_chunk().ok_or(DAMAGED)?;
+    let version = u32::from_le_bytes(*version);
+    if version != VERSION {
+        return Err(format!("the program binary has format version {version}, and this epicl reads only {VERSION}"));
+    }
+    let (checksum, body) = rest.split_first_chunk::<32>().ok_or(DAMAGED)?;
+    if blake3::hash(body) != *checksum {
+        return Err(format!("{DAMAGED}: its checksum does not match"));
+    }
+    let sections = split_sections(body).ok_or(DAMAGED)?;
+    let [manifest, code, variables, elves @ ..] = &sections[..] else { return Err(DAMAGED.into()) };
+    let manifest: Manifest = serde_json::from_slice(manifest).map_err(|error| format!("{DAMAGED}: {error}"))?;
+    let facts = manifest.facts;
+    let variables = Variables {
+        size: manifest.variables_size,
+        align: manifest.variables_align,
+        bytes: variables.to_vec(),
+        pointers: manifest.variables_pointers,
+        pointer_bytes: facts.target.pointer_bytes(),
+    };
+    let objects_fit = manifest.objects.len() == elves.len()
+        && manifest.objects.iter().all(|label| label.kernel < facts.kernels.len());
+    let arguments_fit =
+        facts.kernels.iter().flat_map(|kernel| &kernel.args).all(|arg| arg.offset.checked_add(arg.size).is_some());
+    if !objects_fit || !arguments_fit || !variables.is_sound() {
+        return Err(DAMAGED.into());
+    }
+    let objects = manifest.objects.into_iter().zip(elves.iter().map(|elf| elf.to_vec())).collect();
+    Ok((Contents { facts, code: Code::new(manifest.form, code.to_vec()), variables }, objects))
+}

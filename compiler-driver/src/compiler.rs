@@ -1,0 +1,288 @@
+//! Building, compiling, linking and loading, for one device.
+
+use crate::cache::{Cache, Key};
+use crate::code::{Code, Form};
+use crate::files::{self, Disk};
+use crate::options::{Options, Step};
+use crate::program::{Contents, Facts};
+use crate::{BinaryKind, BuildError, ErrorKind, Program, Toolchain, Variables, binary, stages, threads};
+use epicl_abi::Target;
+use epicl_clc::Files;
+use epicl_ir::Module;
+use serde::{Deserialize, Serialize};
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
+
+#[derive(Clone, Copy, Debug)]
+pub enum Input<'a> {
+    Source(&'a [u8]),
+    /// With the bytes that `clSetProgramSpecializationConstant` gave for each id.
+    Spirv {
+        module: &'a [u8],
+        constants: &'a [(u32, Vec<u8>)],
+    },
+    Binary(&'a Arc<Program>),
+}
+
+/// An embedded header of `clCompileProgram`.
+#[derive(Clone, Debug)]
+pub struct Header {
+    pub name: String,
+    pub text: Arc<[u8]>,
+}
+
+pub struct Compiler {
+    target: Target,
+    toolchain: OnceLock<Toolchain>,
+    cache: OnceLock<Option<Cache>>,
+}
+
+/// What a cached build must say again, and what it must find unchanged.
+#[derive(Serialize, Deserialize)]
+struct Record {
+    log: String,
+    /// Each path that was tried, with the hash of its file if there was one.
+    includes: Vec<(PathBuf, Option<String>)>,
+}
+
+fn fingerprint(file: Option<&[u8]>) -> Option<String> {
+    file.map(|bytes| blake3::hash(bytes).to_hex().to_string())
+}
+
+/// Checks a module's form, and gives the id and size of each of its specialisation constants.
+pub fn spirv_constants(module: &[u8]) -> Result<Vec<(u32, usize)>, String> {
+    threads::isolated(|| {
+        let binary = epicl_spirv::Binary::parse(module).map_err(|error| error.to_string())?;
+        Ok(binary.spec_constants().iter().map(|constant| (constant.id, constant.bytes)).collect())
+    })
+}
+
+impl Compiler {
+    /// Touches no file.
+    pub fn new(target: Target) -> Arc<Self> {
+        Arc::new(Self { target, toolchain: OnceLock::new(), cache: OnceLock::new() })
+    }
+
+    pub fn target(&self) -> Target {
+        self.target
+    }
+
+    /// The error says how to get it. It is looked for again until it is found.
+    pub fn toolchain(&self) -> Result<&Toolchain, String> {
+        match self.toolchain.get() {
+            Some(toolchain) => Ok(toolchain),
+            None => Toolchain::find(self.target).map(|toolchain| self.toolchain.get_or_init(|| toolchain)),
+        }
+    }
+
+    pub(crate) fn cache(&self) -> Option<&Cache> {
+        self.cache.get_or_init(Cache::active).as_ref()
+    }
+
+    /// A stage that is skipped leaves no file and explains nothing.
+    pub(crate) fn readable_cache(&self) -> Option<&Cache> {
+        let settings = epicl_config::settings();
+        self.cache().filter(|_| settings.keep_dir.is_none() && !settings.explain)
+    }
+
+    /// `clBuildProgram`.
+    pub fn build(self: &Arc<Self>, input: Input, options: &str) -> Result<Arc<Program>, BuildError> {
+        let program = self.make(input, Options::parse(options, Step::Compile)?, BinaryKind::Executable)?;
+        self.ready(program)
+    }
+
+    /// `clCompileProgram`.
+    pub fn compile(
+        self: &Arc<Self>,
+        input: Input,
+        options: &str,
+        headers: &[Header],
+    ) -> Result<Arc<Program>, BuildError> {
+        let mut options = Options::parse(options, Step::Compile)?;
+        options.front_end.headers = headers.iter().map(|header| (header.name.clone(), header.text.to_vec())).collect();
+        self.make(input, options, BinaryKind::Object)
+    }
+
+    /// `clLinkProgram`.
+    pub fn link(self: &Arc<Self>, inputs: &[Arc<Program>], options: &str) -> Result<Arc<Program>, BuildError> {
+        let options = Options::parse(options, Step::Link)?;
+        let kind = if options.create_library { BinaryKind::Library } else { BinaryKind::Executable };
+        self.ready(self.combine(inputs, &options, kind)?)
+    }
+
+    /// `clCreateProgramWithBinary`.
+    pub fn load(self: &Arc<Self>, bytes: &[u8]) -> Result<Arc<Program>, BuildError> {
+        let invalid = |message: &str| BuildError::new(ErrorKind::InvalidBinary, message);
+        let (contents, objects) = binary::read(bytes).map_err(|message| invalid(&message))?;
+        let made = contents.facts.target;
+        if (made.is_cpu(), made.pointer_bytes()) != (self.target.is_cpu(), self.target.pointer_bytes()) {
+            return Err(invalid(&format!("the program binary is for {}, not {}", made.name(), self.target.name())));
+        }
+        Ok(Program::new(self, Arc::new(contents), objects.into(), String::new()))
+    }
+
+    /// Makes a program of this kind from one input, and does not ask for a toolchain.
+    pub fn make(
+        self: &Arc<Self>,
+        input: Input,
+        options: Options,
+        kind: BinaryKind,
+    ) -> Result<Arc<Program>, BuildError> {
+        match input {
+            Input::Source(source) => self.make_from_source(source, options, kind),
+            Input::Spirv { module, constants } => {
+                let widen =
+                    |bytes: &[u8]| bytes.iter().take(8).rev().fold(0, |value, &byte| value << 8 | u64::from(byte));
+                let form = Form::Spirv(constants.iter().map(|(id, bytes)| (*id, widen(bytes))).collect());
+                let key = Key::of(("spirv", self.target, kind, &form, module, Self::flags(&options)));
+                self.through_cache(key, || {
+                    let contents = self.describe_spirv(Code::new(form, module.to_vec()), &options, kind)?;
+                    Ok((contents, Record { log: String::new(), includes: Vec::new() }))
+                })
+            }
+            Input::Binary(program) if program.kind() == kind => {
+                Ok(Program::new(self, program.contents.clone(), program.stored.clone(), String::new()))
+            }
+            Input::Binary(program) => self.combine(std::slice::from_ref(program), &options, kind),
+        }
+    }
+
+    /// Links programs into one of this kind, and does not ask for a toolchain.
+    pub fn combine(
+        self: &Arc<Self>,
+        inputs: &[Arc<Program>],
+        options: &Options,
+        kind: BinaryKind,
+    ) -> Result<Arc<Program>, BuildError> {
+        let mut options = options.clone();
+        options.front_end.debug |= inputs.iter().any(|input| input.contents.facts.debug);
+        options.kernel_arg_info |= inputs.iter().any(|input| input.contents.facts.kernel_arg_info);
+        let codes: Vec<_> = inputs.iter().map(|input| &input.contents.code).collect();
+        let digests: Vec<_> = codes.iter().map(|code| code.digest()).collect();
+        self.through_cache(Key::of(("link", self.target, kind, digests, Self::flags(&options))), || {
+            let contents = match codes[..] {
+                [code] if matches!(code.form, Form::Spirv(_)) => {
+                    self.describe_spirv(Code::new(code.form.clone(), code.bytes.clone()), &options, kind)?
+                }
+                _ => {
+                    let modules = codes.iter().map(|code| code.module(self.target, None).map(Arc::unwrap_or_clone));
+                    self.describe(epicl_ir::link(modules.collect::<Result<Vec<_>, _>>()?)?, &options, kind)?
+                }
+            };
+            Ok((contents, Record { log: String::new(), includes: Vec::new() }))
+        })
+    }
+
+    /// The options that matter once the front end has run.
+    fn flags(options: &Options) -> (bool, bool, bool) {
+        (options.front_end.debug, options.kernel_arg_info, options.front_end.uniform_groups)
+    }
+
+    fn ready(&self, program: Arc<Program>) -> Result<Arc<Program>, BuildError> {
+        let settings = epicl_config::settings();
+        settings.problems.iter().for_each(|problem| program.add_to_log(&format!("warning: {problem}")));
+        if program.kind() == BinaryKind::Executable {
+            if let Some(message) = self.toolchain().err().filter(|_| !program.has_stored_code()) {
+                return Err(BuildError::failed(program.log() + &crate::as_log(&message)));
+            }
+            if settings.explain {
+                program.explain();
+            }
+        }
+        Ok(program)
+    }
+
+    fn make_from_source(
+        self: &Arc<Self>,
+        source: &[u8],
+        mut options: Options,
+        kind: BinaryKind,
+    ) -> Result<Arc<Program>, BuildError> {
+        let front_end = &mut options.front_end;
+        if front_end.debug
+            && !options.source_is_named
+            && let Some(path) = files::source_file(source, &front_end.include_dirs)
+        {
+            front_end.file_name = path.to_string_lossy().into_owned();
+        }
+        let key = Key::of(("source", self.target, kind, source, &options.front_end, options.kernel_arg_info));
+        self.through_cache(key, || {
+            let compilation = stages::front_end(source, &options.front_end, self.target);
+            let mut log = compilation.log;
+            let described = compilation.module.map(|module| self.describe(module, &options, kind));
+            let stem = match &described {
+                Some(Ok(contents)) => contents.code.digest()[..8].to_owned(),
+                _ => format!("failed-{}", &key.hex()[..8]),
+            };
+            log.extend(files::keep(&format!("{stem}.cl"), source).err());
+            let contents = match described {
+                Some(Ok(contents)) => contents,
+                Some(Err(message)) => return Err(log + &crate::as_log(&message)),
+                None => return Err(log),
+            };
+            let includes = compilation.includes.into_iter().map(|(path, file)| (path, fingerprint(file.as_deref())));
+            Ok((contents, Record { log, includes: includes.collect() }))
+        })
+    }
+
+    /// `make` runs on a compiler thread.
+    fn through_cache(
+        self: &Arc<Self>,
+        key: Key,
+        make: impl FnOnce() -> Result<(Contents, Record), String> + Send,
+    ) -> Result<Arc<Program>, BuildError> {
+        let cached = self.readable_cache().and_then(|cache| {
+            let entry = cache.get(key)?;
+            let [record, program] = binary::split_sections(&entry)?[..] else { return None };
+            let record: Record = serde_json::from_slice(record).ok()?;
+            let is_fresh = record.includes.iter().all(|(path, hash)| fingerprint(Disk.read(path).as_deref()) == *hash);
+            Some((binary::read(is_fresh.then_some(program)?).ok()?.0, record))
+        });
+        let (contents, record) = match cached {
+            Some(found) => found,
+            None => {
+                let (contents, record) = threads::isolated(make).map_err(BuildError::failed)?;
+                // JSON cannot hold a path that is not UTF-8.
+                if let Some((cache, record)) = self.cache().zip(serde_json::to_vec(&record).ok()) {
+                    let mut entry = Vec::new();
+                    binary::join_sections(&mut entry, &[&record, &binary::write(&contents, &[])]);
+                    cache.put(key, &entry);
+                }
+                (contents, record)
+            }
+        };
+        Ok(Program::new(self, Arc::new(contents), Arc::new([]), record.log))
+    }
+
+    fn outline(&self, module: &Module, options: &Options, kind: BinaryKind) -> Result<(Facts, Variables), String> {
+        let mut kernels: Vec<_> = module.kernels.iter().map(|kernel| kernel.info.clone()).collect();
+        kernels.iter_mut().for_each(|kernel| kernel.uniform_groups |= options.front_end.uniform_groups);
+        let (debug, kernel_arg_info) = (options.front_end.debug, options.kernel_arg_info);
+        let variables = if kind == BinaryKind::Executable { stages::variables(module) } else { Variables::default() };
+        if !variables.is_sound() {
+            return Err(format!("the program-scope variables take {} bytes, and the limit is 2 GiB", variables.size));
+        }
+        Ok((Facts { kind, target: self.target, debug, kernel_arg_info, kernels, storage: Vec::new() }, variables))
+    }
+
+    fn describe(&self, module: Module, options: &Options, kind: BinaryKind) -> Result<Contents, String> {
+        if kind == BinaryKind::Executable {
+            epicl_ir::check_resolved(&module)?;
+        }
+        let (mut facts, variables) = self.outline(&module, options, kind)?;
+        if kind == BinaryKind::Executable {
+            facts.storage = facts.kernels.iter().map(|kernel| stages::storage(&module, &kernel.name)).collect();
+        }
+        Ok(Contents { facts, code: Code::of_module(module), variables })
+    }
+
+    /// Keeps a module as SPIR-V, so that only the kernels that are used get translated.
+    fn describe_spirv(&self, code: Code, options: &Options, kind: BinaryKind) -> Result<Contents, String> {
+        let outline = code.module(self.target, Some(&[]))?;
+        if kind == BinaryKind::Executable && outline.kernels.len() <= 1 {
+            return self.describe(Arc::unwrap_or_clone(code.module(self.target, None)?), options, kind);
+        }
+        let (facts, variables) = self.outline(&outline, options, kind)?;
+        Ok(Contents { facts, code, variables })
+    }
+}

@@ -1,0 +1,283 @@
+//! Each kernel's compiled forms: which to make, and where they come from.
+//!
+//! An object comes from memory, from the binary if this build of epicl made it, from the cache or from gcc, in that
+//! order. Failing all those, any object of the binary that can run the launch serves.
+
+use crate::binary::{self, Label};
+use crate::cache::Key;
+use crate::{Program, Storage, files, lock, stages, threads};
+use epicl_abi::{CodegenOptions, Footprint, Target};
+use std::any::Any;
+use std::collections::VecDeque;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, OnceLock};
+
+/// How many local sizes a kernel is specialised for, before the general form serves the rest.
+const MAX_SPECIALISATIONS: usize = 4;
+/// An object this large took gcc seconds, which a second specialisation would not repay.
+const COSTLY_ELF_BYTES: usize = 96 << 10;
+
+/// One compiled form of a kernel.
+pub struct Object {
+    pub elf: Vec<u8>,
+    pub footprint: Footprint,
+    pub options: CodegenOptions,
+    /// Made by this build of epicl for this target, and so worth storing as such.
+    is_current: bool,
+    attachment: OnceLock<Box<dyn Any + Send + Sync>>,
+}
+
+impl Object {
+    fn new(elf: Vec<u8>, footprint: Footprint, options: CodegenOptions, is_current: bool) -> Arc<Self> {
+        Arc::new(Self { elf, footprint, options, is_current, attachment: OnceLock::new() })
+    }
+
+    /// The device's loaded form of this object, which is made once and dropped with the program.
+    pub fn attachment<T: Any + Send + Sync>(&self, load: impl FnOnce() -> Result<T, String>) -> Result<&T, String> {
+        if self.attachment.get().is_none() {
+            let _ = self.attachment.set(Box::new(load()?));
+        }
+        self.attachment
+            .get()
+            .and_then(|loaded| loaded.downcast_ref())
+            .ok_or_else(|| "the object is another device's".into())
+    }
+}
+
+#[derive(Default)]
+struct Variants {
+    /// The local sizes that have been granted code of their own.
+    sizes: Mutex<Vec<[u32; 3]>>,
+    /// Held while compiling, so that threads that want one kernel wait for one another.
+    compiling: Mutex<()>,
+    built: Mutex<Vec<(CodegenOptions, Arc<Object>)>>,
+    storage: OnceLock<Result<Storage, String>>,
+}
+
+pub(crate) struct Objects {
+    kernels: Vec<Variants>,
+    /// Kernels that the application has named and may launch next.
+    expected: Mutex<VecDeque<usize>>,
+    /// Compilations that a caller is waiting for.
+    awaited: AtomicUsize,
+    helpers: AtomicUsize,
+}
+
+impl Objects {
+    pub fn new(kernels: usize) -> Self {
+        let kernels = std::iter::repeat_with(Variants::default).take(kernels).collect();
+        Self { kernels, expected: Mutex::default(), awaited: 0.into(), helpers: 0.into() }
+    }
+
+    pub fn storage(&self, kernel: usize) -> &OnceLock<Result<Storage, String>> {
+        &self.kernels[kernel].storage
+    }
+}
+
+fn general(options: &CodegenOptions) -> CodegenOptions {
+    CodegenOptions { local_size: None, ..options.clone() }
+}
+
+/// Whether an object that was made for `made` is what compiling for `wanted` would give.
+fn is_same(made: &CodegenOptions, footprint: &Footprint, wanted: &CodegenOptions) -> bool {
+    made == wanted || (footprint.free_grouping && general(made) == general(wanted))
+}
+
+/// Where code for `made` ranks on a `processor` that can run it, the best last.
+fn rank(made: Target, processor: Target) -> Option<u32> {
+    (made == processor || (made.is_x86() && processor.is_x86() && made.lanes() < processor.lanes()))
+        .then(|| made.lanes())
+}
+
+impl Program {
+    /// The options that the settings and the build's own give, with this local size.
+    pub fn options(&self, local_size: Option<[u32; 3]>) -> CodegenOptions {
+        let settings = epicl_config::settings();
+        let width = settings.cpu_width.filter(|_| self.target().is_cpu());
+        CodegenOptions { local_size, width, debug: self.contents.facts.debug, check: settings.check }
+    }
+
+    /// The form of a kernel that should run a launch. `uniform_size` is its local size, if that divides the range.
+    pub fn variant(&self, kernel: usize, uniform_size: Option<[u32; 3]>) -> CodegenOptions {
+        let variants = &self.objects.kernels[kernel];
+        let is_costly = lock(&variants.built).iter().any(|(_, object)| object.elf.len() > COSTLY_ELF_BYTES);
+        let mut sizes = lock(&variants.sizes);
+        let has_room = sizes.len() < MAX_SPECIALISATIONS && !is_costly && !self.contents.facts.debug;
+        let granted = uniform_size.filter(|size| has_room && !sizes.contains(size));
+        sizes.extend(granted);
+        self.options(uniform_size.filter(|size| sizes.contains(size)))
+    }
+
+    /// Notes that the application has named a kernel. While it waits for another to compile, idle processors compile
+    /// this one, if its code cannot depend on a local size that is still unknown.
+    pub fn prefetch(&self, kernel: usize) {
+        lock(&self.objects.expected).push_back(kernel);
+    }
+
+    /// The error, which also goes into the log, says why the kernel cannot be compiled.
+    pub fn object(self: &Arc<Self>, kernel: usize, options: &CodegenOptions) -> Result<Arc<Object>, String> {
+        if let Some(object) = self.in_memory(kernel, options) {
+            return Ok(object);
+        }
+        let variants = &self.objects.kernels[kernel];
+        let _compiling = lock(&variants.compiling);
+        if let Some(object) = self.in_memory(kernel, options) {
+            return Ok(object);
+        }
+        let object = match self.in_binary(kernel, options).or_else(|| self.in_cache(kernel, options)) {
+            Some(object) => object,
+            None => self.compile_now(kernel, options).or_else(|message| {
+                self.substitute(kernel, options).ok_or_else(|| {
+                    let name = &self.kernels()[kernel].name;
+                    let message = format!("cannot compile the kernel `{name}`: {}", crate::as_log(&message));
+                    self.add_to_log(&message);
+                    message.trim_end().to_owned()
+                })
+            })?,
+        };
+        lock(&variants.built).push((options.clone(), object.clone()));
+        Ok(object)
+    }
+
+    pub(crate) fn built_objects(&self) -> Vec<(Label, Arc<Object>)> {
+        let mut objects = Vec::new();
+        for (kernel, variants) in self.objects.kernels.iter().enumerate() {
+            for (_, object) in lock(&variants.built).iter().filter(|(_, object)| object.is_current) {
+                let (target, builder) = (self.target(), crate::IDENTITY.to_owned());
+                let (options, footprint) = (object.options.clone(), object.footprint.clone());
+                objects.push((Label { kernel, target, builder, options, footprint }, object.clone()));
+            }
+        }
+        objects
+    }
+
+    /// Whether the binary brought any code that this processor can run.
+    pub(crate) fn has_stored_code(&self) -> bool {
+        self.stored.iter().any(|(label, _)| rank(label.target, self.target()).is_some())
+    }
+
+    fn in_memory(&self, kernel: usize, options: &CodegenOptions) -> Option<Arc<Object>> {
+        let built = lock(&self.objects.kernels[kernel].built);
+        built.iter().find(|(made, object)| is_same(made, &object.footprint, options)).map(|(_, object)| object.clone())
+    }
+
+    fn in_binary(&self, kernel: usize, options: &CodegenOptions) -> Option<Arc<Object>> {
+        let (label, elf) = self.stored.iter().find(|(label, _)| {
+            (label.kernel, label.target, &*label.builder) == (kernel, self.target(), crate::IDENTITY)
+                && is_same(&label.options, &label.footprint, options)
+        })?;
+        Some(Object::new(elf.clone(), label.footprint.clone(), label.options.clone(), true))
+    }
+
+    fn substitute(&self, kernel: usize, options: &CodegenOptions) -> Option<Arc<Object>> {
+        let serving = self.stored.iter().filter(|(label, _)| {
+            let size = label.footprint.local_size;
+            label.kernel == kernel
+                && label.options.check == options.check
+                && (size.is_none() || size == options.local_size)
+        });
+        let ranked = serving.filter_map(|stored| Some((rank(stored.0.target, self.target())?, stored)));
+        let (_, (label, elf)) =
+            ranked.max_by_key(|(rank, (label, _))| (*rank, label.footprint.local_size.is_some()))?;
+        Some(Object::new(elf.clone(), label.footprint.clone(), label.options.clone(), false))
+    }
+
+    fn key(&self, kernel: usize, options: &CodegenOptions) -> Option<Key> {
+        let compiler = (self.target(), self.compiler.toolchain().ok()?.identity());
+        Some(Key::of(("object", compiler, self.contents.code.digest(), &self.kernels()[kernel].name, options)))
+    }
+
+    fn in_cache(&self, kernel: usize, options: &CodegenOptions) -> Option<Arc<Object>> {
+        let cache = self.compiler.readable_cache()?;
+        [options.clone(), general(options)].into_iter().find_map(|made| {
+            let entry = cache.get(self.key(kernel, &made)?)?;
+            let [footprint, elf] = binary::split_sections(&entry)?[..] else { return None };
+            let footprint = serde_json::from_slice(footprint).ok()?;
+            is_same(&made, &footprint, options).then(|| Object::new(elf.to_vec(), footprint, made, true))
+        })
+    }
+
+    fn compile_now(self: &Arc<Self>, kernel: usize, options: &CodegenOptions) -> Result<Arc<Object>, String> {
+        self.compiler.toolchain()?;
+        let objects = &self.objects;
+        objects.awaited.fetch_add(1, Ordering::Relaxed);
+        let others = {
+            let mut expected = lock(&objects.expected);
+            expected.retain(|&other| other != kernel);
+            expected.len()
+        };
+        if others > 0 {
+            for _ in objects.helpers.load(Ordering::Relaxed)..others.min(threads::processors() - 1) {
+                let program = self.clone();
+                threads::in_background(move || program.help());
+            }
+        }
+        let object = threads::isolated(|| self.assemble(kernel, options, self.generate(kernel, options)?));
+        objects.awaited.fetch_sub(1, Ordering::Relaxed);
+        object
+    }
+
+    /// Starts no kernel once nobody waits, so that guesses take no processor from running kernels for long.
+    fn help(&self) {
+        self.objects.helpers.fetch_add(1, Ordering::Relaxed);
+        while self.objects.awaited.load(Ordering::Relaxed) > 0 {
+            let Some(kernel) = lock(&self.objects.expected).pop_front() else { break };
+            let variants = &self.objects.kernels[kernel];
+            let Ok(_compiling) = variants.compiling.try_lock() else { continue };
+            let options = self.variant(kernel, self.kernels()[kernel].required_local_size);
+            if !lock(&variants.built).is_empty() {
+                continue;
+            }
+            let object = self.in_binary(kernel, &options).or_else(|| self.in_cache(kernel, &options)).or_else(|| {
+                let emitted = self.generate(kernel, &options).ok()?;
+                let is_final = options.local_size.is_some() || emitted.footprint.free_grouping;
+                is_final.then(|| self.assemble(kernel, &options, emitted).ok())?
+            });
+            lock(&variants.built).extend(object.map(|object| (options, object)));
+        }
+        self.objects.helpers.fetch_sub(1, Ordering::Relaxed);
+    }
+
+    fn keep(&self, kernel: usize, options: &CodegenOptions, extension: &str, bytes: &[u8]) {
+        let (name, program) = (files::file_stem(&self.kernels()[kernel].name), &self.contents.code.digest()[..8]);
+        let size = options.local_size.map(|[x, y, z]| format!("-{x}x{y}x{z}")).unwrap_or_default();
+        if let Err(warning) =
+            files::keep(&format!("{program}-{name}-{}{size}.{extension}", self.target().name()), bytes)
+        {
+            self.add_to_log(&warning);
+        }
+    }
+
+    fn generate(&self, kernel: usize, options: &CodegenOptions) -> Result<stages::Emitted, String> {
+        let settings = epicl_config::settings();
+        let module = self.optimise(&self.kernels()[kernel].name, options)?;
+        if settings.keep_dir.is_some() {
+            self.keep(kernel, options, "ir", module.to_string().as_bytes());
+        }
+        let emitted = stages::emit(module, self.target(), options)?;
+        if settings.explain {
+            self.add_to_log(&emitted.explanation);
+        }
+        self.keep(kernel, options, "c", emitted.c.as_bytes());
+        Ok(emitted)
+    }
+
+    fn assemble(
+        &self,
+        kernel: usize,
+        options: &CodegenOptions,
+        emitted: stages::Emitted,
+    ) -> Result<Arc<Object>, String> {
+        let args = stages::gcc_args(&emitted, self.target(), stages::link_flags(self.target()));
+        self.keep(kernel, options, "flags", (args.join(" ") + "\n").as_bytes());
+        let elf = self.compiler.toolchain()?.run(&args, emitted.c.as_bytes())?;
+        self.keep(kernel, options, "elf", &elf);
+        let options = if emitted.footprint.free_grouping { general(options) } else { options.clone() };
+        if let Some((cache, key)) = self.compiler.cache().zip(self.key(kernel, &options)) {
+            let mut entry = Vec::new();
+            binary::join_sections(&mut entry, &[&binary::to_json(&emitted.footprint), &elf]);
+            cache.put(key, &entry);
+        }
+        Ok(Object::new(elf, emitted.footprint, options, true))
+    }
+}

@@ -1,0 +1,229 @@
+//! A compiled object, a library or an executable, for one device.
+
+use crate::binary::{self, Stored};
+use crate::code::Code;
+use crate::objects::Objects;
+use crate::{Compiler, lock, stages, threads};
+use epicl_abi::{CodegenOptions, KernelInfo, Target};
+use serde::{Deserialize, Serialize};
+use std::sync::{Arc, Mutex, OnceLock};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum BinaryKind {
+    Object,
+    Library,
+    Executable,
+}
+
+/// The memory that a kernel declares, with all that it calls.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Storage {
+    pub local_bytes: u64,
+    pub private_bytes: u64,
+}
+
+/// What can be asked of a program without reading its code.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Facts {
+    pub kind: BinaryKind,
+    /// The code serves every target of the same kind of device and pointer width.
+    pub target: Target,
+    pub debug: bool,
+    pub kernel_arg_info: bool,
+    pub kernels: Vec<KernelInfo>,
+    /// For each kernel, or empty while their code is untranslated.
+    pub storage: Vec<Storage>,
+}
+
+/// The block of program-scope variables.
+#[derive(Clone, Debug, Default)]
+pub struct Variables {
+    pub size: u64,
+    pub align: u32,
+    /// The first bytes; the rest are zero.
+    pub(crate) bytes: Vec<u8>,
+    /// Each pointer's offset, and the offset that it points to.
+    pub(crate) pointers: Vec<(u64, u64)>,
+    pub(crate) pointer_bytes: u32,
+}
+
+impl Variables {
+    /// The block's initial bytes, when it lies at this device address.
+    pub fn image(&self, base: u64) -> Vec<u8> {
+        let mut image = self.bytes.clone();
+        image.resize(self.size as usize, 0);
+        let width = self.pointer_bytes as usize;
+        for &(place, target) in &self.pointers {
+            image[place as usize..][..width].copy_from_slice(&base.wrapping_add(target).to_le_bytes()[..width]);
+        }
+        image
+    }
+
+    pub(crate) fn is_sound(&self) -> bool {
+        let fits = |&(place, _): &(u64, u64)| place.saturating_add(self.pointer_bytes.into()) <= self.size;
+        self.size <= i32::MAX as u64 && self.bytes.len() as u64 <= self.size && self.pointers.iter().all(fits)
+    }
+}
+
+pub(crate) struct Contents {
+    pub facts: Facts,
+    pub code: Code,
+    pub variables: Variables,
+}
+
+/// What there is to read of a kernel.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Listing {
+    /// Optimised, before it is vectorised.
+    Ir,
+    C,
+    Assembly,
+}
+
+pub struct Program {
+    pub(crate) compiler: Arc<Compiler>,
+    pub(crate) contents: Arc<Contents>,
+    /// The objects that came in a binary.
+    pub(crate) stored: Arc<[Stored]>,
+    pub(crate) objects: Objects,
+    log: Mutex<String>,
+    binary: OnceLock<Vec<u8>>,
+}
+
+impl std::fmt::Debug for Program {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(formatter, "{:?} for {}", self.kind(), self.target().name())
+    }
+}
+
+impl Program {
+    pub(crate) fn new(
+        compiler: &Arc<Compiler>,
+        contents: Arc<Contents>,
+        stored: Arc<[Stored]>,
+        log: String,
+    ) -> Arc<Self> {
+        let objects = Objects::new(contents.facts.kernels.len());
+        Arc::new(Self {
+            compiler: compiler.clone(),
+            contents,
+            stored,
+            objects,
+            log: log.into(),
+            binary: OnceLock::new(),
+        })
+    }
+
+    pub fn kind(&self) -> BinaryKind {
+        self.contents.facts.kind
+    }
+
+    pub fn target(&self) -> Target {
+        self.compiler.target()
+    }
+
+    pub fn compiler(&self) -> &Arc<Compiler> {
+        &self.compiler
+    }
+
+    /// Whether it was built with `-cl-kernel-arg-info`.
+    pub fn has_kernel_arg_info(&self) -> bool {
+        self.contents.facts.kernel_arg_info
+    }
+
+    /// The build log, which later gains what compiling each kernel has to say.
+    pub fn log(&self) -> String {
+        lock(&self.log).clone()
+    }
+
+    /// Adds lines to the log, unless it has them.
+    pub fn add_to_log(&self, lines: &str) {
+        let mut log = lock(&self.log);
+        if !log.contains(lines) {
+            log.push_str(lines);
+            log.extend((!lines.ends_with('\n')).then_some('\n'));
+        }
+    }
+
+    /// Other methods name a kernel by its index here.
+    pub fn kernels(&self) -> &[KernelInfo] {
+        &self.contents.facts.kernels
+    }
+
+    pub fn kernel_index(&self, name: &str) -> Option<usize> {
+        self.kernels().iter().position(|kernel| kernel.name == name)
+    }
+
+    /// Runs no gcc.
+    pub fn storage(&self, kernel: usize) -> Result<Storage, String> {
+        if let Some(&storage) = self.contents.facts.storage.get(kernel) {
+            return Ok(storage);
+        }
+        let name = &self.kernels()[kernel].name;
+        let measure = || Ok(stages::storage(&*self.contents.code.module(self.target(), Some(&[name]))?, name));
+        self.objects.storage(kernel).get_or_init(|| threads::isolated(measure)).clone()
+    }
+
+    pub fn variables(&self) -> &Variables {
+        &self.contents.variables
+    }
+
+    /// The program binary, with the objects that had been built at the first call.
+    pub fn binary(&self) -> &[u8] {
+        self.binary.get_or_init(|| {
+            let built = self.built_objects();
+            let mut objects: Vec<_> = built.iter().map(|(label, object)| (label.clone(), &object.elf[..])).collect();
+            let is_replaced = |old: &binary::Label| {
+                built
+                    .iter()
+                    .any(|(new, _)| (new.kernel, new.target, &new.options) == (old.kernel, old.target, &old.options))
+            };
+            objects.extend(
+                self.stored.iter().filter(|(old, _)| !is_replaced(old)).map(|(old, elf)| (old.clone(), &elf[..])),
+            );
+            binary::write(&self.contents, &objects)
+        })
+    }
+
+    /// The whole program's IR, before the built-ins are linked in.
+    pub fn ir(&self) -> Result<String, String> {
+        threads::isolated(|| Ok(self.contents.code.module(self.target(), None)?.to_string()))
+    }
+
+    pub fn listing(&self, kernel: usize, options: &CodegenOptions, listing: Listing) -> Result<String, String> {
+        let name = &self.kernels()[kernel].name;
+        threads::isolated(|| {
+            let module = self.optimise(name, options)?;
+            if listing == Listing::Ir {
+                return Ok(module.to_string());
+            }
+            let emitted = stages::emit(module, self.target(), options)?;
+            if listing == Listing::C {
+                return Ok(emitted.c);
+            }
+            stages::assembly(self.compiler.toolchain()?, &emitted, self.target())
+        })
+    }
+
+    /// Call it on a compiler thread.
+    pub(crate) fn optimise(&self, name: &str, options: &CodegenOptions) -> Result<epicl_ir::Module, String> {
+        let module = self.contents.code.module(self.target(), Some(&[name]))?;
+        if self.contents.facts.storage.is_empty() {
+            epicl_ir::check_resolved(&module)?;
+        }
+        stages::optimise(&module, name, self.target(), options)
+    }
+
+    /// Applications read the log before they launch anything, so each kernel is explained at the build.
+    pub(crate) fn explain(&self) {
+        for kernel in self.kernels() {
+            let options = self.options(kernel.required_local_size);
+            let emit = || stages::emit(self.optimise(&kernel.name, &options)?, self.target(), &options);
+            match threads::isolated(emit) {
+                Ok(emitted) => self.add_to_log(&emitted.explanation),
+                Err(message) => self.add_to_log(&crate::as_log(&message)),
+            }
+        }
+    }
+}

@@ -1,0 +1,77 @@
+//! The order of the compiler's stages. Everything here but gcc needs a compiler thread's stack.
+
+use crate::{Storage, Toolchain, Variables};
+use epicl_abi::{CodegenOptions, Target};
+pub(crate) use epicl_emit::Emitted;
+use epicl_ir::{Module, StaticMemory, VariableBlock};
+
+/// These make a shared object that needs nothing from the process.
+const CPU_LINK_FLAGS: &[&str] = &[
+    "-shared",
+    "-nostdlib",
+    "-fno-use-linker-plugin",
+    "-Wl,-z,defs,-z,noexecstack,-z,norelro,-Bsymbolic,--build-id=none",
+    "-lgcc",
+];
+
+pub(crate) fn front_end(source: &[u8], options: &epicl_clc::Options, target: Target) -> epicl_clc::Compilation {
+    epicl_clc::compile(source, options, target, &crate::files::Disk, &epicl_builtins::Library)
+}
+
+pub(crate) fn parse(text: &[u8], target: Target) -> Result<Module, String> {
+    let damaged = |why: &dyn std::fmt::Display| format!("the program binary's code is damaged: {why}");
+    let text = std::str::from_utf8(text).map_err(|error| damaged(&error))?;
+    let module: Module = text.parse().map_err(|error| damaged(&error))?;
+    if module.pointer_bytes != target.pointer_bytes() {
+        return Err(damaged(&"its pointers have the wrong width"));
+    }
+    epicl_ir::verify(&module).map_err(|error| damaged(&error))?;
+    Ok(module)
+}
+
+pub(crate) fn variables(module: &Module) -> Variables {
+    let VariableBlock { size, align, bytes, relocations, .. } = VariableBlock::of(module);
+    Variables { size, align, bytes, pointers: relocations, pointer_bytes: module.pointer_bytes }
+}
+
+pub(crate) fn storage(module: &Module, kernel: &str) -> Storage {
+    let memory = module.kernel(kernel).map(|kernel| StaticMemory::of(module, kernel)).unwrap_or_default();
+    Storage { local_bytes: memory.local_bytes, private_bytes: memory.private_bytes }
+}
+
+pub(crate) fn optimise(
+    program: &Module,
+    kernel: &str,
+    target: Target,
+    options: &CodegenOptions,
+) -> Result<Module, String> {
+    let mut module = epicl_passes::isolate(program, kernel, target);
+    if module.kernels.is_empty() {
+        return Err("the program binary's code lacks this kernel".into());
+    }
+    epicl_builtins::link(&mut module, target)?;
+    epicl_passes::optimise(&mut module, target, options)?;
+    Ok(module)
+}
+
+pub(crate) fn emit(mut module: Module, target: Target, options: &CodegenOptions) -> Result<Emitted, String> {
+    let support = (!target.is_cpu()).then(|| epicl_lower_epiphany::lower(&mut module));
+    let mut emitted = epicl_emit::kernel(module, target, options)?;
+    emitted.c.extend(support.map(|support| support.c));
+    Ok(emitted)
+}
+
+/// gcc's arguments, where `-` is the C.
+pub(crate) fn gcc_args<'a>(emitted: &Emitted, target: Target, then: &[&'a str]) -> Vec<&'a str> {
+    let position: &[&str] = if target.is_cpu() { &["-fPIC"] } else { &[] };
+    [&emitted.flags[..], position, &["-x", "c", "-", "-x", "none"], then].concat()
+}
+
+pub(crate) fn link_flags(target: Target) -> &'static [&'static str] {
+    if target.is_cpu() { CPU_LINK_FLAGS } else { epicl_lower_epiphany::LINK_FLAGS }
+}
+
+pub(crate) fn assembly(gcc: &Toolchain, emitted: &Emitted, target: Target) -> Result<String, String> {
+    let assembly = gcc.run(&gcc_args(emitted, target, &["-S"]), emitted.c.as_bytes())?;
+    Ok(String::from_utf8_lossy(&assembly).into_owned())
+}
