@@ -10,6 +10,8 @@ use notation::Template;
 
 include!(concat!(env!("OUT_DIR"), "/index.rs"));
 
+const PRELUDE: &str = include_str!("../prelude.h");
+
 pub struct Library;
 
 /// What an [`Overload::key`] holds.
@@ -46,7 +48,10 @@ pub fn names() -> impl Iterator<Item = &'static str> {
 
 impl epicl_clc::Library for Library {
     fn prelude(&self, dialect: Dialect) -> String {
-        if dialect.in_library { SHARED.to_owned() } else { String::new() }
+        if !dialect.in_library {
+            return PRELUDE.to_owned();
+        }
+        format!("{PRELUDE}{SHARED}#define __EPICL_MAX_WORK_GROUP_SIZE__ {}\n", dialect.target.max_work_group_size())
     }
 
     fn overloads(&self, name: &str, dialect: Dialect) -> Vec<Overload> {
@@ -84,6 +89,6 @@ impl epicl_clc::Library for Library {
 }
 
 /// Defines every `Linkage::Builtin` declaration of the module.
-pub fn link(_module: &mut Module, _target: Target) -> Result<(), String> {
-    Err("the front end cannot compile the library yet".to_owned())
+pub fn link(module: &mut Module, target: Target) -> Result<(), String> {
+    epicl_clc::link_builtins(module, target, &Library)
 }

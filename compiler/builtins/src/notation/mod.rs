@@ -23,6 +23,8 @@ pub struct Template<'a> {
     vectors: Vec<Vectors<'a>>,
     since: u32,
     needs: Vec<&'a str>,
+    /// Pairs of sets: no instance has a value from both.
+    exclusions: Vec<[Vec<&'a str>; 2]>,
     attributes: &'a str,
     prototype: &'a str,
     body: &'a str,
@@ -48,17 +50,29 @@ impl<'a> Template<'a> {
         let body_start = function.find(") {").unwrap_or_else(|| panic!("no body in `{function}`")) + 1;
         let (head, body) = function.split_at(body_start);
         let (attributes, prototype) = head.split_at(head.rfind(")) ").map_or(0, |end| end + 3));
-        let mut template =
-            Self { axes: Vec::new(), vectors: Vec::new(), since: 0, needs: Vec::new(), attributes, prototype, body };
+        let mut template = Self {
+            axes: Vec::new(),
+            vectors: Vec::new(),
+            since: 0,
+            needs: Vec::new(),
+            exclusions: Vec::new(),
+            attributes,
+            prototype,
+            body,
+        };
         for line in directives.lines() {
             match line.split_whitespace().collect::<Vec<_>>()[..] {
                 ["@for", variables, "in", ref values @ ..] => template.axes.push(Axis {
                     variables: variables.split(',').collect(),
                     rows: values.iter().flat_map(|value| members(value).split(' ')).collect(),
                 }),
+                ["@", ..] => template.axes.last_mut().expect("a @for before its rows").rows.push(&line[1..]),
                 ["@vectors", ref words @ ..] => template.vectors.push(Vectors::parse(words)),
                 ["@since", version] => template.since = version.parse().expect("a version such as 200"),
                 ["@needs", feature] => template.needs.push(feature),
+                ["@never", values, "with", set] => {
+                    template.exclusions.push([values.split(',').collect(), members(set).split(' ').collect()]);
+                }
                 _ => panic!("unknown directive `{line}`"),
             }
         }
@@ -89,7 +103,7 @@ impl<'a> Template<'a> {
         let mut bindings = Bindings::new();
         for axis in &self.axes {
             let row = axis.rows[number % axis.rows.len()];
-            let values = row.split(':').map(|value| if value == "-" { "" } else { value });
+            let values = row.split(':').map(str::trim).map(|value| if value == "-" { "" } else { value });
             bindings.extend(axis.variables.iter().copied().zip(values));
             number /= axis.rows.len();
         }
@@ -103,6 +117,7 @@ pub struct Instance<'a> {
 }
 
 impl Instance<'_> {
+    #[allow(dead_code, reason = "only the build script asks")]
     pub fn name(&self) -> String {
         substitute(self.template.name_pattern(), &self.bindings)
     }
@@ -110,8 +125,10 @@ impl Instance<'_> {
     /// Whether it exists in this version of the language, on a device with these extensions and features.
     pub fn exists(&self, version: u32, supports: impl Fn(&str) -> bool) -> bool {
         let has_value = |value| self.bindings.iter().any(|binding| binding.1 == value);
+        let has_any = |values: &Vec<_>| values.iter().copied().any(has_value);
         version >= self.template.since
             && self.template.needs.iter().all(|feature| supports(feature))
+            && !self.template.exclusions.iter().any(|sets| sets.iter().all(has_any))
             && (!has_value("generic") || version >= 200)
             && (!has_value("half") || supports("cl_khr_fp16"))
     }

@@ -1,0 +1,75 @@
+// Addressing and filtering. No coordinate, whatever the sampler, reaches memory outside the image.
+
+uint __addressing(uint sampler) { return sampler & 0xE; }
+
+int3 __last_position(__image image) { return (int3)(image->width, image->height, image->depth * image->layers) - 1; }
+
+bool __is_inside(__image image, int3 at) {
+    uint3 place = as_uint3(at), last = as_uint3(__last_position(image));
+    return (place.x <= last.x) & (place.y <= last.y) & (place.z <= last.z);
+}
+
+int __layer(__image image, int layer) { return clamp(layer, 0, image->layers - 1); }
+int __layer(__image image, float layer) { return __layer(image, convert_int_sat_rte(layer)); }
+
+@for T in float int
+$T4 __read_$T(__image image, uint sampler, int3 at) {
+    $T4 colour = __load_$T(image, clamp(at, (int3)0, __last_position(image)));
+    if (__addressing(sampler) != CLK_ADDRESS_CLAMP)
+        return colour;
+    bool opaque = (image->order == CLK_R) | (image->order == CLK_RG) | (image->order == CLK_LUMINANCE);
+    return __is_inside(image, at) ? colour : ($T4)(0, 0, 0, ($T)opaque);
+}
+
+// A coordinate in pixels, small enough to become an int.
+float __in_pixels(float s, int size, uint sampler) {
+    if (sampler & CLK_NORMALIZED_COORDS_TRUE) {
+        if (__addressing(sampler) == CLK_ADDRESS_REPEAT)
+            s -= floor(s);
+        else if (__addressing(sampler) == CLK_ADDRESS_MIRRORED_REPEAT)
+            s = __ir_fabs(s - 2 * rint(0.5f * s));
+        s *= size;
+    }
+    return __ir_fmin(__ir_fmax(s, -2.0f), 0x1p30f);
+}
+
+int __wrap(int i, int size, uint sampler) {
+    if (__addressing(sampler) != CLK_ADDRESS_REPEAT)
+        return i;
+    return i < 0 ? i + size : i >= size ? i - size : i;
+}
+
+int __nearest(float s, int size, uint sampler) { return __wrap((int)floor(__in_pixels(s, size, sampler)), size, sampler); }
+
+// The first `dimensions` of the coordinates count. With fewer than 3, `layer` is the position's z.
+int3 __nearest(__image image, uint sampler, float3 at, int dimensions, int layer) {
+    int x = __nearest(at.x, image->width, sampler);
+    int y = dimensions > 1 ? __nearest(at.y, image->height, sampler) : 0;
+    return (int3)(x, y, dimensions > 2 ? __nearest(at.z, image->depth, sampler) : layer);
+}
+
+// The pixel on the `upper` or lower side of a coordinate, whose share goes into the weight.
+int __neighbour(float s, int size, uint sampler, int upper, private float *weight) {
+    float u = __in_pixels(s, size, sampler) - 0.5f, whole = floor(u), fraction = u - whole;
+    *weight *= upper ? fraction : 1 - fraction;
+    return __wrap((int)whole + upper, size, sampler);
+}
+
+int4 __sample_int(__image image, uint sampler, float3 at, int dimensions, int layer) {
+    return __read_int(image, sampler, __nearest(image, sampler, at, dimensions, layer));
+}
+
+float4 __sample_float(__image image, uint sampler, float3 at, int dimensions, int layer) {
+    if (!(sampler & CLK_FILTER_LINEAR))
+        return __read_float(image, sampler, __nearest(image, sampler, at, dimensions, layer));
+    float4 sum = 0;
+#pragma nounroll
+    for (int corner = 0; corner < 1 << dimensions; corner++) {
+        float weight = 1;
+        int x = __neighbour(at.x, image->width, sampler, corner & 1, &weight);
+        int y = dimensions > 1 ? __neighbour(at.y, image->height, sampler, corner >> 1 & 1, &weight) : 0;
+        int z = dimensions > 2 ? __neighbour(at.z, image->depth, sampler, corner >> 2, &weight) : layer;
+        sum += weight * __read_float(image, sampler, (int3)(x, y, z));
+    }
+    return sum;
+}

@@ -1,0 +1,51 @@
+// Appends one record to the buffer that `epicl_abi::printf` describes. The host does the formatting.
+
+// Each item is two words: its bits, then its kind.
+#define __PRINTF_STRING 2
+
+// With the NUL. A null pointer counts as an empty string.
+uint __string_bytes(constant char *text) {
+    uint length = 0;
+    while (text && text[length])
+        length++;
+    return length + 1;
+}
+
+global uchar *__put_string(global uchar *to, constant char *text) {
+    while (text && *text)
+        *to++ = *text++;
+    *to = 0;
+    return to + 1;
+}
+
+__attribute__((noinline)) int __printf(constant char *format, private ulong *items, uint count) {
+    uint bytes = 4 + __string_bytes(format) + 9 * count;
+    for (uint i = 0; i < count; i++) {
+        if (items[2 * i + 1] == __PRINTF_STRING)
+            bytes += __string_bytes((constant char *)(size_t)items[2 * i]);
+    }
+    bytes = (bytes + 3) & ~3u;
+
+    global uint *header = (global uint *)__ir_printf_buffer();
+    uint capacity = header[1];
+    // Once the buffer is full nothing more is claimed, so the count cannot wrap.
+    if (__ir_atomic_load(header) >= capacity)
+        return -1;
+    uint start = __ir_atomic_add(header, bytes);
+    if (start + 4 > capacity)
+        return -1;
+    bool fits = bytes <= capacity - start;
+    header[start / 4] = fits ? bytes : 0;
+    if (!fits)
+        return -1;
+
+    global uchar *to = __put_string((global uchar *)header + start + 4, format);
+    for (uint i = 0; i < count; i++) {
+        *to++ = items[2 * i + 1];
+        for (uint byte = 0; byte < 8; byte++)
+            *to++ = ((private uchar *)&items[2 * i])[byte];
+        if (items[2 * i + 1] == __PRINTF_STRING)
+            to = __put_string(to, (constant char *)(size_t)items[2 * i]);
+    }
+    return 0;
+}
