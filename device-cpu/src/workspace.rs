@@ -1,0 +1,103 @@
+//! Each thread's memory for running work-groups: `local` memory, scratch, and a stack if its own is too small.
+
+use crate::{host, registers};
+use epicl_abi::launch::ALIGNMENT;
+use memmap2::MmapMut;
+use std::cell::Cell;
+use std::mem::MaybeUninit;
+
+/// Vector loads may reach this far past either end of `local` memory.
+const MARGIN: usize = ALIGNMENT as usize;
+/// A thread keeps no more than this between launches.
+const KEPT_BYTES: usize = 64 << 20;
+/// Any thread has room for a frame of this size.
+const TRIVIAL_STACK: usize = 4 << 10;
+/// For the application's signal handlers, which may run on top of a kernel.
+const STACK_HEADROOM: usize = 64 << 10;
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Needs {
+    pub local_bytes: usize,
+    pub scratch_bytes: usize,
+    pub stack_bytes: usize,
+}
+
+#[derive(Default)]
+struct Mappings {
+    arena: Option<MmapMut>,
+    stack: Option<MmapMut>,
+}
+
+thread_local! {
+    static MAPPINGS: Cell<Mappings> = Cell::default();
+    /// The lowest and highest address of the thread's own stack.
+    static STACK: Cell<Option<(usize, usize)>> = const { Cell::new(None) };
+}
+
+fn stack_bounds() -> (usize, usize) {
+    let mut attributes = MaybeUninit::uninit();
+    let (mut low, mut size) = (std::ptr::null_mut(), 0);
+    // SAFETY: the attributes are read and destroyed only once they have been filled in.
+    unsafe {
+        if libc::pthread_getattr_np(libc::pthread_self(), attributes.as_mut_ptr()) == 0 {
+            libc::pthread_attr_getstack(attributes.as_ptr(), &mut low, &mut size);
+            libc::pthread_attr_destroy(attributes.as_mut_ptr());
+        }
+    }
+    (low.addr(), low.addr() + size)
+}
+
+fn own_stack_has(bytes: usize) -> bool {
+    if bytes <= TRIVIAL_STACK {
+        return true;
+    }
+    let (low, high) = STACK.get().unwrap_or_else(stack_bounds);
+    STACK.set(Some((low, high)));
+    // An application's coroutine runs outside these bounds.
+    let here = (&raw const low).addr();
+    (low..high).contains(&here) && (here - low).saturating_sub(STACK_HEADROOM) >= bytes
+}
+
+fn reserve(mapping: &mut Option<MmapMut>, bytes: usize, guarded: bool) -> Option<&mut MmapMut> {
+    if mapping.as_ref().is_none_or(|mapping| mapping.len() < bytes) {
+        *mapping = None;
+        let mut new = MmapMut::map_anon(bytes.checked_next_multiple_of(64 << 10)?).ok()?;
+        if guarded {
+            // SAFETY: the page is the first of a mapping that nothing uses yet.
+            unsafe { libc::mprotect(new.as_mut_ptr().cast(), host::page_bytes(), libc::PROT_NONE) };
+        }
+        *mapping = Some(new);
+    }
+    mapping.as_mut()
+}
+
+impl Mappings {
+    fn run(&mut self, needs: Needs, mut work: impl FnMut(*mut u8, *mut u8)) -> Option<()> {
+        let scratch_offset = needs.local_bytes.next_multiple_of(MARGIN) + 2 * MARGIN;
+        let arena =
+            reserve(&mut self.arena, needs.scratch_bytes.checked_add(scratch_offset + MARGIN)?, false)?.as_mut_ptr();
+        let mut call = || work(arena.wrapping_add(MARGIN), arena.wrapping_add(scratch_offset));
+        if own_stack_has(needs.stack_bytes) {
+            registers::with_clean_float_state(call);
+        } else {
+            let bytes = needs.stack_bytes.checked_add(STACK_HEADROOM + host::page_bytes())?;
+            let stack = reserve(&mut self.stack, bytes, true)?;
+            let top = stack.as_mut_ptr().wrapping_add(stack.len());
+            // SAFETY: the mapping is this thread's, and larger than the kernel's frames.
+            registers::with_clean_float_state(|| unsafe { registers::on_stack(top, &mut call) });
+        }
+        Some(())
+    }
+}
+
+/// Calls `work` with the addresses of `local` and scratch memory, in a state fit for a kernel. `None` means that
+/// memory ran out.
+pub(crate) fn enter(needs: Needs, work: impl FnMut(*mut u8, *mut u8)) -> Option<()> {
+    // While a thread or the process exits, thread-local storage is gone and a launch makes do with its own.
+    let mut mappings = MAPPINGS.try_with(Cell::take).unwrap_or_default();
+    let done = mappings.run(needs, work);
+    mappings.arena.take_if(|arena| arena.len() > KEPT_BYTES);
+    mappings.stack.take_if(|stack| stack.len() > KEPT_BYTES);
+    let _ = MAPPINGS.try_with(|kept| kept.set(mappings));
+    done
+}
