@@ -32,6 +32,24 @@ pub fn isolate(program: &Module, kernel: &str, target: Target) -> Module {
     module
 }
 
+/// Leaves what the first kernel reaches. Its functions are compact.
+pub fn drop_unreached(module: &mut Module) {
+    let reach = Reach::of(module, [module.kernels[0].function]);
+    let (mut old_functions, old_globals) = (std::mem::take(&mut module.functions), std::mem::take(&mut module.globals));
+    let (mut functions, mut globals) = (old_functions.table(FuncId(0)), old_globals.table(GlobalId(0)));
+    reach.globals.iter().for_each(|&(id, _)| globals[id] = module.globals.push(old_globals[id].clone()));
+    for relocation in module.globals.values_mut().flat_map(|global| &mut global.relocations) {
+        relocation.target = globals[relocation.target];
+    }
+    for id in reach.functions {
+        let mut function = std::mem::take(&mut old_functions[id]);
+        function.map_symbols(|callee| functions[callee], |global| globals[global]);
+        functions[id] = module.functions.push(function);
+    }
+    module.kernels.truncate(1);
+    module.kernels[0].function = functions[module.kernels[0].function];
+}
+
 fn address_variables(function: &mut Function, variables: &VariableBlock, pointer_bytes: u32) {
     let offset_of = |(value, data): (Value, &ValueData)| match data.def {
         Def::Global(global) => Some((value, variables.offsets[global]?)),

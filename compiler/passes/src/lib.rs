@@ -1,27 +1,27 @@
 //! Scalar transformations of one work-item's code.
+//!
+//! No pass recurses over the program, and none moves, joins or repeats a convergent operation.
 #![forbid(unsafe_code)]
 
 mod address;
+mod budget;
 mod compact;
+mod dead;
+mod edit;
+mod flow;
+mod fold;
+mod hoist;
+mod inline;
 mod isolate;
+mod params;
+mod pipeline;
+mod slots;
+mod spaces;
+mod specialise;
+mod unroll;
 
 pub use compact::compact;
+pub use flow::make_reducible;
 pub use isolate::isolate;
-
-use epicl_abi::{CodegenOptions, Target};
-use epicl_ir::{FuncId, Function, Module};
-
-pub fn optimise(module: &mut Module, _target: Target, _options: &CodegenOptions) -> Result<(), String> {
-    module.functions.values_mut().for_each(compact);
-    Ok(())
-}
-
-pub fn simplify(module: &mut Module, function: FuncId) {
-    compact(&mut module.functions[function]);
-}
-
-pub fn clean(_function: &mut Function, _pointer_bytes: u32) {}
-
-pub fn promote_slots(_function: &mut Function, _pointer_bytes: u32) {}
-
-pub fn make_reducible(_function: &mut Function) {}
+pub use pipeline::{clean, optimise, optimise_verifying, simplify};
+pub use slots::promote_slots;

@@ -1,0 +1,7 @@
+//! Inlining: which calls, and how.
+
+mod plan;
+mod splice;
+
+pub use plan::{Plan, affordable_calls};
+pub use splice::inline_calls;

@@ -1,0 +1,126 @@
+//! Chooses the functions that stay functions.
+//!
+//! A kernel within the budget keeps none. A larger one keeps those whose copies would add the most code, and then
+//! spends what is left of the budget on single calls, those in loops first.
+
+use crate::budget::Budget;
+use crate::edit;
+use epicl_ir::*;
+use rustc_hash::FxHashSet;
+
+/// A call costs about as much as a smaller function.
+const SMALLEST_KEPT: usize = 40;
+const SMALLEST_KEPT_AGAINST_REQUEST: usize = 2000;
+
+pub struct Plan {
+    pub is_kept: Table<FuncId, bool>,
+    /// How many calls name each function.
+    pub sites: Table<FuncId, usize>,
+}
+
+#[derive(Clone, Default)]
+struct Facts {
+    size: usize,
+    calls: Vec<FuncId>,
+    /// It or a callee does what only the entry may.
+    needs_entry: bool,
+}
+
+impl Plan {
+    /// `order` has callees first and ends with the entry. Its functions are compact.
+    pub fn of(module: &Module, order: &[FuncId], budget: usize) -> Result<Self, String> {
+        let (mut facts, mut sites) = (module.functions.table(Facts::default()), module.functions.table(0));
+        for &id in order {
+            let function = &module.functions[id];
+            let callee = |inst: &Instruction| if let Op::Call(callee) = inst.op { Some(callee) } else { None };
+            let calls: Vec<_> = function.insts.values().filter_map(callee).collect();
+            calls.iter().for_each(|&callee| sites[callee] += 1);
+            let needs_entry = needs_entry(module, function) || calls.iter().any(|&callee| facts[callee].needs_entry);
+            facts[id] = Facts { size: edit::function_size(function), calls, needs_entry };
+        }
+        let mut plan = Self { is_kept: module.functions.table(false), sites };
+        let mut tolerated = usize::MAX;
+        loop {
+            let size = plan.keep_above(tolerated, module, order, &facts);
+            match size {
+                _ if size <= budget => return Ok(plan),
+                _ if tolerated > SMALLEST_KEPT => tolerated = tolerated.min(budget) / 2,
+                _ if size <= Budget::LIMIT => return Ok(plan),
+                _ => {
+                    return Err(format!(
+                        "the kernel is too large: with every call inlined that leads to a barrier, a work-item \
+                         function or a local variable, it has more than {} instructions",
+                        Budget::LIMIT
+                    ));
+                }
+            }
+        }
+    }
+
+    /// Keeps the functions whose copies would add more than `tolerated`. Gives the size of the whole.
+    fn keep_above(
+        &mut self,
+        tolerated: usize,
+        module: &Module,
+        order: &[FuncId],
+        facts: &Table<FuncId, Facts>,
+    ) -> usize {
+        let (mut inlined_sizes, mut total) = (module.functions.table(0), 0usize);
+        for &id in order {
+            let function = &module.functions[id];
+            let size = facts[id].calls.iter().fold(facts[id].size, |size, &f| size.saturating_add(inlined_sizes[f]));
+            let is_costly = |smallest| size >= smallest && size.saturating_mul(self.sites[id] - 1) > tolerated;
+            self.is_kept[id] = match function.inlining {
+                _ if function.is_declaration() || self.sites[id] == 0 => true,
+                _ if facts[id].needs_entry => false,
+                Inlining::Never => true,
+                Inlining::Always => is_costly(SMALLEST_KEPT_AGAINST_REQUEST),
+                Inlining::Auto => is_costly(SMALLEST_KEPT),
+            };
+            if self.is_kept[id] {
+                total = total.saturating_add(size);
+            } else {
+                inlined_sizes[id] = size;
+            }
+        }
+        total
+    }
+}
+
+fn needs_entry(module: &Module, function: &Function) -> bool {
+    use Query::*;
+    let is_local =
+        |data: &ValueData| matches!(data.def, Def::Global(id) if module.globals[id].space == AddressSpace::Local);
+    let is_bound = |op: Op| {
+        op.is_convergent()
+            || matches!(op, Op::InSpace(_) | Op::Query(GlobalId | LocalId | GroupId | LocalSize | LocalArguments, _))
+    };
+    function.values.values().any(is_local) || function.insts.values().any(|inst| is_bound(inst.op))
+}
+
+/// The calls in `entry` that still fit the budget. Those in loops may exceed it by half.
+pub fn affordable_calls(entry: &Function, module: &Module, budget: usize) -> FxHashSet<Inst> {
+    let mut calls = Vec::new();
+    let (cfg, _, loops) = edit::analyse(entry);
+    for &block in &cfg.order {
+        for &inst in &entry.blocks[block].insts {
+            let Op::Call(callee) = entry.insts[inst].op else { continue };
+            let callee = &module.functions[callee];
+            if !callee.is_declaration() && callee.inlining != Inlining::Never {
+                calls.push((
+                    std::cmp::Reverse(loops.around(block).count()),
+                    callee.insts.len() + callee.blocks.len(),
+                    inst,
+                ));
+            }
+        }
+    }
+    calls.sort_unstable();
+    let mut size = edit::size_of(entry, &cfg.order);
+    let fitting = |(std::cmp::Reverse(depth), added, inst)| {
+        let fits = size + added <= if depth > 0 { budget + budget / 2 } else { budget / 2 };
+        size += if fits { added } else { 0 };
+        fits.then_some(inst)
+    };
+    calls.into_iter().filter_map(fitting).collect()
+}

@@ -1,0 +1,165 @@
+//! The order of the passes.
+
+use crate::budget::Budget;
+use crate::inline::{self, Plan};
+use crate::{compact, dead, flow, fold, hoist, params, slots, spaces, unroll};
+use epicl_abi::{CodegenOptions, Target};
+use epicl_ir::*;
+
+/// Passes that feed each other are repeated at most this often, which keeps the time linear.
+const MAX_ROUNDS: usize = 8;
+
+/// Takes the result of `isolate` with the built-ins linked in. Afterwards the module has only what its kernel reaches,
+/// callees first, and the entry is reducible. Only the entry has convergent operations, `local` variables, `InSpace`
+/// and the queries that differ within a launch. No `MulAdd` is left.
+pub fn optimise(module: &mut Module, target: Target, options: &CodegenOptions) -> Result<(), String> {
+    run(module, target, options, false)
+}
+
+/// As [`optimise`], but panics with the name of a pass that breaks a rule of the IR.
+pub fn optimise_verifying(module: &mut Module, target: Target, options: &CodegenOptions) -> Result<(), String> {
+    run(module, target, options, true)
+}
+
+/// Every pass that works within one function. The function ends up compact and reducible.
+pub fn simplify(module: &mut Module, function: FuncId) {
+    on_function(module, function, false, |passes| passes.simplify());
+}
+
+/// Folding, value numbering, promotion of slots and the removal of dead code and needless jumps.
+pub fn clean(function: &mut Function, pointer_bytes: u32) {
+    if !function.is_declaration() {
+        Passes { function, module: None, pointer_bytes, verifies: false }.clean();
+    }
+}
+
+fn run(module: &mut Module, target: Target, options: &CodegenOptions, verifies: bool) -> Result<(), String> {
+    let kernel = module.kernels.first().ok_or("the program has no such kernel")?;
+    let (entry, sub_group_size) = (kernel.function, kernel.info.sub_group_size(target));
+    check_resolved(module)?;
+    for id in Reach::of(module, [entry]).functions {
+        on_function(module, id, verifies, |passes| {
+            passes.step("specialise", |function| {
+                crate::specialise::specialise(function, target, options, sub_group_size)
+            });
+            passes.clean();
+            passes.step("compact", compact);
+        });
+    }
+    let budget = Budget::of(module.pointer_bytes).inlined;
+    let order = Reach::of(module, [entry]).functions;
+    let plan = Plan::of(module, &order, budget)?;
+    // A function with one call is inlined as it is, so that a long chain of them is copied only once.
+    for &id in order.iter().filter(|&&id| plan.is_kept[id] || plan.sites[id] > 1) {
+        on_function(module, id, verifies, |passes| {
+            passes.inline(|_, callee| !plan.is_kept[callee]);
+        });
+    }
+    on_function(module, entry, verifies, |passes| passes.inline_affordable(budget));
+    for id in Reach::of(module, [entry]).functions {
+        on_function(module, id, verifies, |passes| passes.simplify());
+    }
+    crate::isolate::drop_unreached(module);
+    Ok(())
+}
+
+fn on_function(module: &mut Module, id: FuncId, verifies: bool, run: impl FnOnce(&mut Passes)) {
+    if !module.functions[id].is_declaration() {
+        let mut function = std::mem::take(&mut module.functions[id]);
+        run(&mut Passes {
+            function: &mut function,
+            module: Some(module),
+            pointer_bytes: module.pointer_bytes,
+            verifies,
+        });
+        module.functions[id] = function;
+    }
+}
+
+struct Passes<'a> {
+    function: &'a mut Function,
+    module: Option<&'a Module>,
+    pointer_bytes: u32,
+    verifies: bool,
+}
+
+impl Passes<'_> {
+    fn step<T>(&mut self, name: &str, pass: impl FnOnce(&mut Function) -> T) -> T {
+        let outcome = pass(self.function);
+        if let Some(Err(why)) =
+            self.module.filter(|_| self.verifies).map(|module| verify_function(module, self.function))
+        {
+            panic!("after the pass `{name}`: {why}\n{}", self.function);
+        }
+        outcome
+    }
+
+    fn clean(&mut self) {
+        let (globals, pointer_bytes) = (self.module.map(|module| &module.globals), self.pointer_bytes);
+        self.step("merge", flow::merge_blocks);
+        self.step("slots", |function| slots::promote_once(function, pointer_bytes));
+        for round in 1..=MAX_ROUNDS {
+            self.step("fold", |function| fold::fold(function, globals, pointer_bytes));
+            self.step("dead", dead::remove_dead_code);
+            let mut again = false;
+            if self.function.blocks.len() > 1 {
+                again |= self.step("params", params::remove_trivial_params);
+                self.step("bypass", |function| flow::bypass_empty_blocks(function, false));
+                self.step("merge", flow::merge_blocks);
+                again |= self.step("truths", params::narrow_truth_params);
+                again |= self.step("speculate", |function| flow::speculate(function, pointer_bytes));
+                // A condition that folding has yet to uncover may allow a select, which threading would prevent.
+                if !again || round > MAX_ROUNDS / 2 {
+                    again |= self.step("thread", |function| flow::bypass_empty_blocks(function, true));
+                }
+            }
+            if let Some(globals) = globals {
+                again |= self.step("spaces", |function| spaces::refine_spaces(function, globals));
+            }
+            again |= self.step("slots", |function| slots::promote_once(function, pointer_bytes));
+            if !again {
+                break;
+            }
+            if self.module.is_some() {
+                self.step("compact", compact);
+            }
+        }
+    }
+
+    fn inline(&mut self, wanted: impl Fn(Inst, FuncId) -> bool) -> bool {
+        let Some(module) = self.module else { return false };
+        let changed = self.step("inline", |function| inline::inline_calls(function, module, wanted));
+        if changed {
+            self.clean();
+            self.step("compact", compact);
+        }
+        changed
+    }
+
+    fn inline_affordable(&mut self, budget: usize) {
+        let Some(module) = self.module else { return };
+        for _ in 0..MAX_ROUNDS / 2 {
+            let calls = inline::affordable_calls(self.function, module, budget);
+            if calls.is_empty() || !self.inline(|call, _| calls.contains(&call)) {
+                break;
+            }
+        }
+    }
+
+    fn simplify(&mut self) {
+        let (budget, pointer_bytes) = (Budget::of(self.pointer_bytes), self.pointer_bytes);
+        let mut allowance = budget.unrolling;
+        self.clean();
+        for _ in 0..MAX_ROUNDS {
+            if !self.step("unroll", |function| unroll::unroll(function, budget, &mut allowance, pointer_bytes)) {
+                break;
+            }
+            self.clean();
+        }
+        if self.step("hoist", hoist::hoist) {
+            self.clean();
+        }
+        self.step("reducible", flow::make_reducible);
+        self.step("compact", compact);
+    }
+}
