@@ -1,3 +1,71 @@
 //! The `epicl` command.
 
-fn main() {}
+mod build;
+mod cache;
+mod doctor;
+mod installation;
+mod manual;
+mod report;
+mod run;
+mod selftest;
+
+use clap::{Parser, Subcommand};
+use std::io::Write;
+use std::process::ExitCode;
+
+/// Build, run and inspect OpenCL programs on the epicl driver
+#[derive(Parser)]
+#[command(name = "epicl", version, after_help = "`epicl settings` lists what the environment and epicl.toml can set.")]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Build(build::Arguments),
+    Run(run::Arguments),
+    /// Find out why a device is missing, and say what to type
+    Doctor,
+    Selftest(selftest::Arguments),
+    Cache(cache::Arguments),
+    /// List the settings, and the values in force
+    Settings,
+    #[command(hide = true)]
+    Manual(manual::Arguments),
+}
+
+/// An error is a message for standard error.
+type Outcome = Result<ExitCode, String>;
+
+/// A reader that has gone, as `head` does, is no error.
+fn print(bytes: impl AsRef<[u8]>) -> Result<(), String> {
+    let mut stdout = std::io::stdout();
+    match stdout.write_all(bytes.as_ref()).and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => {
+            Err(format!("cannot write the output: {error}"))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn main() -> ExitCode {
+    let (words, build_options) = build::separate_options(std::env::args_os());
+    let command = Cli::parse_from(words).command;
+    if !matches!(command, Command::Doctor) {
+        epicl_config::settings().problems.iter().for_each(|problem| eprintln!("epicl: warning: {problem}"));
+    }
+    let outcome = match command {
+        Command::Build(arguments) => build::main(&arguments, &build_options),
+        Command::Run(arguments) => run::main(&arguments),
+        Command::Doctor => doctor::main(),
+        Command::Selftest(arguments) => selftest::main(&arguments),
+        Command::Cache(arguments) => cache::main(&arguments),
+        Command::Settings => print(manual::settings_in_force()).map(|()| ExitCode::SUCCESS),
+        Command::Manual(arguments) => manual::main(&arguments),
+    };
+    outcome.unwrap_or_else(|message| {
+        eprintln!("epicl: error: {message}");
+        ExitCode::FAILURE
+    })
+}

@@ -5,7 +5,11 @@
 //! | 8 | `EPICLBIN` |
 //! | 4 | the format's version, little-endian |
 //! | 32 | the BLAKE3 hash of all that follows |
-//! | the rest | sections, each after its length as 8 little-endian bytes: the manifest in JSON, the code as IR text or SPIR-V, the variables' first bytes, then one ELF for each of the manifest's objects |
+//! | the rest | one section for each target |
+//!
+//! A section is its length as 8 little-endian bytes, then its content. A target's section holds sections in turn: the
+//! manifest in JSON, the code as IR text or SPIR-V, the variables' first bytes, and an ELF for each of the manifest's
+//! objects.
 //!
 //! A reader ignores manifest fields that it does not know, and a field that is added needs a default.
 
@@ -16,6 +20,7 @@ use serde::{Deserialize, Serialize};
 
 const MAGIC: &[u8; 8] = b"EPICLBIN";
 const VERSION: u32 = 1;
+const DAMAGED: &str = "the program binary is damaged";
 
 #[derive(Serialize, Deserialize)]
 struct Manifest {
@@ -69,7 +74,8 @@ pub(crate) fn to_json(value: &impl Serialize) -> Vec<u8> {
     serde_json::to_vec(value).expect("plain data with string keys")
 }
 
-pub(crate) fn write(contents: &Contents, objects: &[(Label, &[u8])]) -> Vec<u8> {
+/// One target's section.
+pub(crate) fn write_part(contents: &Contents, objects: &[(Label, &[u8])]) -> Vec<u8> {
     let Contents { facts, code, variables } = contents;
     let manifest = to_json(&Manifest {
         facts: facts.clone(),
@@ -79,17 +85,29 @@ pub(crate) fn write(contents: &Contents, objects: &[(Label, &[u8])]) -> Vec<u8> 
         variables_pointers: variables.pointers.clone(),
         objects: objects.iter().map(|(label, _)| label.clone()).collect(),
     });
-    let mut bytes = [&MAGIC[..], &VERSION.to_le_bytes(), &[0; 32]].concat();
-    let body = bytes.len();
+    let mut bytes = Vec::new();
     join_sections(&mut bytes, &[&manifest, &code.bytes, &variables.bytes]);
     join_sections(&mut bytes, &objects.iter().map(|&(_, elf)| elf).collect::<Vec<_>>());
+    bytes
+}
+
+pub(crate) fn write(parts: &[Vec<u8>]) -> Vec<u8> {
+    let mut bytes = [&MAGIC[..], &VERSION.to_le_bytes(), &[0; 32]].concat();
+    let body = bytes.len();
+    join_sections(&mut bytes, &parts.iter().map(Vec::as_slice).collect::<Vec<_>>());
     let checksum = blake3::hash(&bytes[body..]);
     bytes[body - 32..body].copy_from_slice(checksum.as_bytes());
     bytes
 }
 
-pub(crate) fn read(bytes: &[u8]) -> Result<(Contents, Vec<Stored>), String> {
-    const DAMAGED: &str = "the program binary is damaged";
+/// Where code for `made` ranks on a `processor` that can run it, the best last.
+pub(crate) fn rank(made: Target, processor: Target) -> Option<u32> {
+    let runs = made == processor || (made.is_x86() && processor.is_x86() && made.lanes() < processor.lanes());
+    runs.then(|| made.lanes())
+}
+
+/// Gives the part that suits `target` best.
+pub(crate) fn read(bytes: &[u8], target: Target) -> Result<(Contents, Vec<Stored>), String> {
     let Some(rest) = bytes.strip_prefix(MAGIC) else {
         return Err("this is not a program binary of epicl's".into());
     };
@@ -102,7 +120,17 @@ pub(crate) fn read(bytes: &[u8]) -> Result<(Contents, Vec<Stored>), String> {
     if blake3::hash(body) != *checksum {
         return Err(format!("{DAMAGED}: its checksum does not match"));
     }
-    let sections = split_sections(body).ok_or(DAMAGED)?;
+    let parts = split_sections(body).filter(|parts| !parts.is_empty()).ok_or(DAMAGED)?;
+    let parts = parts.into_iter().map(read_part).collect::<Result<Vec<_>, _>>()?;
+    let offered: Vec<_> = parts.iter().map(|(contents, _)| contents.facts.target.name()).collect();
+    let kind = |target: Target| (target.is_cpu(), target.pointer_bytes());
+    let usable = parts.into_iter().filter(|(contents, _)| kind(contents.facts.target) == kind(target));
+    let best = usable.max_by_key(|(contents, _)| rank(contents.facts.target, target));
+    best.ok_or_else(|| format!("the program binary is for {}, not {}", offered.join(" and "), target.name()))
+}
+
+pub(crate) fn read_part(bytes: &[u8]) -> Result<(Contents, Vec<Stored>), String> {
+    let sections = split_sections(bytes).ok_or(DAMAGED)?;
     let [manifest, code, variables, elves @ ..] = &sections[..] else { return Err(DAMAGED.into()) };
     let manifest: Manifest = serde_json::from_slice(manifest).map_err(|error| format!("{DAMAGED}: {error}"))?;
     let facts = manifest.facts;

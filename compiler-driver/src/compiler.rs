@@ -113,11 +113,7 @@ impl Compiler {
     /// `clCreateProgramWithBinary`.
     pub fn load(self: &Arc<Self>, bytes: &[u8]) -> Result<Arc<Program>, BuildError> {
         let invalid = |message: &str| BuildError::new(ErrorKind::InvalidBinary, message);
-        let (contents, objects) = binary::read(bytes).map_err(|message| invalid(&message))?;
-        let made = contents.facts.target;
-        if (made.is_cpu(), made.pointer_bytes()) != (self.target.is_cpu(), self.target.pointer_bytes()) {
-            return Err(invalid(&format!("the program binary is for {}, not {}", made.name(), self.target.name())));
-        }
+        let (contents, objects) = binary::read(bytes, self.target).map_err(|message| invalid(&message))?;
         Ok(Program::new(self, Arc::new(contents), objects.into(), String::new()))
     }
 
@@ -236,7 +232,7 @@ impl Compiler {
             let [record, program] = binary::split_sections(&entry)?[..] else { return None };
             let record: Record = serde_json::from_slice(record).ok()?;
             let is_fresh = record.includes.iter().all(|(path, hash)| fingerprint(Disk.read(path).as_deref()) == *hash);
-            Some((binary::read(is_fresh.then_some(program)?).ok()?.0, record))
+            Some((binary::read_part(is_fresh.then_some(program)?).ok()?.0, record))
         });
         let (contents, record) = match cached {
             Some(found) => found,
@@ -245,7 +241,7 @@ impl Compiler {
                 // JSON cannot hold a path that is not UTF-8.
                 if let Some((cache, record)) = self.cache().zip(serde_json::to_vec(&record).ok()) {
                     let mut entry = Vec::new();
-                    binary::join_sections(&mut entry, &[&record, &binary::write(&contents, &[])]);
+                    binary::join_sections(&mut entry, &[&record, &binary::write_part(&contents, &[])]);
                     cache.put(key, &entry);
                 }
                 (contents, record)

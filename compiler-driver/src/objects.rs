@@ -3,10 +3,10 @@
 //! An object comes from memory, from the binary if this build of epicl made it, from the cache or from gcc, in that
 //! order. Failing all those, any object of the binary that can run the launch serves.
 
-use crate::binary::{self, Label};
+use crate::binary::{self, Label, rank};
 use crate::cache::Key;
 use crate::{Program, Storage, files, lock, stages, threads};
-use epicl_abi::{CodegenOptions, Footprint, Target};
+use epicl_abi::{CodegenOptions, Footprint};
 use std::any::Any;
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -81,12 +81,6 @@ fn general(options: &CodegenOptions) -> CodegenOptions {
 /// Whether an object that was made for `made` is what compiling for `wanted` would give.
 fn is_same(made: &CodegenOptions, footprint: &Footprint, wanted: &CodegenOptions) -> bool {
     made == wanted || (footprint.free_grouping && general(made) == general(wanted))
-}
-
-/// Where code for `made` ranks on a `processor` that can run it, the best last.
-fn rank(made: Target, processor: Target) -> Option<u32> {
-    (made == processor || (made.is_x86() && processor.is_x86() && made.lanes() < processor.lanes()))
-        .then(|| made.lanes())
 }
 
 impl Program {

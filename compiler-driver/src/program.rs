@@ -171,19 +171,25 @@ impl Program {
 
     /// The program binary, with the objects that had been built at the first call.
     pub fn binary(&self) -> &[u8] {
-        self.binary.get_or_init(|| {
-            let built = self.built_objects();
-            let mut objects: Vec<_> = built.iter().map(|(label, object)| (label.clone(), &object.elf[..])).collect();
-            let is_replaced = |old: &binary::Label| {
-                built
-                    .iter()
-                    .any(|(new, _)| (new.kernel, new.target, &new.options) == (old.kernel, old.target, &old.options))
-            };
-            objects.extend(
-                self.stored.iter().filter(|(old, _)| !is_replaced(old)).map(|(old, elf)| (old.clone(), &elf[..])),
-            );
-            binary::write(&self.contents, &objects)
-        })
+        self.binary.get_or_init(|| Self::joint_binary(&[self]))
+    }
+
+    /// One binary for all these programs' devices, with the objects built so far.
+    pub fn joint_binary(programs: &[&Self]) -> Vec<u8> {
+        binary::write(&programs.iter().map(|program| program.binary_part()).collect::<Vec<_>>())
+    }
+
+    fn binary_part(&self) -> Vec<u8> {
+        let built = self.built_objects();
+        let mut objects: Vec<_> = built.iter().map(|(label, object)| (label.clone(), &object.elf[..])).collect();
+        let is_replaced = |old: &binary::Label| {
+            built
+                .iter()
+                .any(|(new, _)| (new.kernel, new.target, &new.options) == (old.kernel, old.target, &old.options))
+        };
+        objects
+            .extend(self.stored.iter().filter(|(old, _)| !is_replaced(old)).map(|(old, elf)| (old.clone(), &elf[..])));
+        binary::write_part(&self.contents, &objects)
     }
 
     /// The whole program's IR, before the built-ins are linked in.
@@ -199,6 +205,9 @@ impl Program {
                 return Ok(module.to_string());
             }
             let emitted = stages::emit(module, self.target(), options)?;
+            if epicl_config::settings().explain {
+                self.add_to_log(&emitted.explanation);
+            }
             if listing == Listing::C {
                 return Ok(emitted.c);
             }
