@@ -38,7 +38,7 @@ step() {
 unpack() {
     mkdir "$work/binutils" "$work/gcc" "$work/binutils-build" "$work/gcc-build"
     tar -xf /usr/src/binutils/binutils-*.tar.xz -C "$work/binutils" --strip-components=1
-    tar -xf /usr/src/gcc-12/gcc-12*.tar.xz -C "$work/gcc" --strip-components=1 --exclude=testsuite
+    tar -xf /usr/src/gcc-12/gcc-12*.tar.xz -C "$work/gcc" --strip-components=1 --exclude="*/gcc/testsuite/g*"
 }
 
 build_binutils() {

@@ -1,1 +1,44 @@
-//! The Epiphany chip as a device.
+//! The Epiphany as a device: a Parallella's chip, or the emulator. Above [`chip::Chip`], both take the same path.
+
+mod board;
+mod chip;
+mod device;
+mod dispatcher;
+mod dram;
+mod emulated;
+mod kernel;
+mod launch;
+mod loader;
+
+use board::{Board, Site};
+use chip::Geometry;
+use device::Epiphany;
+use emulated::Emulated;
+use epicl_config::{EpiphanyMode, Settings};
+use epicl_emulator::Model;
+use epicl_runtime::device::Device;
+use std::sync::Arc;
+
+/// The device that the settings ask for, if any. Whatever is wrong with a board is reported by the commands that use it.
+pub fn open(settings: &Settings) -> Option<Arc<dyn Device>> {
+    Some(Arc::new(select(settings)?))
+}
+
+fn select(settings: &Settings) -> Option<Epiphany> {
+    let watchdog = settings.epiphany_watchdog;
+    match settings.epiphany {
+        EpiphanyMode::Off => None,
+        EpiphanyMode::Emulator => {
+            let (model, seed) =
+                (if settings.emulator_cores == 64 { Model::E64 } else { Model::E16 }, settings.emulator_seed);
+            let connect = move || Ok(Box::new(Emulated::new(model, seed)) as _);
+            Some(Epiphany::new(Geometry::parallella(model), true, watchdog, Box::new(connect)))
+        }
+        EpiphanyMode::Auto | EpiphanyMode::Board => {
+            let site = Site::find(settings);
+            (settings.epiphany == EpiphanyMode::Board || site.node.exists()).then(|| {
+                Epiphany::new(site.geometry(), false, watchdog, Box::new(move || Ok(Box::new(Board::open(&site)?))))
+            })
+        }
+    }
+}

@@ -1,11 +1,18 @@
 //! What a kernel needs to run on Epiphany: the last changes to its IR, and the support code that it is compiled with.
 #![forbid(unsafe_code)]
 
+mod atomics;
+mod natives;
+mod ordering;
+pub mod protocol;
+mod support;
+
 use epicl_ir::Module;
 
 /// With these, e-gcc makes one relocatable object of the kernel, its support code and its share of libgcc. The
 /// device links that at load time, when it knows what fits in SRAM. They follow the source file.
-pub const LINK_FLAGS: &[&str] = &["-ffunction-sections", "-fno-common", "-nostdlib", "-Wl,-r,--unique=.text", "-lgcc"];
+pub const LINK_FLAGS: &[&str] =
+    &["-ffunction-sections", "-fdata-sections", "-fno-common", "-nostdlib", "-Wl,-r,--unique=.text", "-lgcc"];
 
 /// The kernel's support code.
 #[must_use]
@@ -15,6 +22,12 @@ pub struct Support {
 }
 
 /// Runs after the optimiser and before the emitter.
-pub fn lower(_module: &mut Module) -> Support {
-    Support { c: String::new() }
+pub fn lower(module: &mut Module) -> Support {
+    for id in module.functions.ids() {
+        if !module.functions[id].is_declaration() {
+            ordering::lower(module, id);
+            atomics::lower(module, id);
+        }
+    }
+    Support { c: support::source(module) }
 }

@@ -1,2 +1,195 @@
-//! An instruction-level emulator of the Epiphany chip.
+//! An instruction-level emulator of the Epiphany chips, as a Parallella's host sees them. It knows nothing of OpenCL.
+//!
+//! It is stricter than silicon: what the chip would get silently wrong is a [`Fault`], and with a seed it delays writes
+//! as far as the memory model allows. Each core has its own clock, and the one that lags furthest runs next.
 #![forbid(unsafe_code)]
+
+mod core;
+mod decode;
+mod dma;
+mod execute;
+mod fault;
+mod fpu;
+mod mesh;
+pub mod registers;
+mod step;
+mod timing;
+
+pub use crate::core::{Guard, Halt};
+pub use decode::{Instruction, Op};
+pub use fault::{Cause, Fault};
+pub use timing::CLOCK_HZ;
+
+use crate::core::Core;
+use decode::DecodeCache;
+use mesh::{Place, WeakOrder};
+use std::ops::Range;
+
+/// The shared DRAM, as the cores address it.
+pub const DRAM_BASE: u32 = 0x8E00_0000;
+pub const DRAM_BYTES: u32 = 32 << 20;
+/// Row 32, column 8.
+pub const FIRST_CORE_ID: u32 = 0x808;
+
+const QUANTUM: u64 = 40_000;
+/// Short enough for cores to interleave inside a critical section.
+const LONGEST_WEAK_QUANTUM: u64 = 3_000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Model {
+    E16,
+    E64,
+}
+
+impl Model {
+    /// Rows, and columns.
+    pub fn side(self) -> u32 {
+        if self == Self::E16 { 4 } else { 8 }
+    }
+
+    fn index_of(self, id: u32) -> Option<usize> {
+        let (row, column) = ((id >> 6).wrapping_sub(FIRST_CORE_ID >> 6), (id & 63).wrapping_sub(FIRST_CORE_ID & 63));
+        (row < self.side() && column < self.side()).then(|| (row * self.side() + column) as usize)
+    }
+}
+
+/// How [`Emulator::run`] left the chip.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Activity {
+    Busy,
+    /// Every core is idle or halted, and nothing will happen until the host acts.
+    Asleep,
+}
+
+pub struct Emulator {
+    model: Model,
+    cores: Vec<Core>,
+    dram: Vec<u8>,
+    decoded: DecodeCache,
+    link: timing::Link,
+    weak: Option<WeakOrder>,
+    host_clock: u64,
+    /// The core that runs has executed nothing since it was found to lag furthest.
+    turn_is_fresh: bool,
+    external_load_stalls: u64,
+}
+
+impl Emulator {
+    /// A chip just out of reset. A seed turns on weak ordering, and makes it repeatable.
+    pub fn new(model: Model, seed: Option<u64>) -> Self {
+        let mut emulator = Self {
+            model,
+            cores: Vec::new(),
+            dram: vec![0; DRAM_BYTES as usize],
+            decoded: DecodeCache::new(),
+            link: timing::Link::default(),
+            weak: seed.map(WeakOrder::new),
+            host_clock: 0,
+            turn_is_fresh: false,
+            external_load_stalls: 0,
+        };
+        emulator.reset();
+        emulator
+    }
+
+    /// DRAM keeps its contents.
+    pub fn reset(&mut self) {
+        let side = self.model.side();
+        let ids = (0..side * side).map(|index| FIRST_CORE_ID + index / side * 64 + index % side);
+        self.cores = ids.map(|id| Core::new(id, self.host_clock)).collect();
+        self.link = timing::Link::default();
+        self.weak.iter_mut().for_each(WeakOrder::clear);
+    }
+
+    /// The host's clock, in the chip's cycles. Its accesses advance it, and so does [`Emulator::run`].
+    pub fn cycles(&self) -> u64 {
+        self.host_clock
+    }
+
+    pub fn set_guard(&mut self, core_id: u32, guard: Guard) {
+        if let Some(index) = self.model.index_of(core_id) {
+            self.cores[index].guard = guard;
+        }
+    }
+
+    /// Exempts a range of DRAM from weak ordering. Compiled code reloads what it has just spilled, so a stack in DRAM
+    /// works only where a core's load does not pass its own store.
+    pub fn keep_order(&mut self, range: Range<u32>) {
+        if let Some(weak) = &mut self.weak {
+            weak.ordered = range;
+        }
+    }
+
+    pub fn halt(&self, core_id: u32) -> Option<Halt> {
+        self.cores[self.model.index_of(core_id)?].halt
+    }
+
+    /// The host's view of `length` bytes of SRAM or DRAM, charged at `costs` for a word of each.
+    fn host_memory(&mut self, address: u32, length: usize, costs: [u64; 2]) -> Result<&mut [u8], Cause> {
+        let (memory, offset, cost) = match self.place(0, address, 1)? {
+            Place::Sram(core, offset) if address >> 20 != 0 => {
+                (&mut self.cores[core].sram[..registers::SRAM_BYTES as usize], offset, costs[0])
+            }
+            Place::Dram(offset) => (&mut self.dram[..], offset, costs[1]),
+            _ => return Err(Cause::WildAddress(address)),
+        };
+        self.host_clock += cost * length.div_ceil(4) as u64;
+        memory[offset as usize..].get_mut(..length).ok_or(Cause::WildAddress(address))
+    }
+
+    /// The host reads memory, or one register.
+    pub fn read(&mut self, address: u32, bytes: &mut [u8]) -> Result<(), Cause> {
+        if let (Ok(Place::Register(core, offset)), 4) = (self.place(0, address, 4), bytes.len()) {
+            self.host_clock += timing::HOST_SRAM_READ;
+            bytes.copy_from_slice(&self.cores[core].read_register(offset).to_le_bytes());
+            return Ok(());
+        }
+        bytes.copy_from_slice(self.host_memory(
+            address,
+            bytes.len(),
+            [timing::HOST_SRAM_READ, timing::HOST_DRAM_READ],
+        )?);
+        Ok(())
+    }
+
+    /// The host writes memory, or one register.
+    pub fn write(&mut self, address: u32, bytes: &[u8]) -> Result<(), Cause> {
+        if let (Ok(Place::Register(core, offset)), Ok(word)) = (self.place(0, address, 4), bytes.try_into()) {
+            self.host_clock += timing::HOST_SRAM_WRITE;
+            self.cores[core].stall_until(self.host_clock);
+            return self.write_register(core, offset, u32::from_le_bytes(word));
+        }
+        self.host_memory(address, bytes.len(), [timing::HOST_SRAM_WRITE, timing::HOST_DRAM_WRITE])?
+            .copy_from_slice(bytes);
+        Ok(())
+    }
+
+    /// Lets about `cycles` pass, or fewer if the chip falls asleep. After a fault, reset it.
+    pub fn run(&mut self, cycles: u64) -> Result<Activity, Fault> {
+        let deadline = self.host_clock.saturating_add(cycles);
+        loop {
+            let wake = |core: &Core| {
+                if core.is_running() || core.deliverable_interrupt() != 0 { core.clock() } else { core.next_event() }
+            };
+            let (now, index) = self.cores.iter().map(wake).zip(0..).min().unwrap_or((u64::MAX, 0));
+            if now == u64::MAX {
+                let last = self.cores.iter().map(Core::clock).chain(self.weak.as_ref().and_then(WeakOrder::next_due));
+                self.host_clock = last.fold(self.host_clock, u64::max);
+                self.deliver_due(u64::MAX);
+                return Ok(Activity::Asleep);
+            }
+            self.deliver_due(now.min(deadline));
+            if now >= deadline {
+                self.host_clock = deadline;
+                return Ok(Activity::Busy);
+            }
+            self.link.forget_before(now);
+            let quantum = self.weak.as_mut().map_or(QUANTUM, |weak| weak.random.u64(1..LONGEST_WEAK_QUANTUM));
+            self.run_quantum(index, now, now + quantum).map_err(|cause| {
+                let core = &self.cores[index];
+                self.host_clock = self.host_clock.max(core.clock());
+                Fault { core_id: core.id, pc: core.pc, cause }
+            })?;
+        }
+    }
+}

@@ -1,0 +1,12 @@
+//! Declares the support functions that the lowering calls.
+
+use epicl_ir::{FuncId, Function, Linkage, Module, Op, Type};
+
+/// The call of a support function, which is declared if it is new.
+pub fn call(module: &mut Module, name: &str, params: &[Type], returns: &[Type]) -> Op {
+    let is_it = |(_, function): &(FuncId, &Function)| function.linkage == Linkage::Native && function.name == name;
+    let known = module.functions.iter().find(is_it).map(|(id, _)| id);
+    Op::Call(known.unwrap_or_else(|| {
+        module.functions.push(Function::declare(name, Linkage::Native, params.to_vec(), returns.to_vec()))
+    }))
+}

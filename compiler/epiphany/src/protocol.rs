@@ -1,0 +1,83 @@
+//! What the host and the code on the cores agree on. The support code gets these numbers under the same names.
+
+/// Declares constants, and lists them for the assembler and for C.
+macro_rules! shared {
+    ($($(#[$doc:meta])* $name:ident = $value:expr;)*) => {
+        $($(#[$doc])* pub const $name: u32 = $value;)*
+        pub(crate) const CONSTANTS: &[(&str, u32)] = &[$((stringify!($name), $name)),*];
+    };
+}
+
+/// The section of a kernel's object that holds the vectors and the dispatcher. It goes to address 0.
+pub const RESIDENT_SECTION: &str = ".epicl.resident";
+
+shared! {
+    /// Changes with any number here. Program binaries hold a dispatcher, so the host checks it.
+    VERSION = 1;
+    /// Where the resident section holds [`VERSION`].
+    VERSION_ADDRESS = 0x58;
+    /// e-lib's `e_group_config`, then its `e_emem_config`.
+    GROUP_CONFIG = 0x28;
+
+    /// The top of each core's SRAM, from here on, is the support code's. The host fills it in after a reset.
+    STATE = 0x7E00;
+    /// A byte for each word of global memory, modulo its size: the epoch of the last store there.
+    RECENT_STORES = STATE;
+    RECENT_STORES_BYTES = 256;
+    /// A copy of the launch's descriptor.
+    DESCRIPTOR = 0x7F00;
+    /// Those of the first core guard the global atomics.
+    ATOMIC_LOCKS = 0x7F40;
+    ATOMIC_LOCK_COUNT = 16;
+    /// One of 24 bytes for each channel.
+    DMA_DESCRIPTORS = 0x7F80;
+    /// On the first core: the first work-group that no core has taken, and its lock.
+    NEXT_GROUP = 0x7FB0;
+    NEXT_GROUP_LOCK = 0x7FB4;
+    CORE_INDEX = 0x7FB8;
+    /// The global address of the first core's SRAM.
+    FIRST_CORE = 0x7FBC;
+    /// The address of the descriptor in DRAM. The kernel's launch block follows it.
+    SHARED_DESCRIPTOR = 0x7FC0;
+    /// The address of this core's report in DRAM.
+    REPORT = 0x7FC4;
+    LOADED_IMAGE = 0x7FC8;
+    /// Counts the core's fences.
+    EPOCH = 0x7FCC;
+    /// Not 0 if a store that matters may still be on its way.
+    STORES_PENDING = 0x7FD0;
+    /// Bit 0: a DMA was started. Bit 1: one was towards DRAM.
+    DMA_PENDING = 0x7FD4;
+
+    /// The descriptor's words follow, as byte offsets.
+    DESCRIPTOR_BYTES = 64;
+    SEQUENCE = 0;
+    /// A core copies the image into its SRAM unless it has the one of this number already.
+    IMAGE = 4;
+    IMAGE_FROM = 8;
+    IMAGE_TO = 12;
+    IMAGE_BYTES = 16;
+    BLOCK_TO = 20;
+    BLOCK_BYTES = 24;
+    ENTRY = 28;
+    LOCAL = 32;
+    /// This and the stack's top are the first core's. Each later core adds the stride.
+    SCRATCH = 36;
+    SCRATCH_STRIDE = 40;
+    STACK = 44;
+    STACK_STRIDE = 48;
+    GROUPS = 52;
+    /// How many work-groups a core takes at a time. Its first lot is given by its index.
+    CHUNK = 56;
+    /// Not 0 if there are more lots than cores, so that [`NEXT_GROUP`] is in use.
+    SHARES_WORK = 60;
+
+    /// A report's words follow, as byte offsets.
+    REPORT_BYTES = 16;
+    /// The sequence number of the last launch that the core finished.
+    REPORT_DONE = 0;
+    /// STATUS after an exception, else 0.
+    REPORT_STATUS = 4;
+    REPORT_PC = 8;
+    REPORT_FENCE = 12;
+}

@@ -1,0 +1,34 @@
+/* TESTSET does not work on DRAM, so a lock in the first core's SRAM guards each global atomic. */
+static __attribute__((noinline, unused)) unsigned epicl_support_lock(unsigned address)
+{
+    unsigned lock = EPICL_WORD(EPICL_FIRST_CORE) + EPICL_ATOMIC_LOCKS + (address >> 3) % EPICL_ATOMIC_LOCK_COUNT * 4;
+    unsigned taken;
+    epicl_support_fence();
+    do {
+        taken = 1;
+        __asm__ volatile("testset %0,[%1,%2]" : "+r"(taken) : "r"(lock), "r"(0) : "memory");
+    } while (taken);
+    return lock;
+}
+
+/* The lock is on another node than the data, so without the drain its release could land first. */
+#define EPICL_ATOMIC(name, type, update) \
+    EPICL_FUNCTION(type, name, (volatile type *place, type a, type b)) \
+    { \
+        unsigned lock = epicl_support_lock((unsigned)place); \
+        type old = *place, updated = update; \
+        if (updated != old) { \
+            *place = updated; \
+            epicl_support_drain(); \
+        } \
+        EPICL_WORD(lock) = 0; \
+        return old; \
+    }
+
+/* An access of up to 8 bytes is indivisible. */
+#define EPICL_ATOMIC_LOAD(name, type) \
+    EPICL_FUNCTION(type, name, (volatile type *place, type a, type b)) \
+    { \
+        epicl_support_fence(); \
+        return *place; \
+    }

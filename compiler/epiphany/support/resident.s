@@ -1,0 +1,225 @@
+; What stays on a core between launches: the vectors, the dispatcher and the fence.
+; Names in capitals are those of protocol.rs. A displacement counts in units of its access.
+
+.macro get register, address
+    ldr \register, [r8, (\address - STATE) / 4]
+.endm
+.macro put register, address
+    str \register, [r8, (\address - STATE) / 4]
+.endm
+; Compilers disagree on whether a C name starts with an underscore.
+.macro function name
+    .global \name, _\name
+    .balign 4
+\name:
+_\name:
+.endm
+.set CLOCK_GATING, 0x400000
+.set INTEGER_MODE, 0x80000
+.set DMA_STARTUP, 8
+.set DMA_COPY_DOUBLEWORDS, 0x63
+; All but exceptions, memory faults and the host's call.
+.set MASKED_INTERRUPTS, 0x1f9
+
+    .balign 8
+    b .Lstart
+    .org 4
+    b .Lexception
+    .org 8
+    b .Lexception
+    .org 9 * 4
+    rti
+    .org VERSION_ADDRESS
+    .word VERSION
+
+.Lstart:
+    mov r8, STATE
+    mov r0, MASKED_INTERRUPTS
+    movts imask, r0
+    mov r0, %low(.Lreport)
+    movts iret, r0
+    rti
+
+.Lexception:
+    mov r8, STATE
+    get r0, REPORT
+    movfs r1, iret
+    str r1, [r0, REPORT_PC / 4]
+    movfs r1, status
+    str r1, [r0, REPORT_STATUS / 4]
+    trap 5
+
+; Copies r2 bytes, a multiple of 8, from DRAM at r1 to SRAM at r0.
+.Lfetch:
+    mov r3, DMA_COPY_DOUBLEWORDS
+    put r3, DMA_DESCRIPTORS
+    mov r3, 8
+    movt r3, 8
+    put r3, DMA_DESCRIPTORS + 4
+    put r3, DMA_DESCRIPTORS + 12
+    lsr r2, r2, 3
+    movt r2, 1
+    put r2, DMA_DESCRIPTORS + 8
+    put r1, DMA_DESCRIPTORS + 16
+    put r0, DMA_DESCRIPTORS + 20
+    mov r3, DMA_STARTUP
+    movt r3, DMA_DESCRIPTORS
+    movts dma0config, r3
+1:  movfs r3, dma0status
+    lsl r3, r3, 28
+    bne 1b
+    ; An idle channel has only sent its requests. The reply to one more comes after all of theirs.
+    ldr r3, [r1]
+    rts
+
+.Lfinish:
+    mov sp, 0
+1:  movfs r0, dma0status
+    movfs r1, dma1status
+    orr r0, r0, r1
+    lsl r0, r0, 28
+    bne 1b
+; The report follows the kernel's stores on their way to DRAM, so the host sees it last.
+.Lreport:
+    gid
+    get r0, REPORT
+    get r1, DESCRIPTOR + SEQUENCE
+    str r1, [r0, REPORT_DONE / 4]
+    ; Aligned like this, the pair admits no interrupt in between.
+    .balignw 8, 0x01a2
+    gie
+    idle
+
+    mov r0, DESCRIPTOR
+    get r1, SHARED_DESCRIPTOR
+    mov r2, DESCRIPTOR_BYTES
+    bl .Lfetch
+    get r0, DESCRIPTOR + BLOCK_TO
+    add r1, r1, DESCRIPTOR_BYTES
+    get r2, DESCRIPTOR + BLOCK_BYTES
+    bl .Lfetch
+    get r0, DESCRIPTOR + IMAGE
+    get r1, LOADED_IMAGE
+    put r0, LOADED_IMAGE
+    sub r0, r0, r1
+    beq 1f
+    get r0, DESCRIPTOR + IMAGE_TO
+    get r1, DESCRIPTOR + IMAGE_FROM
+    get r2, DESCRIPTOR + IMAGE_BYTES
+    bl .Lfetch
+
+    ; r4 = the lot's first group, r5 = scratch, r6 = the lot's size, r7 = all groups, r9 = the stack's top.
+1:  mov r0, 0
+    movt r0, %high(CLOCK_GATING | INTEGER_MODE)
+    movts config, r0
+    get r1, CORE_INDEX
+    get r6, DESCRIPTOR + CHUNK
+    get r7, DESCRIPTOR + GROUPS
+    get r5, DESCRIPTOR + SCRATCH
+    get r2, DESCRIPTOR + SCRATCH_STRIDE
+    get r9, DESCRIPTOR + STACK
+    get r3, DESCRIPTOR + STACK_STRIDE
+    imul r4, r1, r6
+    imadd r5, r1, r2
+    imadd r9, r1, r3
+    mov sp, r9
+    movt r0, %high(CLOCK_GATING)
+    movts config, r0
+
+.Lrun:
+    sub r0, r7, r4
+    sub r1, r0, r6
+    movgtu r0, r6
+    ; A callee owns the 8 bytes at sp, and finds its fifth argument above them.
+    str r0, [sp, 2]
+    get r0, DESCRIPTOR + BLOCK_TO
+    get r1, DESCRIPTOR + LOCAL
+    mov r2, r5
+    mov r3, r4
+    get r12, DESCRIPTOR + ENTRY
+    jalr r12
+    get r0, DESCRIPTOR + SHARES_WORK
+    sub r0, r0, 0
+    beq .Lfinish
+
+    get r0, FIRST_CORE
+    mov r1, NEXT_GROUP
+    add r0, r0, r1
+    mov r2, NEXT_GROUP_LOCK - NEXT_GROUP
+1:  mov r1, 1
+    testset r1, [r0, r2]
+    sub r1, r1, 0
+    bne 1b
+    ldr r4, [r0]
+    add r3, r4, r6
+    sub r12, r4, r7
+    ; The last visit leaves the counter alone: a store could land after the host has set it for the next launch.
+    bgteu 1f
+    str r3, [r0]
+1:  str r1, [r0, r2]
+    bltu .Lrun
+    b .Lfinish
+
+; Sets up a walk over the entries of RECENT_STORES for r1 bytes at r0: r0 = the first word, r1 = how many more,
+; r2 = the epoch's low byte, r3 = STATE, r12 = the mask. Returns to the caller's caller for an address in SRAM.
+.macro recent_stores
+    lsr r3, r0, 20
+    beq .Lreturn
+    add r1, r1, r0
+    sub r1, r1, 1
+    lsr r0, r0, 2
+    lsr r1, r1, 2
+    mov r12, RECENT_STORES_BYTES - 1
+    sub r1, r1, r0
+    sub r2, r1, r12
+    movgtu r1, r12
+    mov r3, STATE
+    ldr r2, [r3, (EPOCH - STATE) / 4]
+    and r2, r2, r12
+.endm
+
+; (address, bytes): the core has stored there.
+function epicl_stored
+    recent_stores
+    str r3, [r3, (STORES_PENDING - STATE) / 4]
+1:  and r0, r0, r12
+    strb r2, [r3, r0]
+    add r0, r0, 1
+    sub r1, r1, 1
+    bgte 1b
+.Lreturn:
+    rts
+
+; (address, bytes): the core is about to load from there, and the load would pass a store of its own.
+function epicl_loading
+    recent_stores
+1:  and r0, r0, r12
+    ldrb r16, [r3, r0]
+    sub r16, r16, r2
+    beq epicl_drain
+    add r0, r0, 1
+    sub r1, r1, 1
+    bgte 1b
+    rts
+
+; Waits for the stores that epicl_stored has been told of.
+function epicl_fence
+    mov r3, STATE
+    ldr r0, [r3, (STORES_PENDING - STATE) / 4]
+    sub r0, r0, 0
+    beq .Lreturn
+    b epicl_drain
+
+; Waits until all the core's stores have reached DRAM: they keep their order, so a new value that reads back proves it.
+function epicl_drain
+    mov r3, STATE
+    ldr r0, [r3, (EPOCH - STATE) / 4]
+    ldr r1, [r3, (REPORT - STATE) / 4]
+    add r0, r0, 1
+    str r0, [r3, (EPOCH - STATE) / 4]
+    str r0, [r1, REPORT_FENCE / 4]
+1:  ldr r2, [r1, REPORT_FENCE / 4]
+    sub r2, r2, r0
+    bne 1b
+    str r2, [r3, (STORES_PENDING - STATE) / 4]
+    rts

@@ -1,0 +1,89 @@
+//! The eSDK's hardware description file: a `KEY value` on each line.
+
+use crate::chip::Geometry;
+use crate::dram::RESERVED_BYTES;
+use epicl_emulator::Model;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Description {
+    pub geometry: Geometry,
+    /// Where the node has the shared DRAM.
+    pub dram_offset: u32,
+    /// The FPGA's registers, up to eSDK 2015.1.
+    pub fpga_base: Option<u32>,
+}
+
+impl Default for Description {
+    /// A Parallella with 16 cores and eSDK 2016.3 or later.
+    fn default() -> Self {
+        let geometry = Geometry::parallella(Model::E16);
+        Self { geometry, dram_offset: geometry.dram_base, fpga_base: None }
+    }
+}
+
+const KEYS: [&str; 12] = [
+    "PLATFORM_VERSION",
+    "ESYS_REGS_BASE",
+    "NUM_CHIPS",
+    "CHIP",
+    "CHIP_ROW",
+    "CHIP_COL",
+    "NUM_EXT_MEMS",
+    "EMEM",
+    "EMEM_BASE_ADDRESS",
+    "EMEM_EPI_BASE",
+    "EMEM_SIZE",
+    "EMEM_TYPE",
+];
+
+struct Entries<'a>(Vec<(usize, &'a str, &'a str)>);
+
+impl Entries<'_> {
+    /// The first one, which is that of the first chip or memory.
+    fn get<T>(&self, key: &str, expected: &str, read: impl Fn(&str) -> Option<T>) -> Result<T, String> {
+        let (line, _, value) = self.0.iter().find(|entry| entry.1 == key).ok_or(format!("{key} is missing"))?;
+        read(value).ok_or(format!("line {line}: {key} is `{value}`, but must be {expected}"))
+    }
+
+    fn hex(&self, key: &str, multiple: u32) -> Result<u32, String> {
+        self.get(key, &format!("a hexadecimal multiple of {multiple:#x}"), |value| {
+            let digits = value.trim_start_matches("0x").trim_start_matches("0X");
+            u32::from_str_radix(digits, 16).ok().filter(|number| number.is_multiple_of(multiple))
+        })
+    }
+}
+
+pub fn parse(text: &str) -> Result<Description, String> {
+    let mut entries = Entries(Vec::new());
+    for (line, text) in (1..).zip(text.trim_start_matches('\u{feff}').lines()) {
+        let mut words = text.split("//").next().unwrap_or(text).split_whitespace();
+        match (words.next(), words.next()) {
+            (None, _) => {}
+            (Some(key), _) if !KEYS.contains(&key) => return Err(format!("line {line}: unknown key `{key}`")),
+            (Some(key), None) => return Err(format!("line {line}: {key} has no value")),
+            (Some(key), Some(value)) => entries.0.push((line, key, value)),
+        }
+    }
+    let model = entries.get("CHIP", "E16G301 or E64G401", |name| match name {
+        "E16G301" => Some(Model::E16),
+        "E64G401" => Some(Model::E64),
+        _ => None,
+    })?;
+    let last = 64 - model.side();
+    let coordinate =
+        |key| entries.get(key, &format!("1 to {last}"), |text| text.parse().ok().filter(|n| (1..=last).contains(n)));
+    let first_core_id = coordinate("CHIP_ROW")? << 6 | coordinate("CHIP_COL")?;
+    let (dram_base, dram_bytes) = (entries.hex("EMEM_EPI_BASE", 0x1000)?, entries.hex("EMEM_SIZE", 0x1000)?);
+    if dram_bytes < 2 * RESERVED_BYTES || dram_base >> 20 == 0 || dram_base.checked_add(dram_bytes).is_none() {
+        return Err(format!(
+            "EMEM_EPI_BASE and EMEM_SIZE must give {} MB or more of global addresses",
+            RESERVED_BYTES >> 19
+        ));
+    }
+    let has_fpga = entries.0.iter().any(|entry| entry.1 == "ESYS_REGS_BASE");
+    Ok(Description {
+        geometry: Geometry { model, first_core_id, dram_base, dram_bytes },
+        dram_offset: entries.hex("EMEM_BASE_ADDRESS", 0x1000)?,
+        fpga_base: has_fpga.then(|| entries.hex("ESYS_REGS_BASE", 4)).transpose()?,
+    })
+}

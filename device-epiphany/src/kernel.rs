@@ -1,0 +1,124 @@
+//! Plans a kernel's launches: the work-group size, the compiled form, and where its parts go.
+
+use crate::device::{Connection, LOCAL_BYTES};
+use crate::launch::PlannedLaunch;
+use crate::loader::{Demand, Layout, Relocatable};
+use epicl_abi::launch::field;
+use epicl_abi::{Footprint, NdRange, Target};
+use epicl_runtime::device::{DeviceKernel, Executable, Failure, KernelLimits, Plan, Refusal, Request};
+use std::sync::Arc;
+
+/// Where the device chooses, work-groups are no larger, so that what they keep across barriers fits in SRAM.
+const CHOSEN_GROUP_SIZE: u64 = 64;
+/// Where the kernel cannot tell, each core gets about this many work-groups.
+const FREE_GROUPS_PER_CORE: u64 = 16;
+/// The dispatcher's counter runs past the last group, and must not wrap.
+const MOST_GROUPS: u64 = 1 << 31;
+
+pub struct Kernel {
+    connection: Arc<Connection>,
+    program: Arc<Executable>,
+    index: Result<usize, Failure>,
+}
+
+impl Kernel {
+    pub fn new(connection: Arc<Connection>, program: Arc<Executable>, name: &str) -> Self {
+        let index = program.kernel_index(name).ok_or_else(|| format!("the program has no kernel `{name}`"));
+        index.iter().for_each(|&index| program.prefetch(index));
+        Self { connection, program, index }
+    }
+
+    fn lay_out(&self, request: &Request) -> Result<PlannedLaunch, Failure> {
+        let index = self.index.clone()?;
+        let cores = u64::from(self.connection.geometry.cores());
+        let &Request { dimensions, offset, global_size, local_argument_bytes, .. } = request;
+        let range_with = |local_size| NdRange { dimensions, offset, global_size, local_size };
+        let uniform_size = request.local_size.filter(|&size| range_with(size).is_uniform());
+        let object = self.program.object(index, &self.program.variant(index, uniform_size))?;
+        let footprint = &object.footprint;
+        let range = range_with(match request.local_size {
+            _ if footprint.free_grouping => free_boxes(global_size, footprint, cores),
+            Some(size) => size,
+            None => dividing_size(global_size, cores, self.limits()?.max_work_group_size),
+        });
+        let groups = range.groups().into_iter().fold(1, u64::saturating_mul);
+        if groups > MOST_GROUPS {
+            return Err(format!("the Epiphany runs at most {MOST_GROUPS} work-groups in a launch. Use larger ones."));
+        }
+        let local = local_argument_bytes.saturating_add(footprint.local_bytes.into());
+        // The padding of each argument does not count against the application.
+        let arguments = &self.program.kernels()[index].args;
+        let padding = arguments.iter().filter(|argument| argument.kind == epicl_abi::ArgKind::Local).count() as u64 + 1;
+        if local >= u64::from(LOCAL_BYTES) + padding * u64::from(epicl_abi::launch::ALIGNMENT) {
+            return Err(format!("the kernel needs {local} bytes of local memory, but a core offers {LOCAL_BYTES}"));
+        }
+        let demand = Demand {
+            block: field::ARGUMENTS + self.program.kernels()[index].args_bytes(),
+            local: local as u32,
+            scratch: footprint.scratch_bytes(range.local_size),
+            stack_estimate: footprint.stack_bytes,
+        };
+        let map = &self.connection.map;
+        let layout = Layout::new(relocatable(&object)?, &demand, map.buffers.len() as u32)?;
+        // Cores stay idle rather than take room from buffers, unless even one needs more than the workspace.
+        let room = (map.workspace.len() as u32).saturating_sub(layout.spill_start);
+        let fitting = room.checked_div(layout.spill_bytes).map_or(cores, |fitting| fitting.max(1).into());
+        Ok(PlannedLaunch {
+            connection: self.connection.clone(),
+            program: self.program.clone(),
+            index,
+            object,
+            layout,
+            range,
+            local_argument_bytes: local_argument_bytes as u32,
+            groups: groups as u32,
+            cores: cores.min(groups).min(fitting) as u32,
+        })
+    }
+}
+
+pub fn relocatable(object: &epicl_compiler_driver::Object) -> Result<&Relocatable, Failure> {
+    object.attachment(|| Relocatable::parse(&object.elf))
+}
+
+impl DeviceKernel for Kernel {
+    fn limits(&self) -> Result<KernelLimits, Failure> {
+        let storage = self.program.storage(self.index.clone()?)?;
+        let fitting = self.connection.map.workspace.len() as u64 / 2 / storage.private_bytes.max(1);
+        Ok(KernelLimits {
+            max_work_group_size: fitting.clamp(1, Target::Epiphany.max_work_group_size().into()) as u32,
+            preferred_multiple: 1,
+            local_bytes: storage.local_bytes,
+            private_bytes: storage.private_bytes,
+        })
+    }
+
+    fn plan(&self, request: &Request) -> Result<Arc<dyn Plan>, Refusal> {
+        Ok(Arc::new(self.lay_out(request).map_err(Refusal::Resources)?))
+    }
+}
+
+fn items(global_size: [u64; 3]) -> u64 {
+    global_size.into_iter().fold(1, u64::saturating_mul)
+}
+
+/// The largest size that divides the range and leaves a work-group for every core.
+fn dividing_size(global_size: [u64; 3], cores: u64, limit: u32) -> [u32; 3] {
+    let mut left = (items(global_size) / cores).clamp(1, CHOSEN_GROUP_SIZE.min(limit.into()));
+    global_size.map(|extent| {
+        let size = (1..=left).rev().find(|&size| extent.is_multiple_of(size)).unwrap_or(1);
+        left /= size;
+        size as u32
+    })
+}
+
+fn free_boxes(global_size: [u64; 3], footprint: &Footprint, cores: u64) -> [u32; 3] {
+    let most = if footprint.scratch_per_item == 0 { 1 << 16 } else { CHOSEN_GROUP_SIZE };
+    let mut left = (items(global_size) / (cores * FREE_GROUPS_PER_CORE)).clamp(1, most);
+    let multiples = [footprint.preferred_multiple, footprint.preferred_rows, 1];
+    std::array::from_fn(|dimension| {
+        let size = left.max(1).next_multiple_of(multiples[dimension].max(1).into()).min(global_size[dimension]);
+        left /= size;
+        size as u32
+    })
+}

@@ -1,0 +1,10 @@
+//! The loader, which is also the linker: only a launch tells how much SRAM is left for code.
+
+mod layout;
+mod link;
+mod object;
+mod stack;
+
+pub use layout::{Demand, Layout, Place};
+pub use link::link;
+pub use object::Relocatable;
