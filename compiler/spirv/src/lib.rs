@@ -1,13 +1,37 @@
 //! The SPIR-V front end: versions 1.0 to 1.4, kernel flavour.
+//!
+//! [`Binary::parse`] checks the module's form. [`Binary::translate`] reads the declarations, then the functions that
+//! the request reaches. It trusts nothing: what its own checks let through, the IR's verifier refuses.
 #![forbid(unsafe_code)]
 
+/// Returns an [`Error`] with this message.
+macro_rules! bail {
+    ($($message:tt)*) => { return Err($crate::Error(format!($($message)*))) };
+}
+
+mod annotations;
+mod binary;
+mod body;
+mod constants;
+mod fold;
+mod kernel;
+mod requirements;
+mod translator;
+mod types;
+
+pub use binary::{Binary, is_intermediate_language};
 use epicl_abi::Target;
 use epicl_ir::Module;
+
+/// The versions that [`Binary::translate`] takes, as major and minor number.
+pub const VERSIONS: [(u32, u32); 5] = [(1, 0), (1, 1), (1, 2), (1, 3), (1, 4)];
 
 /// Why a module is refused, as a sentence for the log.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
 pub struct Error(String);
+
+type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// A constant that `clSetProgramSpecializationConstant` may set.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,32 +52,12 @@ pub struct Request<'a> {
     pub kernels: Option<&'a [&'a str]>,
 }
 
-/// A module whose form has been checked.
-#[derive(Clone, Debug)]
-pub struct Binary {
-    spec_constants: Vec<SpecConstant>,
-}
-
-/// Whether the bytes begin as a SPIR-V module does, or as the LLVM bitcode that [`Binary::parse`] refuses by name.
-pub fn is_intermediate_language(bytes: &[u8]) -> bool {
-    matches!(bytes, [3, 2, 0x23, 7, ..] | [7, 0x23, 2, 3, ..] | [b'B', b'C', 0xC0, 0xDE, ..])
-}
-
 impl Binary {
-    /// An error here is `CL_INVALID_VALUE`.
-    pub fn parse(bytes: &[u8]) -> Result<Self, Error> {
-        Err(Error(format!("cannot read these {} bytes as SPIR-V", bytes.len())))
-    }
-
-    pub fn spec_constants(&self) -> &[SpecConstant] {
-        &self.spec_constants
-    }
-
     /// An error here fails the build. Imports stay as declarations, for the linker.
-    pub fn translate(&self, request: Request) -> Result<Module, Error> {
-        Err(Error(format!("cannot translate SPIR-V for {}", request.target.name())))
+    pub fn translate(&self, request: Request) -> Result<Module> {
+        requirements::check(self, request.target)?;
+        let module = translator::translate(self, request)?;
+        epicl_ir::verify(&module).map_err(|why| Error(format!("the SPIR-V module is invalid: {why}")))?;
+        Ok(module)
     }
 }
-
-/// The versions that [`Binary::translate`] takes, as major and minor number.
-pub const VERSIONS: [(u32, u32); 5] = [(1, 0), (1, 1), (1, 2), (1, 3), (1, 4)];

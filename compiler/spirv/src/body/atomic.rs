@@ -1,0 +1,106 @@
+//! Atomics, barriers and fences. The IR's atomics are as strong as any order and scope can ask.
+
+use super::built_in::Argument;
+use super::{Body, Computation, Parts};
+use crate::Result;
+use crate::binary::Instruction;
+use crate::types::Scalar;
+use epicl_ir::{AddressSpace, AtomicOp, Op as IrOp, Predicate, Type, Value};
+use smallvec::smallvec;
+use spirv::{MemorySemantics, Op, Scope};
+
+impl<'b> Body<'_, 'b> {
+    pub(super) fn atomic(&mut self, Computation { op, ty, operands, .. }: Computation<'b>) -> Result<Option<Parts>> {
+        let atomic = match op {
+            Op::AtomicLoad => AtomicOp::Load,
+            Op::AtomicExchange | Op::AtomicFlagTestAndSet => AtomicOp::Exchange,
+            Op::AtomicCompareExchange | Op::AtomicCompareExchangeWeak => AtomicOp::CompareExchange,
+            Op::AtomicIAdd | Op::AtomicIIncrement => AtomicOp::Add,
+            Op::AtomicISub | Op::AtomicIDecrement => AtomicOp::Sub,
+            Op::AtomicSMin => AtomicOp::SMin,
+            Op::AtomicUMin => AtomicOp::UMin,
+            Op::AtomicSMax => AtomicOp::SMax,
+            Op::AtomicUMax => AtomicOp::UMax,
+            Op::AtomicAnd => AtomicOp::And,
+            Op::AtomicOr => AtomicOp::Or,
+            Op::AtomicXor => AtomicOp::Xor,
+            Op::AtomicFAddEXT => return self.float_atomic("atomic_fetch_add", operands).map(Some),
+            Op::AtomicFMinEXT => return self.float_atomic("atomic_fetch_min", operands).map(Some),
+            Op::AtomicFMaxEXT => return self.float_atomic("atomic_fetch_max", operands).map(Some),
+            _ => return Ok(None),
+        };
+        let (address, space) = self.atomic_pointer(operands)?;
+        let scalar = if op == Op::AtomicFlagTestAndSet { Scalar::INT } else { ty.scalar()? };
+        let integer = atomic_integer(scalar)?;
+        let mut values = vec![address];
+        match op {
+            Op::AtomicLoad => {}
+            Op::AtomicIIncrement | Op::AtomicIDecrement | Op::AtomicFlagTestAndSet => {
+                values.push(self.code.constant(integer, 1));
+            }
+            _ if atomic == AtomicOp::CompareExchange => {
+                let [desired, expected] = self.operands(operands.skip(4))?;
+                values.extend([expected.single()?, desired.single()?].map(|value| self.bitcast(value, integer)));
+            }
+            _ => {
+                let value = self.operands::<1>(operands.skip(3))?[0].single()?;
+                values.push(self.bitcast(value, integer));
+            }
+        }
+        let old = self.code.value(IrOp::Atomic(atomic, space), &values, integer);
+        Ok(Some(smallvec![match op {
+            Op::AtomicFlagTestAndSet => self.compare_with_zero(Predicate::Ne, old),
+            _ => self.bitcast(old, scalar.ir()),
+        }]))
+    }
+
+    pub(super) fn atomic_store(&mut self, instruction: Instruction) -> Result<()> {
+        let (address, space) = self.atomic_pointer(instruction)?;
+        let value = if instruction.op() == Op::AtomicFlagClear {
+            self.code.constant(Type::I32, 0)
+        } else {
+            let [value] = self.operands(instruction.skip(3))?;
+            self.bitcast(value.single()?, atomic_integer(value.ty.scalar()?)?)
+        };
+        self.code.push(IrOp::Atomic(AtomicOp::Store, space), &[address, value], &[]);
+        Ok(())
+    }
+
+    fn atomic_pointer(&mut self, operands: Instruction) -> Result<(Value, AddressSpace)> {
+        let [pointer] = self.operands(operands)?;
+        Ok((pointer.single()?, pointer.ty.as_pointer()?.0))
+    }
+
+    fn float_atomic(&mut self, name: &str, operands: Instruction) -> Result<Parts> {
+        let ((address, space), [value]) = (self.atomic_pointer(operands)?, self.operands(operands.skip(3))?);
+        let (scalar @ (Scalar::Float | Scalar::Double), 1) = value.ty.as_numbers()? else {
+            bail!("it takes a float or a double");
+        };
+        let pointer = Argument::pointer(space, &format!("atomic_{}", scalar.name(true)), address);
+        Ok(self.library(name, &[pointer, Argument::numbers(&value, true)?], value.ty))
+    }
+
+    pub(super) fn barrier(&mut self, instruction: Instruction) -> Result<()> {
+        if instruction.op() == Op::MemoryBarrier {
+            self.code.push(IrOp::Fence, &[], &[]);
+            return Ok(());
+        }
+        let [execution, memory, semantics] = instruction.first()?;
+        let is_scope = |scope: Scope| self.module.integer(memory) == Ok(scope as u64);
+        let within_group = [Scope::Workgroup, Scope::Subgroup, Scope::Invocation].into_iter().any(is_scope);
+        let global = u64::from(MemorySemantics::CROSS_WORKGROUP_MEMORY.bits());
+        if !within_group && !self.module.integer(semantics).is_ok_and(|bits| bits & global == 0) {
+            self.code.push(IrOp::Fence, &[], &[]);
+        }
+        let barrier = if self.is_work_group(execution)? { IrOp::Barrier } else { IrOp::SubGroupBarrier };
+        self.code.push(barrier, &[], &[]);
+        Ok(())
+    }
+}
+
+fn atomic_integer(scalar: Scalar) -> Result<Type> {
+    if scalar.bytes() < 4 {
+        bail!("an atomic has 32 or 64 bits");
+    }
+    Ok(Type::int(scalar.bytes()))
+}
