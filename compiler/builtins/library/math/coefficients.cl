@@ -79,31 +79,6 @@ constant ulong __turns_per_radian_double[] = {
     1549462648408431338u,
 };
 
-// The fit's relative error is below 2^-24.
-float __log_polynomial(float x) {
-    float p = 0x1.660aa4p-4f;
-    p = __MAD(p, x, -0x1.251a28p-3f);
-    p = __MAD(p, x, 0x1.3181f6p-3f);
-    p = __MAD(p, x, -0x1.53599p-3f);
-    p = __MAD(p, x, 0x1.98d2b8p-3f);
-    p = __MAD(p, x, -0x1.0004b2p-2f);
-    p = __MAD(p, x, 0x1.5556f4p-2f);
-    p = __MAD(p, x, -0x1.fffffap-2f);
-    return p;
-}
-
-// The fit's relative error is below 2^-19.
-float __quick_log2_polynomial(float x) {
-    float p = 0x1.5f810ep-3f;
-    p = __MAD(p, x, -0x1.13cb3p-2f);
-    p = __MAD(p, x, 0x1.2ecc36p-2f);
-    p = __MAD(p, x, -0x1.6ffed6p-2f);
-    p = __MAD(p, x, 0x1.ec295ep-2f);
-    p = __MAD(p, x, -0x1.715692p-1f);
-    p = __MAD(p, x, 0x1.71548ep0f);
-    return p;
-}
-
 // The fit's relative error is below 2^-23.
 float __exp_polynomial(float x) {
     float p = 0x1.105e04p-7f;
@@ -238,6 +213,19 @@ double __cosh_polynomial(double x) {
     p = __MAD(p, x, 0x1.6c16c185476b4p-10);
     p = __MAD(p, x, 0x1.555555555024ap-5);
     p = __MAD(p, x, 0x1.000000000000bp-1);
+    return p;
+}
+
+// The fit's relative error is below 2^-24.
+float __log_polynomial(float x) {
+    float p = 0x1.660aa4p-4f;
+    p = __MAD(p, x, -0x1.251a28p-3f);
+    p = __MAD(p, x, 0x1.3181f6p-3f);
+    p = __MAD(p, x, -0x1.53599p-3f);
+    p = __MAD(p, x, 0x1.98d2b8p-3f);
+    p = __MAD(p, x, -0x1.0004b2p-2f);
+    p = __MAD(p, x, 0x1.5556f4p-2f);
+    p = __MAD(p, x, -0x1.fffffap-2f);
     return p;
 }
 
@@ -562,6 +550,18 @@ float __rough_exp2_polynomial(float x) {
     float p = 0x1.c2a296p-5f;
     p = __MAD(p, x, 0x1.f00c54p-3f);
     p = __MAD(p, x, 0x1.62f5fap-1f);
+    return p;
+}
+
+// The fit's relative error is below 2^-19.
+float __quick_log2_polynomial(float x) {
+    float p = 0x1.5f810ep-3f;
+    p = __MAD(p, x, -0x1.13cb3p-2f);
+    p = __MAD(p, x, 0x1.2ecc36p-2f);
+    p = __MAD(p, x, -0x1.6ffed6p-2f);
+    p = __MAD(p, x, 0x1.ec295ep-2f);
+    p = __MAD(p, x, -0x1.715692p-1f);
+    p = __MAD(p, x, 0x1.71548ep0f);
     return p;
 }
 
