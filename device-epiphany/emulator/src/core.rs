@@ -225,7 +225,7 @@ impl Core {
             let event = self.timer_event(timer);
             let ticking =
                 event == Event::Clock as u32 || event == Event::Idle as u32 && self.status & status::ACTIVE == 0;
-            if ticking && self[reg::CTIMER0 + 4 * timer] != 0 {
+            if ticking && self.halt.is_none() && self[reg::CTIMER0 + 4 * timer] != 0 {
                 next = next.min(self.timed_until + u64::from(self[reg::CTIMER0 + 4 * timer]));
             }
         }

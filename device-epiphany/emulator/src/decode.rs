@@ -98,11 +98,7 @@ impl Instruction {
         };
         let plain = |op| Self { op, ..base };
         let with = |op, imm| Self { op, imm, ..base };
-        let memory = |load, store, imm| match bits(4, 4) {
-            _ if base.size == 8 && base.rd % 2 == 1 => base,
-            0 => with(load, imm),
-            _ => with(store, imm),
-        };
+        let memory = |load, store, imm| with(if bits(4, 4) == 0 { load } else { store }, imm);
         let negate_if = |bit, value: u32| if bits(bit, bit) == 1 { value.wrapping_neg() } else { value };
         let magnitude = bits(23, 16) << 3 | bits(9, 7);
         let class = if word & 15 == 15 { bits(19, 16) | 16 } else { word & 15 };
@@ -112,12 +108,13 @@ impl Instruction {
                 let op = if bits(7, 4) == 15 { BranchAndLink } else { Branch };
                 Self { op, rm: bits(7, 4) as u8, imm: (offset * 2) as u32, ..base }
             }
-            9 if bits(22, 21) == 1 && bits(6, 4) == 4 => with(TestSet, negate_if(20, 1)),
+            9 if bits(22, 21) == 1 && bits(19, 16) == 0 && bits(6, 4) == 4 => with(TestSet, negate_if(20, 1)),
             9 | 0xD if bits(22, 21) != 0 || bits(19, 16) != 0 => base,
             1 | 9 => memory(LoadIndexed, StoreIndexed, negate_if(20, 1)),
             5 | 0xD => memory(LoadPostIndexed, StorePostIndexed, negate_if(20, 1)),
             4 | 0xC if bits(25, 25) == 1 => memory(LoadPost, StorePost, negate_if(24, magnitude << bits(6, 5))),
             4 | 0xC => memory(Load, Store, negate_if(24, magnitude << bits(6, 5))),
+            0xB if bits(4, 4) == 0 && bits(19, 16) != 2 || bits(4, 4) == 1 && bits(25, 24) != 0 => base,
             3 | 0xB if bits(4, 4) == 0 => {
                 with(if bits(28, 28) == 1 { MovTop } else { MovImm }, bits(27, 20) << 8 | bits(12, 5))
             }
@@ -129,16 +126,21 @@ impl Instruction {
             0x1A | 0x17 if bits(22, 20) != 0 => base,
             0xA | 0x1A => plain([Eor, Add, Lsl, Sub, Lsr, And, Asr, Orr][bits(6, 4) as usize]),
             7 | 0x17 => plain([Fadd, Fsub, Fmul, Fmadd, Fmsub, Float, Fix, Fabs][bits(6, 4) as usize]),
+            0x16 | 0x1E if bits(25, 20) != 0 => base,
+            0xE | 0x1E if bits(4, 4) == 1 && bits(9, 5) != 0 => base,
             6 | 0x16 => with([LsrImm, LslImm][bits(4, 4) as usize], bits(9, 5)),
             0xE | 0x1E => with([AsrImm, Bitr][bits(4, 4) as usize], bits(9, 5)),
+            0x12 if bits(25, 22) != 0 || bits(21, 20) != 0 && bits(9, 5) != 8 => base,
             2 | 0x12 => match bits(9, 4) as u8 {
                 ALWAYS => plain(Mov),
                 condition @ 0..ALWAYS => Self { op: MovIf, rm: condition, ..base },
                 0x10 => with(MovToSpecial, 0x400 + 0x100 * bits(21, 20) + 4 * u32::from(base.rn)),
                 0x11 => with(MovFromSpecial, 0x400 + 0x100 * bits(21, 20) + 4 * u32::from(base.rn)),
+                0x14 | 0x15 if base.rd != 0 => base,
                 0x14 => plain(Jr),
                 0x15 => plain(Jalr),
                 _ if wide => base,
+                0x1E => with(Swi, bits(15, 10)),
                 0x3E => with(Trap, bits(15, 10)),
                 _ => plain(match word {
                     0x182 => Wand,
@@ -149,13 +151,16 @@ impl Instruction {
                     0x1C2 => Bkpt,
                     0x3C2 => Mbkpt,
                     0x1D2 => Rti,
-                    0x1E2 => Swi,
                     0x1F2 => Sync,
                     _ => Illegal,
                 }),
             },
             _ => base,
         }
+    }
+
+    pub fn is_load(&self) -> bool {
+        matches!(self.op, Op::Load | Op::LoadPost | Op::LoadIndexed | Op::LoadPostIndexed)
     }
 
     pub fn is_store(&self) -> bool {
@@ -192,6 +197,11 @@ impl DecodeCache {
     #[cold]
     #[inline(never)]
     fn refill(entry: &mut (u32, Instruction), word: u32) {
-        *entry = (word, Instruction::decode(word));
+        let mut instruction = Instruction::decode(word);
+        // A doubleword needs an even register, though the assembler takes any.
+        if (instruction.is_load() || instruction.is_store()) && instruction.size == 8 && instruction.rd % 2 == 1 {
+            instruction.op = Op::Illegal;
+        }
+        *entry = (word, instruction);
     }
 }

@@ -99,9 +99,8 @@ impl Emulator {
         let fetch = if pc >= SRAM_BYTES && stalled >= timing::DRAM_LOAD { timing::DRAM_LOAD } else { 0 };
         core.count(Event::ExternalFetchStall, fetch);
         if core.pc == pc + u32::from(instruction.length) {
-            let loads = matches!(instruction.op, Op::Load | Op::LoadPost | Op::LoadIndexed | Op::LoadPostIndexed);
             core.count(
-                if loads && instruction.size < 4 { Event::LoadStall } else { Event::RegisterStall },
+                if instruction.is_load() && instruction.size < 4 { Event::LoadStall } else { Event::RegisterStall },
                 stalled - fetch,
             );
             if core[reg::LC] != 0 && pc == core[reg::LE] {

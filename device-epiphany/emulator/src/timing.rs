@@ -1,7 +1,7 @@
 //! The cycle model's constants, and the one eLink that all cores share. Every figure is an estimate.
 //!
 //! Pipeline and mesh latencies are the architecture reference's. The others are fitted to the transfer speeds that
-//! the Epiphany BSP's manual publishes for a Parallella, which `tests/timing.rs` holds the model to.
+//! the Epiphany BSP's manual publishes for a Parallella, which the tests hold the model to.
 
 use std::collections::VecDeque;
 

@@ -4,7 +4,8 @@ use super::object::Section;
 use epicl_emulator::{Instruction, Op};
 
 const STACK_POINTER: u8 = 13;
-const FRAME_POINTER: u8 = 15;
+/// Compilers have used both.
+const FRAME_POINTERS: [u8; 2] = [11, 15];
 
 /// The deepest chain of frames that starts in a section. OpenCL C has no recursion, so a section that calls itself
 /// holds several functions, whose frames are all counted.
@@ -40,7 +41,7 @@ fn frames(code: &[u8]) -> Option<u32> {
             Op::SubImm if rd == STACK_POINTER => imm.wrapping_neg(),
             Op::Add if rd == STACK_POINTER => step?,
             Op::Sub if rd == STACK_POINTER => step?.wrapping_neg(),
-            Op::Mov if rd == STACK_POINTER && rn == FRAME_POINTER => 0,
+            Op::Mov if rd == STACK_POINTER && FRAME_POINTERS.contains(&rn) => 0,
             Op::Mov | Op::And if rd == STACK_POINTER => return None,
             _ => 0,
         };
