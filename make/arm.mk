@@ -1,0 +1,31 @@
+# The tests on ARM, under qemu-user.
+
+TRIPLE_armhf := armv7-unknown-linux-gnueabihf
+TRIPLE_arm64 := aarch64-unknown-linux-gnu
+TRIPLE_amd64 := x86_64-unknown-linux-gnu
+GNU_armhf := arm-linux-gnueabihf
+GNU_arm64 := aarch64-linux-gnu
+# The Parallella's processor, and an AArch64 one without later extensions.
+QEMU_armhf := qemu-arm -cpu cortex-a9
+QEMU_arm64 := qemu-aarch64 -cpu cortex-a53
+
+# What `cargo test` gets, such as `--test accuracy float`.
+ARM_TESTS ?= --tests
+
+arm_libraries = $(TARGET_DIR)/$(TRIPLE_$*)/libraries
+arm_variable = CARGO_TARGET_$(shell echo $(TRIPLE_$*) | tr a-z- A-Z_)
+
+.PHONY: test-arm test-armhf test-arm64
+
+test-arm: test-armhf test-arm64 ## Run the tests under qemu, for ARMv7 and AArch64
+
+test-armhf test-arm64: test-%: setup-build setup-test setup-epiphany setup-arm rust-target-%
+	scripts/arm-libraries.sh $* '$(arm_libraries)'
+	$(arm_variable)_LINKER=$(GNU_$*)-gcc \
+	$(arm_variable)_RUNNER='$(QEMU_$*)' QEMU_LD_PREFIX=/usr/$(GNU_$*) \
+	QEMU_SET_ENV='LD_LIBRARY_PATH=$(arm_libraries)' \
+	CFLAGS_$(subst -,_,$(TRIPLE_$*))='-L$(arm_libraries) -Wl,-rpath-link,$(arm_libraries)' \
+		$(CARGO) test --target $(TRIPLE_$*) --package epicl-tests --no-fail-fast $(ARM_TESTS)
+
+rust-target-%: FORCE
+	@test -d "$$(rustc --print target-libdir --target $(TRIPLE_$*))" || rustup target add $(TRIPLE_$*)
