@@ -1,0 +1,1 @@
+"""Eighteen ordinary kinds of kernel. The compiler was tuned on these."""
