@@ -12,10 +12,13 @@ const EXTENSIONS: &[&str] = &[
     "SPV_INTEL_optnone",
     "SPV_INTEL_subgroups",
     "SPV_INTEL_unstructured_loop_controls",
+    "SPV_KHR_bit_instructions",
     "SPV_KHR_expect_assume",
+    "SPV_KHR_integer_dot_product",
     "SPV_KHR_linkonce_odr",
     "SPV_KHR_no_integer_wrap_decoration",
     "SPV_KHR_non_semantic_info",
+    "SPV_KHR_subgroup_rotate",
     "SPV_KHR_uniform_group_instructions",
 ];
 
@@ -41,6 +44,9 @@ fn has_capability(target: Target, capability: Capability) -> bool {
         GroupNonUniformClustered => "cl_khr_subgroup_clustered_reduce",
         GroupNonUniformShuffle => "cl_khr_subgroup_shuffle",
         GroupNonUniformShuffleRelative => "cl_khr_subgroup_shuffle_relative",
+        GroupNonUniformRotateKHR => "cl_khr_subgroup_rotate",
+        BitInstructions => "cl_khr_extended_bit_ops",
+        DotProduct | DotProductInput4x8Bit | DotProductInput4x8BitPacked => "cl_khr_integer_dot_product",
         _ => return false,
     };
     features::supports(target, feature)

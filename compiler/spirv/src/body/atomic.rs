@@ -4,10 +4,17 @@ use super::built_in::Argument;
 use super::{Body, Computation, Parts};
 use crate::Result;
 use crate::binary::Instruction;
-use crate::types::Scalar;
+use crate::types::{Scalar, Ty};
 use epicl_ir::{AddressSpace, AtomicOp, Op as IrOp, Predicate, Type, Value};
 use smallvec::smallvec;
 use spirv::{MemorySemantics, Op, Scope};
+
+/// The kinds of memory, each with its `CLK_*_MEM_FENCE`.
+const FENCE_FLAGS: [(MemorySemantics, u64); 3] = [
+    (MemorySemantics::WORKGROUP_MEMORY, 1),
+    (MemorySemantics::CROSS_WORKGROUP_MEMORY, 2),
+    (MemorySemantics::IMAGE_MEMORY, 4),
+];
 
 impl<'b> Body<'_, 'b> {
     pub(super) fn atomic(&mut self, Computation { op, ty, operands, .. }: Computation<'b>) -> Result<Option<Parts>> {
@@ -81,19 +88,23 @@ impl<'b> Body<'_, 'b> {
     }
 
     pub(super) fn barrier(&mut self, instruction: Instruction) -> Result<()> {
-        if instruction.op() == Op::MemoryBarrier {
-            self.code.push(IrOp::Fence, &[], &[]);
-            return Ok(());
+        let is_control = instruction.op() == Op::ControlBarrier;
+        let [memory, semantics] = instruction.skip(is_control.into()).first()?;
+        // What is not a constant is taken at its strongest.
+        let semantics = self
+            .module
+            .integer(semantics)
+            .map_or(MemorySemantics::all(), |bits| MemorySemantics::from_bits_truncate(bits as u32));
+        let scope = self.module.integer(memory).ok().and_then(|number| Scope::from_u32(number as u32));
+        let flags = FENCE_FLAGS.iter().filter(|(memory, _)| semantics.contains(*memory)).map(|(_, flag)| flag).sum();
+        let flags = [Argument::unsigned(Scalar::INT, self.code.constant(Type::I32, flags))];
+        if !is_control || !matches!(scope, Some(Scope::Workgroup | Scope::Subgroup | Scope::Invocation)) {
+            self.library("mem_fence", &flags, Ty::VOID);
         }
-        let [execution, memory, semantics] = instruction.first()?;
-        let is_scope = |scope: Scope| self.module.integer(memory) == Ok(scope as u64);
-        let within_group = [Scope::Workgroup, Scope::Subgroup, Scope::Invocation].into_iter().any(is_scope);
-        let global = u64::from(MemorySemantics::CROSS_WORKGROUP_MEMORY.bits());
-        if !within_group && !self.module.integer(semantics).is_ok_and(|bits| bits & global == 0) {
-            self.code.push(IrOp::Fence, &[], &[]);
+        if is_control {
+            let name = if self.is_work_group(instruction.first::<1>()?[0])? { "barrier" } else { "sub_group_barrier" };
+            self.library(name, &flags, Ty::VOID);
         }
-        let barrier = if self.is_work_group(execution)? { IrOp::Barrier } else { IrOp::SubGroupBarrier };
-        self.code.push(barrier, &[], &[]);
         Ok(())
     }
 }

@@ -88,7 +88,7 @@ impl<'b> Body<'_, 'b> {
     }
 
     /// The first component has the lowest bits.
-    fn regroup_bits(&mut self, from: &Operand, to: Ty) -> Result<Parts> {
+    pub(super) fn regroup_bits(&mut self, from: &Operand, to: Ty) -> Result<Parts> {
         let pointer_bytes = self.code.pointer_bytes;
         let part = |ty: Ty| ty.parts().next().filter(|&part| part != Type::Bool && !ty.is_aggregate());
         let (Some(from_part), Some(to_part)) = (part(from.ty), part(to)) else {

@@ -7,8 +7,7 @@ use crate::Result;
 use crate::annotations::rounding_mode;
 use crate::binary::Instruction;
 use crate::types::{Kind, Scalar, Ty};
-use epicl_abi::features;
-use epicl_ir::{AddressSpace, BinaryOp, Builder, Conversion, Op as IrOp, Predicate, PrintfArg, Type, Value};
+use epicl_ir::{AddressSpace, BinaryOp, Builder, Conversion, Op as IrOp, Predicate, PrintfArg, Type};
 use smallvec::smallvec;
 use spirv::CLOp;
 
@@ -122,28 +121,12 @@ impl<'b> Body<'_, 'b> {
         }
     }
 
-    fn select_bits(&mut self, scalar: Scalar, operands: [Value; 3]) -> Value {
-        let [a, b, mask] = operands.map(|value| self.bitcast(value, Type::int(scalar.bytes())));
-        let differences = self.code.binary(BinaryOp::Xor, a, b);
-        let changes = self.code.binary(BinaryOp::And, differences, mask);
-        let bits = self.code.binary(BinaryOp::Xor, a, changes);
-        self.bitcast(bits, scalar.ir())
-    }
-
-    fn check_half(&self, scalar: Scalar) -> Result<()> {
-        if scalar == Scalar::Half && !features::supports(self.module.target, "cl_khr_fp16") {
-            bail!("this device lacks cl_khr_fp16");
-        }
-        Ok(())
-    }
-
     fn each_component(&mut self, op: CLOp, ty: Ty, operands: &[Operand]) -> Result<Parts> {
         let ((name, letters), (result, count)) = (component_wise(op), ty.as_numbers()?);
         if operands.len() != letters.len() {
             bail!("it takes {} operands", letters.len());
         }
         let first = operands[0].ty.scalar()?;
-        self.check_half(first)?;
         let is_single_only = name.starts_with("half_") || name.starts_with("native_");
         let fits = |(letter, operand): (u8, &Operand)| match (letter, operand.ty.kind) {
             (b'F' | b'I', kind) => matches!(kind, Kind::Pointer(..)),
@@ -190,7 +173,6 @@ impl<'b> Body<'_, 'b> {
     pub(super) fn geometric(&mut self, name: &str, operands: &[Operand], ty: Ty) -> Result<Parts> {
         let Some(first) = operands.first() else { bail!("it needs an operand") };
         let (scalar, count) = first.ty.as_numbers()?;
-        self.check_half(scalar)?;
         let gives_vector = name == "cross" || name.ends_with("normalize");
         let takes_two = matches!(name, "cross" | "dot") || name.ends_with("distance");
         if !scalar.is_float()

@@ -81,6 +81,7 @@ impl<'b> Body<'_, 'b> {
             Op::GroupNonUniformShuffleXor => return self.shuffle(Some(BinaryOp::Xor), operands).map(Some),
             Op::GroupNonUniformShuffleUp => return self.shuffle(Some(BinaryOp::Sub), operands).map(Some),
             Op::GroupNonUniformShuffleDown => return self.shuffle(Some(BinaryOp::Add), operands).map(Some),
+            Op::GroupNonUniformRotateKHR => return self.rotate(operands).map(Some),
             Op::GroupNonUniformBroadcastFirst => {
                 let [value] = self.operands(operands)?;
                 let own = self.own_lane();
@@ -247,6 +248,19 @@ impl<'b> Body<'_, 'b> {
             let own = self.own_lane();
             lane = self.code.binary(relation, own, lane);
         }
+        self.take_from_lane(&value, lane)
+    }
+
+    /// Within clusters, if a third operand gives their size.
+    fn rotate(&mut self, operands: Instruction) -> Result<Parts> {
+        let ([value], distance, own) = (self.operands(operands)?, self.lane(operands.skip(1))?, self.own_lane());
+        let size = match operands.operands.len() {
+            ..3 => self.code.query(Query::MaxSubGroupSize, 0),
+            _ => self.lane(operands.skip(2))?,
+        };
+        let (moved, within) =
+            (self.code.binary(BinaryOp::Add, own, distance), self.with_constant(BinaryOp::Sub, size, 1));
+        let lane = self.select_bits(Scalar::INT, [own, moved, within]);
         self.take_from_lane(&value, lane)
     }
 

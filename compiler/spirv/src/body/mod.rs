@@ -2,6 +2,7 @@
 
 mod arithmetic;
 mod atomic;
+mod bits;
 mod built_in;
 mod composite;
 mod control;
@@ -104,8 +105,16 @@ impl<'b> Body<'_, 'b> {
         if let Some(parts) = self.memory(computation)? {
             return Ok(Some(parts));
         }
-        let families =
-            [Self::arithmetic, Self::convert, Self::composite, Self::call, Self::atomic, Self::group, Self::image];
+        let families = [
+            Self::arithmetic,
+            Self::bits,
+            Self::convert,
+            Self::composite,
+            Self::call,
+            Self::atomic,
+            Self::group,
+            Self::image,
+        ];
         families.into_iter().find_map(|family| family(self, *computation).transpose()).transpose()
     }
 
