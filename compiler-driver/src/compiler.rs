@@ -275,7 +275,7 @@ impl Compiler {
     /// Keeps a module as SPIR-V, so that only the kernels that are used get translated.
     fn describe_spirv(&self, code: Code, options: &Options, kind: BinaryKind) -> Result<Contents, String> {
         let outline = code.module(self.target, Some(&[]))?;
-        if kind == BinaryKind::Executable && outline.kernels.len() <= 1 {
+        if kind == BinaryKind::Executable && (outline.kernels.len() <= 1 || code.spirv()?.has_imports()) {
             return self.describe(Arc::unwrap_or_clone(code.module(self.target, None)?), options, kind);
         }
         let (facts, variables) = self.outline(&outline, options, kind)?;

@@ -10,7 +10,7 @@ const CPU_LINK_FLAGS: &[&str] = &[
     "-shared",
     "-nostdlib",
     "-fno-use-linker-plugin",
-    "-Wl,-z,defs,-z,noexecstack,-z,norelro,-z,noseparate-code,-Bsymbolic,--build-id=none",
+    "-Wl,-z,defs,-z,noexecstack,-z,norelro,-Bsymbolic,--build-id=none",
     "-lgcc",
 ];
 
