@@ -27,6 +27,8 @@ pub struct Options {
     pub uniform_groups: bool,
     /// `-g`: slots carry their variables' names and types.
     pub debug: bool,
+    /// Nothing will be linked with the module, so what no kernel reaches is left out.
+    pub whole_program: bool,
 }
 
 impl Default for Options {
@@ -45,6 +47,7 @@ impl Default for Options {
             mad_enable: false,
             uniform_groups: false,
             debug: false,
+            whole_program: false,
         }
     }
 }

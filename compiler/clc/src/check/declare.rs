@@ -1,0 +1,256 @@
+//! Declarations of types, enumerators and variables.
+
+use super::{Checker, Entity, initial_data};
+use crate::ast::*;
+use crate::limits;
+use crate::session::Result;
+use crate::source::Pos;
+use crate::symbol::Symbol;
+use crate::types::{Qualified, Scalar, Type, space_name};
+use epicl_abi::{AddressSpace, KernelInfo};
+use epicl_ir::{Inlining, Linkage};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Storage {
+    #[default]
+    None,
+    Typedef,
+    Extern,
+    Static,
+}
+
+#[derive(Clone, Default)]
+pub struct Attributes {
+    pub aligned: Option<u32>,
+    pub is_packed: bool,
+    pub inlining: Inlining,
+    pub is_overloadable: bool,
+    pub is_native: bool,
+    /// Of `ext_vector_type`, or with `true` the bytes of `vector_size`.
+    pub vector: Option<(u32, bool)>,
+    pub unroll: Option<u32>,
+    pub kernel: Option<Box<KernelInfo>>,
+}
+
+pub struct Declaration {
+    pub name: Symbol,
+    pub pos: Pos,
+    /// For a function, what it returns.
+    pub ty: Qualified,
+    pub storage: Storage,
+    pub is_inline: bool,
+    pub is_kernel: bool,
+    pub attributes: Attributes,
+}
+
+impl Checker<'_> {
+    /// Gives `name` a meaning in the innermost scope. It may have that same meaning there already.
+    pub fn bind(&mut self, name: Symbol, entity: Entity, pos: Pos) -> Result<()> {
+        match self.names.in_innermost(name) {
+            None | Some(Entity::Invalid) => self.names.bind(name, entity),
+            Some(earlier) if earlier == entity && !matches!(entity, Entity::Enumerator(..)) => {}
+            Some(earlier) => {
+                let message = format!("redefinition of '{}'", self.session.name(name));
+                return Err(match earlier {
+                    Entity::Local(id) => self.session.conflict(pos, message, self.program.locals[id].pos),
+                    Entity::Variable(id) => self.session.conflict(pos, message, self.program.variables[id].pos),
+                    _ => self.error(pos, message),
+                });
+            }
+        }
+        Ok(())
+    }
+
+    pub fn declare_typedef(&mut self, declaration: &Declaration) -> Result<()> {
+        let align = declaration.attributes.aligned.map(|bytes| bytes.ilog2() as u8).or(declaration.ty.align);
+        self.bind(declaration.name, Entity::Typedef(Qualified { align, ..declaration.ty }), declaration.pos)
+    }
+
+    /// The first of `int`, `uint`, `long` and `ulong` that holds both, or of all integer types if `packed`.
+    pub fn enum_type(&mut self, lowest: i128, highest: i128, packed: bool, pos: Pos) -> Result<Scalar> {
+        let holds = |ty: Scalar, value: i128| match ty.is_signed() {
+            true => i128::from(ty.wrap(value as u64) as i64) == value,
+            false => i128::from(ty.wrap(value as u64)) == value,
+        };
+        let mut types = Scalar::ELEMENTS[if packed { 0..8 } else { 4..8 }].iter().copied();
+        types.find(|&ty| holds(ty, lowest) && holds(ty, highest)).ok_or_else(|| self.error(pos, "no integer type holds these enumerators"))
+    }
+
+    pub(super) fn add_local(&mut self, name: Symbol, ty: Qualified, aligned: Option<u32>, pos: Pos) -> Result<LocalId> {
+        self.require_value_type(ty.ty, pos)?;
+        let local = self.program.locals.push(Local {
+            name,
+            ty: Qualified { space: Some(AddressSpace::Private), ..ty },
+            align: self.types().align(ty).max(aligned.unwrap_or(1)),
+            pos,
+            is_assigned: false,
+            is_addressed: false,
+            may_be_skipped: false,
+            constant: None,
+        });
+        self.count_private(ty.ty, pos)?;
+        if let Some(function) = &mut self.function {
+            function.in_scope.push(local);
+        }
+        Ok(local)
+    }
+
+    fn count_private(&mut self, ty: Type, pos: Pos) -> Result<()> {
+        let Some(function) = &mut self.function else { return Ok(()) };
+        function.private_bytes += self.program.types.size(ty);
+        if function.private_bytes > limits::PRIVATE_BYTES {
+            return Err(self.session.past_limit(pos, "the function's private memory", limits::Bytes(limits::PRIVATE_BYTES)));
+        }
+        Ok(())
+    }
+
+    pub fn declare_variable(&mut self, declaration: &Declaration, has_initializer: bool) -> Result<Entity> {
+        let Declaration { name, pos, mut ty, storage, .. } = *declaration;
+        let is_extern = storage == Storage::Extern && !has_initializer;
+        let may_be_open = is_extern || (has_initializer && matches!(ty.ty, Type::Array(_)));
+        if !self.types().is_complete(ty.ty) && !may_be_open {
+            return Err(self.name_error(pos, name, &format!("{{}} has the incomplete type {}", self.describe(ty.ty))));
+        }
+        if declaration.is_kernel || declaration.is_inline {
+            return Err(self.error(pos, "only a function can be 'kernel' or 'inline'"));
+        }
+        self.require_value_type(ty.ty, pos)?;
+        let space = self.variable_space(declaration)?;
+        ty.space = Some(space);
+        match space {
+            AddressSpace::Private => {
+                let entity = Entity::Local(self.add_local(name, ty, declaration.attributes.aligned, pos)?);
+                return self.bind(name, entity, pos).map(|()| entity);
+            }
+            AddressSpace::Local if has_initializer => return Err(self.name_error(pos, name, "the local variable {} cannot have an initializer")),
+            AddressSpace::Constant if !has_initializer && !is_extern => {
+                return Err(self.name_error(pos, name, "the constant variable {} needs an initializer"));
+            }
+            _ => {}
+        }
+        let is_linked = self.function.is_none() || storage == Storage::Extern;
+        let id = match self.linked.get(&name).filter(|_| is_linked && !self.in_library()) {
+            Some(&id) => self.redeclare_variable(id, ty, has_initializer, pos)?,
+            None => self.program.variables.push(Variable {
+                name: self.session.name(name),
+                ty,
+                align: self.types().align(ty).max(declaration.attributes.aligned.unwrap_or(1)),
+                pos,
+                linkage: if is_linked && storage != Storage::Static && !self.in_library() { Linkage::Export } else { Linkage::Internal },
+                data: None,
+                is_initialized: false,
+                is_string: false,
+            }),
+        };
+        if is_linked {
+            self.linked.insert(name, id);
+        }
+        if !is_extern {
+            self.program.variables[id].data.get_or_insert_default();
+        }
+        self.bind(name, Entity::Variable(id), pos).map(|()| Entity::Variable(id))
+    }
+
+    fn redeclare_variable(&mut self, id: VariableId, ty: Qualified, has_initializer: bool, pos: Pos) -> Result<VariableId> {
+        let (earlier, types) = (&mut self.program.variables[id], &self.program.types);
+        let arrays = types.array(earlier.ty.ty).zip(types.array(ty.ty));
+        let completes = arrays.is_some_and(|(a, b)| a.element == b.element && (a.length.is_none() || b.length.is_none()));
+        if (earlier.ty.ty != ty.ty && !completes) || earlier.ty.space != ty.space {
+            return Err(self.session.conflict(pos, format!("conflicting types for '{}'", earlier.name), earlier.pos));
+        }
+        if earlier.is_initialized && has_initializer {
+            return Err(self.session.conflict(pos, format!("redefinition of '{}'", earlier.name), earlier.pos));
+        }
+        if !types.is_complete(earlier.ty.ty) {
+            earlier.ty = ty;
+        }
+        earlier.align = earlier.align.max(types.align(ty));
+        Ok(id)
+    }
+
+    fn variable_space(&mut self, declaration: &Declaration) -> Result<AddressSpace> {
+        use AddressSpace::*;
+        let Declaration { name, pos, ty, storage, .. } = *declaration;
+        let is_static = self.function.is_none() || storage != Storage::None;
+        let (in_kernel, is_outermost) = self.function.as_ref().map_or((false, false), |state| {
+            (self.program.functions[state.id].kernel.is_some(), state.depth == self.names.depth())
+        });
+        let problem = match (self.types().innermost(ty.ty), ty.space) {
+            (Type::Image(..), _) => "{} is an image, which only a parameter can be".into(),
+            (Type::Sampler, None | Some(Constant)) if is_static && (ty.is_const || ty.space.is_some()) => return Ok(Constant),
+            (Type::Sampler, None | Some(Private | Constant)) if !is_static => return Ok(Private),
+            (Type::Sampler, _) => "the sampler {} must be const or in the constant address space".into(),
+            (Type::Event, space) if is_static || space.is_some_and(|space| space != Private) => "the event {} must be private".into(),
+            (_, Some(space @ (Constant | Local))) if self.in_library() => return Ok(space),
+            (_, Some(Constant)) if is_static => return Ok(Constant),
+            (_, None | Some(Global)) if is_static => {
+                let what = format!("'{}', a variable outside the constant address space that outlives the kernel,", self.session.name(name));
+                return self.require(pos, &what, 200, "__opencl_c_program_scope_global_variables").map(|()| Global);
+            }
+            (_, None | Some(Private)) if !is_static => return Ok(Private),
+            (_, Some(space @ (Constant | Local))) if !is_static && in_kernel && is_outermost => return Ok(space),
+            (_, Some(space @ (Constant | Local))) if !is_static => {
+                format!("the {} variable {{}} must be declared in the outermost block of a kernel", space_name(space))
+            }
+            (_, space) => format!("{{}} cannot be in the {} address space here", space_name(space.unwrap_or(Private))),
+        };
+        Err(self.name_error(pos, name, &problem))
+    }
+
+    pub fn declared_type(&self, entity: Entity) -> Type {
+        match entity {
+            Entity::Local(id) => self.program.locals[id].ty.ty,
+            Entity::Variable(id) => self.program.variables[id].ty.ty,
+            _ => Type::Void,
+        }
+    }
+
+    /// `ty` is the declared type, with the length of an array filled in.
+    pub fn initialize(&mut self, entity: Entity, ty: Type, values: Initializer, pos: Pos) -> Result<Option<Stmt>> {
+        match entity {
+            Entity::Local(id) => {
+                if self.declared_type(entity) != ty {
+                    self.count_private(ty, pos)?;
+                }
+                let declared = self.program.locals[id].ty;
+                let is_fixed = (declared.is_const && !declared.is_volatile) || ty == Type::Sampler;
+                let is_plain = |&value: &ExprId| match self.expr(value).kind {
+                    ExprKind::Constant(_) => true,
+                    ExprKind::Convert(part) => self.program.as_constant(part).is_some(),
+                    ExprKind::Vector(ref parts) => parts.iter().all(|&part| self.program.as_constant(part).is_some()),
+                    _ => false,
+                };
+                let constant = values.last().map(|last| last.1).filter(|_| is_fixed && !ty.is_aggregate()).filter(is_plain);
+                let local = &mut self.program.locals[id];
+                (local.ty.ty, local.constant) = (ty, constant);
+                return Ok(Some(Stmt::Initialize(id, values)));
+            }
+            Entity::Variable(id) => {
+                let end = values.iter().map(|&(offset, value)| offset + self.types().size(self.ty(value))).max();
+                self.count_data(end.unwrap_or(0), pos)?;
+                let data = initial_data(&self.program, &values)
+                    .map_err(|value| self.error(self.pos(value), "the initializer is not a constant"))?;
+                let variable = &mut self.program.variables[id];
+                (variable.ty.ty, variable.data, variable.is_initialized) = (ty, Some(data), true);
+            }
+            _ => {}
+        }
+        Ok(None)
+    }
+
+    /// A string literal as the initial value of an array of characters, and the array's length.
+    pub fn string_initializer(&mut self, id: ExprId, ty: Type) -> Result<Option<(ExprId, u64)>> {
+        let array = self.types().array(ty).filter(|array| matches!(array.element, Type::Scalar(Scalar::Char | Scalar::UChar)));
+        let (Some(array), &ExprKind::Variable(string)) = (array, &self.expr(id).kind) else { return Ok(None) };
+        if !self.program.variables[string].is_string {
+            return Ok(None);
+        }
+        let (bytes, pos) = (self.types().size(self.ty(id)), self.pos(id));
+        let length = array.length.unwrap_or(bytes);
+        if bytes - 1 > length {
+            self.session.warn(pos, "the string is longer than the array");
+        }
+        let used = self.program.types.array_of(array.element, Some(bytes.min(length)));
+        Ok(Some((self.value(ExprKind::Load(id), used, pos)?, length)))
+    }
+}

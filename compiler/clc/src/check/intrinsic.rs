@@ -1,0 +1,205 @@
+//! The functions that the front end provides itself: `as_type`, `printf`, `__builtin_*` and the library's `__ir_*`.
+
+use super::{Checker, Entity};
+use crate::ast::*;
+use crate::literal::float_bits;
+use crate::session::Result;
+use crate::source::Pos;
+use crate::symbol::Symbol;
+use crate::types::{Qualified, Scalar, Type};
+use epicl_abi::AddressSpace;
+use epicl_ir::{Access, AtomicOp, BinaryOp, Conversion, NoWrap, Op, Query, UnaryOp};
+
+const COMPILER_FUNCTIONS: &str = "expect assume unreachable trap constant_p memcpy memset shufflevector inf inff huge_val \
+    huge_valf nan nanf offsetof astype convertvector choose_expr types_compatible_p";
+
+/// The `__builtin_` functions that are the library's under another name, and the type of their first argument.
+const RENAMED: &[(&str, &str, Scalar)] = &[
+    ("clz", "clz", Scalar::UInt),
+    ("clzl", "clz", Scalar::ULong),
+    ("clzll", "clz", Scalar::ULong),
+    ("popcount", "popcount", Scalar::UInt),
+    ("popcountl", "popcount", Scalar::ULong),
+    ("popcountll", "popcount", Scalar::ULong),
+    ("rotateleft32", "rotate", Scalar::UInt),
+    ("rotateleft64", "rotate", Scalar::ULong),
+];
+
+const MATH: &str = "fabs sqrt fma fmin fmax floor ceil trunc rint round copysign fmod pow exp exp2 log log2 log10 sin cos tan";
+
+pub fn is_compiler_function(name: &str) -> bool {
+    let is_own = |name| COMPILER_FUNCTIONS.split_whitespace().any(|known| known == name);
+    name.strip_prefix("__builtin_").is_some_and(is_own) || library_name(name).is_some()
+}
+
+/// The built-in that a `__builtin_` function stands for, and the type of its arguments.
+pub fn library_name(name: &str) -> Option<(&'static str, Scalar)> {
+    let name = name.strip_prefix("__builtin_")?;
+    let math = |name: &str, ty| MATH.split(' ').find(|&known| known == name).map(|known| (known, ty));
+    let renamed = RENAMED.iter().find(|entry| entry.0 == name).map(|entry| (entry.1, entry.2));
+    renamed.or_else(|| math(name, Scalar::Double)).or_else(|| math(name.strip_suffix('f')?, Scalar::Float))
+}
+
+fn named_space(name: &str) -> Option<AddressSpace> {
+    [AddressSpace::Global, AddressSpace::Local, AddressSpace::Private].into_iter().find(|&space| crate::types::space_name(space) == name)
+}
+
+impl Checker<'_> {
+    /// The arguments are rvalues.
+    pub(super) fn intrinsic(&mut self, name: Symbol, arguments: Vec<ExprId>, pos: Pos) -> Result<ExprId> {
+        let text = self.session.name(name);
+        if let Some(ty) = text.strip_prefix("as_").and_then(|ty| self.numeric_type_named(ty)) {
+            self.require_count(name, 1, &arguments, pos)?;
+            return self.reinterpret(arguments[0], ty, pos);
+        }
+        if let Some(space) = text.strip_prefix("to_").and_then(named_space).filter(|_| self.version() >= 200) {
+            self.require_count(name, 1, &arguments, pos)?;
+            let pointee = self.pointer_argument(arguments[0])?;
+            let generic = self.pointer_to(Qualified { space: Some(AddressSpace::Generic), ..pointee }, pos)?;
+            let pointer = self.coerce(arguments[0], generic)?;
+            let ty = self.pointer_to(Qualified { space: Some(space), ..pointee }, pos)?;
+            return self.value(ExprKind::ToSpace(pointer), ty, pos);
+        }
+        if text == "printf" {
+            return self.printf(arguments, pos);
+        }
+        let result = match (text.strip_prefix("__builtin_"), text.strip_prefix("__ir_")) {
+            (Some(function), _) => self.compiler_function(function, &arguments, pos)?,
+            (_, Some(operation)) if self.in_library() => self.ir_operation(operation, &arguments, pos)?,
+            _ => None,
+        };
+        match result {
+            Some(result) => Ok(result),
+            None if is_compiler_function(&text) => Err(self.name_error(pos, name, "wrong arguments for {}")),
+            None => Err(self.undeclared(name, pos, "call of undeclared function {}")),
+        }
+    }
+
+    fn numeric_type_named(&mut self, name: &str) -> Option<Type> {
+        if let Some(scalar) = Scalar::ELEMENTS.into_iter().find(|scalar| scalar.name() == name) {
+            return Some(Type::Scalar(scalar));
+        }
+        let name = self.session.symbols.intern(name.as_bytes());
+        self.names.outermost_only = true;
+        let entity = self.names.get(name);
+        self.names.outermost_only = false;
+        if let Some(Entity::Typedef(ty)) = entity { ty.ty.element().map(|_| ty.ty) } else { None }
+    }
+
+    fn pointer_argument(&mut self, id: ExprId) -> Result<Qualified> {
+        self.types().pointee(self.ty(id)).ok_or_else(|| self.type_error(id, "the argument must be a pointer, not {}"))
+    }
+
+    fn printf(&mut self, arguments: Vec<ExprId>, pos: Pos) -> Result<ExprId> {
+        let format = arguments.first().and_then(|&format| self.types().pointee(self.ty(format)));
+        if !format.is_some_and(|format| format.ty == Type::CHAR && format.space() == AddressSpace::Constant) {
+            return Err(self.error(pos, "the first argument of printf must be a string in the constant address space"));
+        }
+        match arguments.iter().find(|&&id| self.ty(id).element().is_none() && !self.ty(id).is_pointer()) {
+            Some(&wrong) => Err(self.type_error(wrong, "printf cannot print {}")),
+            None => self.value(ExprKind::Printf(arguments.into()), Type::INT, pos),
+        }
+    }
+
+    /// One instruction, its arguments converted to these types.
+    fn instruction(&mut self, op: Op, arguments: &[(ExprId, Type)], result: Type, pos: Pos) -> Result<ExprId> {
+        let arguments = arguments.iter().map(|&(id, ty)| self.coerce(id, ty)).collect::<Result<_>>()?;
+        self.value(ExprKind::Operation(op, arguments), result, pos)
+    }
+
+    fn access(&mut self, pointer: ExprId) -> Result<Access> {
+        Ok(Access::new(self.pointer_argument(pointer)?.space(), 1))
+    }
+
+    fn copy(&mut self, to: ExprId, from: ExprId, bytes: ExprId, pos: Pos) -> Result<ExprId> {
+        let op = Op::Copy { to: self.access(to)?, from: self.access(from)? };
+        let arguments = [(to, self.ty(to)), (from, self.ty(from)), (bytes, self.types().size_type(false))];
+        self.instruction(op, &arguments, Type::Void, pos)
+    }
+
+    fn compiler_function(&mut self, name: &str, arguments: &[ExprId], pos: Pos) -> Result<Option<ExprId>> {
+        let mut float = |value, ty| self.constant(float_bits(value, ty), Type::Scalar(ty), pos);
+        Ok(Some(match (name, arguments) {
+            ("inf" | "huge_val", []) => float(f64::INFINITY, Scalar::Double),
+            ("inff" | "huge_valf", []) => float(f64::INFINITY, Scalar::Float),
+            ("nan", [_]) => self.constant(0x7FF8 << 48, Type::Scalar(Scalar::Double), pos),
+            ("nanf", [_]) => self.constant(0x7FC0 << 16, Type::Scalar(Scalar::Float), pos),
+            ("expect", &[value, _]) => self.coerce(value, Type::Scalar(Scalar::Long))?,
+            ("assume", [_]) => {
+                let nothing = self.constant(0, Type::INT, pos);
+                self.convert(nothing, Type::Void)?
+            }
+            ("unreachable" | "trap", []) => self.value(ExprKind::Unreachable, Type::Void, pos)?,
+            ("constant_p", &[value]) => self.constant(self.program.evaluate(value).is_some().into(), Type::INT, pos),
+            ("memcpy", &[to, from, bytes]) => self.copy(to, from, bytes, pos)?,
+            ("memset", &[to, byte, bytes]) => {
+                let op = Op::Fill(self.access(to)?);
+                let arguments = [(to, self.ty(to)), (byte, Type::CHAR), (bytes, self.types().size_type(false))];
+                self.instruction(op, &arguments, Type::Void, pos)?
+            }
+            ("shufflevector", &[a, b, ref indices @ ..]) => return self.shuffle(a, b, indices, pos),
+            _ => return Ok(None),
+        }))
+    }
+
+    fn shuffle(&mut self, a: ExprId, b: ExprId, indices: &[ExprId], pos: Pos) -> Result<Option<ExprId>> {
+        let count = u8::try_from(indices.len()).ok().filter(|count| crate::types::VECTOR_LENGTHS.contains(count));
+        let (Type::Vector(element, width), Some(count), true) = (self.ty(a), count, self.ty(a) == self.ty(b)) else {
+            return Ok(None);
+        };
+        let mut lanes = Lanes { indices: [0; 16], count };
+        for (lane, &index) in lanes.indices.iter_mut().zip(indices) {
+            *lane = self.integer_constant(index, "a lane")?.rem_euclid(2 * i128::from(width)) as u8;
+        }
+        let both = self.value(ExprKind::Vector([a, b].into()), Type::Vector(element, 2 * width), pos)?;
+        self.value(ExprKind::Swizzle(both, lanes), Type::Vector(element, count), pos).map(Some)
+    }
+
+    /// `__builtin_convertvector`.
+    pub fn convert_vector(&mut self, id: ExprId, to: Type) -> Result<ExprId> {
+        let id = self.rvalue(id)?;
+        if !to.is_vector() || self.ty(id).lanes() != to.lanes() {
+            return Err(self.type_error(id, &format!("cannot convert {{}} to {}", self.describe(to))));
+        }
+        self.convert(id, to)
+    }
+
+    /// See [`crate::Library`].
+    fn ir_operation(&mut self, name: &str, arguments: &[ExprId], pos: Pos) -> Result<Option<ExprId>> {
+        let first = arguments.first().map_or(Type::Void, |&id| self.ty(id));
+        let (half, float) = (Type::Scalar(Scalar::UShort), Type::Scalar(Scalar::Float));
+        let (op, parameters, result) = match (name, arguments) {
+            (_, [_]) if let Some(op) = UnaryOp::from_name(name) => (Op::Unary(op), vec![first], first),
+            (_, [_, _]) if let Some(op) = BinaryOp::from_name(name) => (Op::Binary(op, NoWrap::NONE), vec![first; 2], first),
+            ("fma", [_, _, _]) => (Op::Fma, vec![first; 3], first),
+            ("muladd", [_, _, _]) => (Op::MulAdd, vec![first; 3], first),
+            ("half_to_float", [_]) => (Op::Convert(Conversion::HalfToFloat), vec![half], float),
+            ("float_to_half", [_]) => (Op::Convert(Conversion::FloatToHalf), vec![float], half),
+            ("barrier", []) => (Op::Barrier, Vec::new(), Type::Void),
+            ("fence", []) => (Op::Fence, Vec::new(), Type::Void),
+            ("sub_group_barrier", []) => (Op::SubGroupBarrier, Vec::new(), Type::Void),
+            ("sub_group_shuffle", [_, _]) => (Op::SubGroupShuffle, vec![first, Type::UINT], first),
+            ("sub_group_ballot", [_]) => (Op::SubGroupBallot, vec![Type::BOOL], Type::UINT),
+            ("copy", &[to, from, bytes]) => return self.copy(to, from, bytes, pos).map(Some),
+            (_, [_]) if let Some(space) = name.strip_prefix("in_").and_then(named_space) => (Op::InSpace(space), vec![first], Type::BOOL),
+            (_, &[pointer, ..]) if let Some(op) = name.strip_prefix("atomic_").and_then(AtomicOp::from_name) => {
+                let pointee = self.pointer_argument(pointer)?;
+                let value = Type::Scalar(self.program.representation(pointee.ty));
+                let mut parameters = vec![first];
+                parameters.resize(arguments.len(), value);
+                (Op::Atomic(op, pointee.space()), parameters, if op == AtomicOp::Store { Type::Void } else { value })
+            }
+            _ if let Some(query) = Query::from_name(name) => {
+                let dimension = arguments.first().map(|&id| self.integer_constant(id, "a dimension")).transpose()?;
+                let result = match query.result_type(self.types().pointer_bytes) {
+                    epicl_ir::Type::Ptr => self.pointer_to(Qualified::new(Type::Void, AddressSpace::Global), pos)?,
+                    ty => Type::Scalar(Scalar::integer(ty.bytes(0), false)),
+                };
+                (Op::Query(query, dimension.unwrap_or(0) as u8), Vec::new(), result)
+            }
+            _ => return Ok(None),
+        };
+        let arguments: Vec<_> = arguments.iter().copied().zip(parameters).collect();
+        self.instruction(op, &arguments, result, pos).map(Some)
+    }
+}

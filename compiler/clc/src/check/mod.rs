@@ -1,0 +1,228 @@
+//! The rules of the language. The parser hands over each construct as it reads it, and gets a checked one back.
+
+mod call;
+mod constant;
+mod convert;
+mod declare;
+mod function;
+mod intrinsic;
+mod lvalue;
+mod operator;
+mod record;
+mod scope;
+
+use crate::ast::*;
+use crate::limits;
+use crate::literal;
+use crate::session::{Failed, Result, Session};
+use crate::source::Pos;
+use crate::symbol::Symbol;
+use crate::types::{Qualified, Scalar, Type, Types};
+pub use constant::{fold_integers, initial_data};
+pub use declare::{Attributes, Declaration, Storage};
+use epicl_abi::AddressSpace;
+pub use function::{FunctionState, Parameter};
+pub use intrinsic::{is_compiler_function, library_name};
+pub use record::Member;
+use rustc_hash::FxHashMap;
+pub use scope::{Entity, Scopes};
+use std::fmt::Display;
+
+pub struct Checker<'a> {
+    pub session: Session<'a>,
+    pub program: Program,
+    pub names: Scopes<Entity>,
+    pub tags: Scopes<(Symbol, Type)>,
+    /// The program's own functions of each name, wherever they were declared.
+    pub functions: FxHashMap<Symbol, Vec<FunctionId>>,
+    /// The library's, once they have been asked for.
+    pub builtins: FxHashMap<Symbol, Vec<FunctionId>>,
+    /// The variables that other declarations can name again.
+    linked: FxHashMap<Symbol, VariableId>,
+    strings: FxHashMap<Vec<u8>, VariableId>,
+    /// The function whose body is being read.
+    pub function: Option<FunctionState>,
+    /// `FP_CONTRACT`.
+    pub contract: bool,
+    /// The greatest depth of any expression since this was last reset.
+    pub deepest: u16,
+    /// Of all initial values.
+    data_bytes: u64,
+    has_half: bool,
+}
+
+impl<'a> Checker<'a> {
+    pub fn new(session: Session<'a>) -> Self {
+        let types = Types::new(session.dialect.target.pointer_bytes());
+        let (exprs, locals, variables, functions) = Default::default();
+        let mut checker = Self {
+            contract: !session.dialect.in_library,
+            has_half: session.supports("cl_khr_fp16"),
+            session,
+            program: Program { types, exprs, locals, variables, functions },
+            names: Scopes::new(),
+            tags: Scopes::new(),
+            functions: FxHashMap::default(),
+            builtins: FxHashMap::default(),
+            linked: FxHashMap::default(),
+            strings: FxHashMap::default(),
+            function: None,
+            deepest: 0,
+            data_bytes: 0,
+        };
+        checker.declare_builtin_types();
+        checker
+    }
+
+    pub fn types(&self) -> &Types {
+        &self.program.types
+    }
+
+    pub fn expr(&self, id: ExprId) -> &Expr {
+        &self.program.exprs[id]
+    }
+
+    pub fn ty(&self, id: ExprId) -> Type {
+        self.expr(id).ty.ty
+    }
+
+    pub fn pos(&self, id: ExprId) -> Pos {
+        self.expr(id).pos
+    }
+
+    pub fn describe(&self, ty: Type) -> String {
+        self.types().describe(ty)
+    }
+
+    pub fn error(&mut self, pos: Pos, message: impl Display) -> Failed {
+        self.session.error(pos, message)
+    }
+
+    /// An error whose message has `{}` for the type of the expression.
+    fn type_error(&mut self, id: ExprId, message: &str) -> Failed {
+        self.error(self.pos(id), message.replace("{}", &self.describe(self.ty(id))))
+    }
+
+    /// An error whose message has `{}` for the name.
+    pub fn name_error(&mut self, pos: Pos, name: Symbol, message: &str) -> Failed {
+        self.error(pos, message.replace("{}", &format!("'{}'", self.session.name(name))))
+    }
+
+    pub fn version(&self) -> u32 {
+        self.session.dialect.version
+    }
+
+    pub fn in_library(&self) -> bool {
+        self.session.dialect.in_library
+    }
+
+    /// Refuses what needs a feature that the device or this version of the language lacks.
+    pub fn require(&mut self, pos: Pos, what: &str, version: u32, feature: &str) -> Result<()> {
+        if !self.session.supports(feature) {
+            return Err(self.error(pos, format!("{what} needs {feature}, which this device does not have")));
+        }
+        if self.version() < version {
+            return Err(self.error(pos, format!("{what} needs {feature}: build with -cl-std=CL3.0")));
+        }
+        Ok(())
+    }
+
+    /// Where a pointer leads if its type does not say.
+    pub fn default_space(&self) -> AddressSpace {
+        if self.version() >= 200 { AddressSpace::Generic } else { AddressSpace::Private }
+    }
+
+    pub fn value(&mut self, kind: ExprKind, ty: Type, pos: Pos) -> Result<ExprId> {
+        self.node(kind, ty.into(), false, pos)
+    }
+
+    fn node(&mut self, kind: ExprKind, ty: Qualified, is_lvalue: bool, pos: Pos) -> Result<ExprId> {
+        use ExprKind::*;
+        let deepest = |ids: &[ExprId]| ids.iter().map(|&id| self.expr(id).depth).max().unwrap_or(0);
+        let below = match &kind {
+            Constant(_) | Local(_) | Variable(_) | Current | Unreachable => 0,
+            Deref(a) | Member(a, _) | Swizzle(a, _) | Load(a) | AddressOf(a) => deepest(&[*a]),
+            Convert(a) | Reinterpret(a) | Negate(a) | ToSpace(a) => deepest(&[*a]),
+            Element(a, b) | Lane(a, b) | Binary(_, a, b) | Offset(a, b, _) | Assign(a, b) | Comma(a, b) => deepest(&[*a, *b]),
+            Update { target, value, .. } => deepest(&[*target, *value]),
+            MulAdd(ids) | Conditional(ids) => deepest(ids),
+            Vector(ids) | Call(_, ids) | Operation(_, ids) | Printf(ids) => deepest(ids),
+            Temporary(_, values) => values.iter().map(|&(_, id)| self.expr(id).depth).max().unwrap_or(0),
+            Statements(..) => self.deepest,
+        };
+        if usize::from(below) > limits::EXPRESSION_DEPTH {
+            return Err(self.session.past_limit(pos, "the depth of the expression", limits::EXPRESSION_DEPTH));
+        }
+        self.deepest = self.deepest.max(below + 1);
+        Ok(self.program.exprs.push(Expr { kind, ty, pos, depth: below + 1, is_lvalue }))
+    }
+
+    /// `bits` is cut to an integer type.
+    pub fn constant(&mut self, bits: u64, ty: Type, pos: Pos) -> ExprId {
+        let bits = match ty {
+            Type::Scalar(scalar) => scalar.wrap(bits),
+            _ => Scalar::integer(self.types().size(ty) as u32, false).wrap(bits),
+        };
+        self.program.exprs.push(Expr { kind: ExprKind::Constant(bits), ty: ty.into(), pos, depth: 0, is_lvalue: false })
+    }
+
+    pub fn size_constant(&mut self, size: u64, pos: Pos) -> ExprId {
+        self.constant(size, self.types().size_type(false), pos)
+    }
+
+    pub fn number(&mut self, spelling: Symbol, pos: Pos) -> Result<ExprId> {
+        let plain = if self.session.options.single_precision_constant { Scalar::Float } else { Scalar::Double };
+        let (bits, ty) = match literal::number(self.session.symbols.bytes(spelling), plain) {
+            Ok(literal::Number::Int(bits, ty)) => (bits, ty),
+            Ok(literal::Number::Float(value, ty)) => (literal::float_bits(value, ty), ty),
+            Err(message) => return Err(self.error(pos, message)),
+        };
+        self.require_value_type(Type::Scalar(ty), pos)?;
+        Ok(self.constant(bits, Type::Scalar(ty), pos))
+    }
+
+    /// Without `cl_khr_fp16`, `half` exists only behind pointers.
+    pub fn require_value_type(&mut self, ty: Type, pos: Pos) -> Result<()> {
+        if self.has_half || self.types().innermost(ty).element() != Some(Scalar::Half) {
+            return Ok(());
+        }
+        self.require(pos, "a value of type 'half'", 100, "cl_khr_fp16")
+    }
+
+    pub fn string(&mut self, mut bytes: Vec<u8>, pos: Pos) -> Result<ExprId> {
+        bytes.push(0);
+        let array = self.program.types.array_of(Type::CHAR, Some(bytes.len() as u64));
+        let ty = Qualified::new(array, AddressSpace::Constant);
+        if !self.strings.contains_key(&bytes) {
+            self.count_data(bytes.len() as u64, pos)?;
+            let variable = self.program.variables.push(Variable {
+                name: ".string".into(),
+                ty,
+                align: 1,
+                pos,
+                linkage: epicl_ir::Linkage::Internal,
+                data: Some(Data { bytes: bytes.clone(), pointers: Vec::new() }),
+                is_initialized: true,
+                is_string: true,
+            });
+            self.strings.insert(bytes.clone(), variable);
+        }
+        self.node(ExprKind::Variable(self.strings[&bytes]), ty, true, pos)
+    }
+
+    fn count_data(&mut self, bytes: u64, pos: Pos) -> Result<()> {
+        self.data_bytes += bytes;
+        if self.data_bytes > limits::OBJECT_BYTES {
+            return Err(self.session.past_limit(pos, "the size of all initial values", limits::Bytes(limits::OBJECT_BYTES)));
+        }
+        Ok(())
+    }
+
+    /// The size of a type that must have one.
+    pub fn size_of(&mut self, ty: Type, pos: Pos) -> Result<u64> {
+        if ty != Type::Void && !self.types().is_complete(ty) {
+            return Err(self.error(pos, format!("the type {} is incomplete", self.describe(ty))));
+        }
+        Ok(self.types().size(ty))
+    }
+}
