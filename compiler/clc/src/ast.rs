@@ -169,7 +169,11 @@ pub enum ExprKind {
     Offset(ExprId, ExprId, i64),
     Assign(ExprId, ExprId),
     /// Stores `value`, in which [`ExprKind::Current`] stands for the target.
-    Update { target: ExprId, value: ExprId, gives_old: bool },
+    Update {
+        target: ExprId,
+        value: ExprId,
+        gives_old: bool,
+    },
     Current,
     /// With a vector condition, both sides are evaluated and each lane's top bit chooses.
     Conditional([ExprId; 3]),
@@ -197,7 +201,11 @@ pub enum Stmt {
     If(Vec<(ExprId, Vec<Stmt>)>, Vec<Stmt>),
     Loop(Box<Loop>),
     /// Jumps to one of the labels, which follow.
-    Switch { value: ExprId, cases: Vec<(u64, Label)>, default: Label },
+    Switch {
+        value: ExprId,
+        cases: Vec<(u64, Label)>,
+        default: Label,
+    },
     Label(Label),
     Goto(Label, Pos),
     Return(Option<ExprId>, Pos),

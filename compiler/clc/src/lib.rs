@@ -36,7 +36,13 @@ pub struct Compilation {
 }
 
 /// Compiles one translation unit. Needs a stack of [`limits::STACK_BYTES`].
-pub fn compile(source: &[u8], options: &Options, target: Target, files: &dyn Files, library: &dyn Library) -> Compilation {
+pub fn compile(
+    source: &[u8],
+    options: &Options,
+    target: Target,
+    files: &dyn Files,
+    library: &dyn Library,
+) -> Compilation {
     if source.len() > limits::SOURCE_BYTES {
         let limit = limits::Bytes(limits::SOURCE_BYTES as u64);
         let log = format!("{}: error: the size of the source exceeds the limit of {limit}\n", options.file_name);
@@ -55,7 +61,8 @@ pub fn compile(source: &[u8], options: &Options, target: Target, files: &dyn Fil
 /// those call in turn. The error is a log.
 pub fn link_builtins(module: &mut Module, target: Target, library: &dyn Library) -> Result<(), String> {
     let options = Options::default();
-    let mut parser = Parser::new(Session::new(&options, Dialect { target, version: 300, in_library: true }), &NoFiles, library);
+    let mut parser =
+        Parser::new(Session::new(&options, Dialect { target, version: 300, in_library: true }), &NoFiles, library);
     let mut unit = Unit::new(std::mem::replace(module, Module::new(target.pointer_bytes())));
     let result = parser.read_prelude().and_then(|()| define_builtins(&mut parser, &mut unit));
     *module = unit.module;
@@ -89,7 +96,8 @@ fn define_builtins(parser: &mut Parser, unit: &mut Unit) -> session::Result<()> 
 /// The signature of every overload of the built-in `name` that [`link_builtins`] can define on `target`.
 pub fn signatures(name: &str, target: Target, library: &dyn Library) -> Vec<String> {
     let options = Options::default();
-    let mut parser = Parser::new(Session::new(&options, Dialect { target, version: 300, in_library: true }), &NoFiles, library);
+    let mut parser =
+        Parser::new(Session::new(&options, Dialect { target, version: 300, in_library: true }), &NoFiles, library);
     let overloads = parser.read_prelude().and_then(|()| parser.signatures(name));
     overloads.unwrap_or_default().into_iter().map(|(signature, _)| signature).collect()
 }

@@ -181,7 +181,9 @@ pub fn unescape(token: &[u8]) -> Result<Vec<u8>, &'static str> {
                 let value = digits(16, if *escape == b'u' { 4 } else { 8 }).and_then(char::from_u32);
                 bytes.extend(value.ok_or("invalid universal character name")?.to_string().bytes());
             }
-            _ => bytes.push(b"abefnrtv".iter().position(|e| e == escape).map_or(*escape, |i| b"\x07\x08\x1B\x0C\n\r\t\x0B"[i])),
+            _ => bytes.push(
+                b"abefnrtv".iter().position(|e| e == escape).map_or(*escape, |i| b"\x07\x08\x1B\x0C\n\r\t\x0B"[i]),
+            ),
         }
     }
     Ok(bytes)

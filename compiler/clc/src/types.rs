@@ -48,7 +48,8 @@ impl Scalar {
     };
 
     pub fn name(self) -> &'static str {
-        ["bool", "char", "uchar", "short", "ushort", "int", "uint", "long", "ulong", "half", "float", "double"][self as usize]
+        ["bool", "char", "uchar", "short", "ushort", "int", "uint", "long", "ulong", "half", "float", "double"]
+            [self as usize]
     }
 
     pub fn bytes(self) -> u32 {
@@ -231,7 +232,14 @@ pub fn space_name(space: AddressSpace) -> &'static str {
 impl Types {
     pub fn new(pointer_bytes: u32) -> Self {
         let (records, pointees, arrays) = Default::default();
-        Self { pointer_bytes, records, pointees, arrays, pointer_ids: FxHashMap::default(), array_ids: FxHashMap::default() }
+        Self {
+            pointer_bytes,
+            records,
+            pointees,
+            arrays,
+            pointer_ids: FxHashMap::default(),
+            array_ids: FxHashMap::default(),
+        }
     }
 
     /// `size_t`, or `ptrdiff_t`.
@@ -342,7 +350,11 @@ impl Types {
                 let pointee = self.pointees[id].0;
                 let constant = if qualifiers && pointee.is_const { "const " } else { "" };
                 let volatile = if qualifiers && pointee.is_volatile { "volatile " } else { "" };
-                format!("{constant}{volatile}{} {}*", space_name(pointee.space()), self.spelling(pointee.ty, qualifiers))
+                format!(
+                    "{constant}{volatile}{} {}*",
+                    space_name(pointee.space()),
+                    self.spelling(pointee.ty, qualifiers)
+                )
             }
             Type::Array(_) => {
                 let arrays = std::iter::successors(self.array(ty), |array| self.array(array.element));

@@ -47,12 +47,18 @@ impl Checker<'_> {
     }
 
     /// The overload that suits every argument at least as well as any other does. The program's own wins a tie.
-    fn choose(&self, own: &[FunctionId], library: &[FunctionId], arguments: &[ExprId]) -> std::result::Result<FunctionId, &'static str> {
+    fn choose(
+        &self,
+        own: &[FunctionId],
+        library: &[FunctionId],
+        arguments: &[ExprId],
+    ) -> std::result::Result<FunctionId, &'static str> {
         let mut viable: Vec<(FunctionId, Fits)> = Vec::new();
         for &id in own.iter().chain(library) {
             let parameters = &self.program.functions[id].parameters;
             if parameters.len() == arguments.len()
-                && let Some(fits) = arguments.iter().zip(parameters).map(|(&id, &ty)| self.fit(id, ty)).collect::<Option<Fits>>()
+                && let Some(fits) =
+                    arguments.iter().zip(parameters).map(|(&id, &ty)| self.fit(id, ty)).collect::<Option<Fits>>()
             {
                 if fits.iter().all(|&fit| fit == Fit::Exact) {
                     return Ok(id);

@@ -76,7 +76,9 @@ pub fn fold_conversion(bits: u64, from: Scalar, to: Scalar) -> u64 {
             let lowest = if to.is_signed() || to.bytes() < 8 { -1i128 << width } else { i64::MIN.into() };
             to.wrap((float_value(bits, from) as i128).clamp(lowest, (1 << width) - 1) as u64)
         }
-        (false, true) if from.is_signed() && (bits as i64) < 0 => float_bits(-round_binary(bits.wrapping_neg(), 0, to), to),
+        (false, true) if from.is_signed() && (bits as i64) < 0 => {
+            float_bits(-round_binary(bits.wrapping_neg(), 0, to), to)
+        }
         (false, true) => float_bits(round_binary(bits, 0, to), to),
     }
 }
@@ -111,15 +113,23 @@ impl Program {
             ExprKind::Constant(bits) => vec![bits],
             ExprKind::Load(place) => self.evaluate(place)?,
             ExprKind::Local(local) => self.evaluate(self.locals[local].constant?)?,
-            ExprKind::Variable(_) | ExprKind::Deref(_) | ExprKind::Member(..) | ExprKind::Element(..) => self.read(id)?,
-            ExprKind::Temporary(_, ref values) => values.last().map_or(Some(Vec::new()), |last| self.evaluate(last.1))?,
+            ExprKind::Variable(_) | ExprKind::Deref(_) | ExprKind::Member(..) | ExprKind::Element(..) => {
+                self.read(id)?
+            }
+            ExprKind::Temporary(_, ref values) => {
+                values.last().map_or(Some(Vec::new()), |last| self.evaluate(last.1))?
+            }
             ExprKind::Swizzle(vector, chosen) => {
                 let vector = self.evaluate(vector)?;
                 chosen.get().iter().map(|&lane| vector.get(usize::from(lane)).copied().unwrap_or(0)).collect()
             }
-            ExprKind::Convert(a) => {
-                self.evaluate(a)?.into_iter().map(|bits| fold_conversion(bits, of(a), scalar)).cycle().take(lanes).collect()
-            }
+            ExprKind::Convert(a) => self
+                .evaluate(a)?
+                .into_iter()
+                .map(|bits| fold_conversion(bits, of(a), scalar))
+                .cycle()
+                .take(lanes)
+                .collect(),
             ExprKind::Reinterpret(a) => from_bytes(&to_bytes(&self.evaluate(a)?, of(a)), scalar, lanes),
             ExprKind::Negate(a) => self.evaluate(a)?.into_iter().map(|bits| fold_negation(bits, scalar)).collect(),
             ExprKind::Binary(operator, a, b) if !operator.is_logical() => {
@@ -131,7 +141,9 @@ impl Program {
                 let product = zip(Operator::Mul, self.evaluate(a)?, self.evaluate(b)?, scalar)?;
                 zip(Operator::Add, product, self.evaluate(c)?, scalar)?
             }
-            ExprKind::Vector(ref parts) => parts.iter().map(|&part| self.evaluate(part)).collect::<Option<Vec<_>>>()?.concat(),
+            ExprKind::Vector(ref parts) => {
+                parts.iter().map(|&part| self.evaluate(part)).collect::<Option<Vec<_>>>()?.concat()
+            }
             _ => match self.address(id)? {
                 (None, offset) => vec![offset as u64],
                 _ => return None,
@@ -162,7 +174,7 @@ impl Program {
     pub fn address(&self, id: ExprId) -> Option<(Option<VariableId>, i64)> {
         let is_wide = |id: ExprId| {
             let ty = self.exprs[id].ty.ty;
-            (ty.is_pointer() || ty.is_integer()) && self.types.size(ty) == self.types.pointer_bytes.into()
+            (ty.is_pointer() || ty.is_integer()) && self.types.size(ty) == u64::from(self.types.pointer_bytes)
         };
         match self.exprs[id].kind {
             ExprKind::Constant(bits) => Some((None, bits as i64)),
@@ -173,7 +185,12 @@ impl Program {
         }
     }
 
-    fn offset(&self, (base, offset): (Option<VariableId>, i64), index: ExprId, scale: i64) -> Option<(Option<VariableId>, i64)> {
+    fn offset(
+        &self,
+        (base, offset): (Option<VariableId>, i64),
+        index: ExprId,
+        scale: i64,
+    ) -> Option<(Option<VariableId>, i64)> {
         Some((base, offset.wrapping_add((self.as_constant(index)? as i64).wrapping_mul(scale))))
     }
 
@@ -181,7 +198,9 @@ impl Program {
         match self.exprs[place].kind {
             ExprKind::Variable(id) if self.variables[id].ty.space() != AddressSpace::Local => Some((Some(id), 0)),
             ExprKind::Deref(pointer) => self.address(pointer),
-            ExprKind::Member(record, by) => self.place_address(record).map(|(base, offset)| (base, offset.wrapping_add(by as i64))),
+            ExprKind::Member(record, by) => {
+                self.place_address(record).map(|(base, offset)| (base, offset.wrapping_add(by as i64)))
+            }
             ExprKind::Element(array, index) => {
                 self.offset(self.place_address(array)?, index, self.types.size(self.exprs[place].ty.ty) as i64)
             }

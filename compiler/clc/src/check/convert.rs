@@ -40,7 +40,9 @@ impl Checker<'_> {
         self.size_of(ty.ty, pos)?;
         self.require_value_type(ty.ty, pos)?;
         let known = match self.expr(id).kind {
-            ExprKind::Local(local) => self.program.locals[local].constant.and_then(|value| self.program.as_constant(value)),
+            ExprKind::Local(local) => {
+                self.program.locals[local].constant.and_then(|value| self.program.as_constant(value))
+            }
             _ if matches!(ty.ty, Type::Scalar(_) | Type::Sampler) => self.program.read(id).map(|bits| bits[0]),
             _ => None,
         };
@@ -85,7 +87,9 @@ impl Checker<'_> {
             (Type::Scalar(_), Type::Vector(..)) => Fit::ConvertedWidening,
             (_, Type::Pointer(_) | Type::Event) if self.is_null(id) => Fit::Conversion,
             (_, Type::Sampler) if from.is_integer() => Fit::Conversion,
-            (Type::Pointer(_), Type::Pointer(_)) => return self.pointer_fit(self.types().pointee(from)?, self.types().pointee(to)?),
+            (Type::Pointer(_), Type::Pointer(_)) => {
+                return self.pointer_fit(self.types().pointee(from)?, self.types().pointee(to)?);
+            }
             (Type::Pointer(_), other) | (other, Type::Pointer(_)) if other.is_integer() => Fit::IntegerAndPointer,
             _ => return None,
         })
@@ -93,13 +97,16 @@ impl Checker<'_> {
 
     fn pointer_fit(&self, from: Qualified, to: Qualified) -> Option<Fit> {
         let types = self.types();
-        let same_elements = types.array(from.ty).zip(types.array(to.ty)).is_some_and(|(from, to)| {
-            from.element == to.element && (from.length.is_none() || to.length.is_none())
-        });
+        let same_elements = types
+            .array(from.ty)
+            .zip(types.array(to.ty))
+            .is_some_and(|(from, to)| from.element == to.element && (from.length.is_none() || to.length.is_none()));
         let drops_const = from.is_const && !to.is_const && to.space() != AddressSpace::Constant;
         Some(match () {
             _ if !space_holds(to.space(), from.space()) => return None,
-            _ if from.ty != to.ty && from.ty != Type::Void && to.ty != Type::Void && !same_elements => Fit::UnrelatedPointer,
+            _ if from.ty != to.ty && from.ty != Type::Void && to.ty != Type::Void && !same_elements => {
+                Fit::UnrelatedPointer
+            }
             _ if drops_const || (from.is_volatile && !to.is_volatile) => Fit::DropsQualifier,
             _ if from.ty != to.ty => Fit::Conversion,
             _ if from.space != to.space => Fit::Promotion,
@@ -178,7 +185,7 @@ impl Checker<'_> {
         }
         let lanes: usize = parts.iter().map(|&part| usize::from(self.ty(part).lanes())).sum();
         let is_zero = parts.len() <= 1 && parts.iter().all(|&part| self.program.as_constant(part) == Some(0));
-        if lanes != ty.lanes().into() && !is_zero {
+        if lanes != usize::from(ty.lanes()) && !is_zero {
             return Err(self.error(pos, format!("{} needs {} components, not {lanes}", self.describe(ty), ty.lanes())));
         }
         self.value(ExprKind::Vector(parts.into()), ty, pos)

@@ -73,7 +73,9 @@ impl Checker<'_> {
             false => i128::from(ty.wrap(value as u64)) == value,
         };
         let mut types = Scalar::ELEMENTS[if packed { 0..8 } else { 4..8 }].iter().copied();
-        types.find(|&ty| holds(ty, lowest) && holds(ty, highest)).ok_or_else(|| self.error(pos, "no integer type holds these enumerators"))
+        types
+            .find(|&ty| holds(ty, lowest) && holds(ty, highest))
+            .ok_or_else(|| self.error(pos, "no integer type holds these enumerators"))
     }
 
     pub(super) fn add_local(&mut self, name: Symbol, ty: Qualified, aligned: Option<u32>, pos: Pos) -> Result<LocalId> {
@@ -99,7 +101,11 @@ impl Checker<'_> {
         let Some(function) = &mut self.function else { return Ok(()) };
         function.private_bytes += self.program.types.size(ty);
         if function.private_bytes > limits::PRIVATE_BYTES {
-            return Err(self.session.past_limit(pos, "the function's private memory", limits::Bytes(limits::PRIVATE_BYTES)));
+            return Err(self.session.past_limit(
+                pos,
+                "the function's private memory",
+                limits::Bytes(limits::PRIVATE_BYTES),
+            ));
         }
         Ok(())
     }
@@ -122,7 +128,9 @@ impl Checker<'_> {
                 let entity = Entity::Local(self.add_local(name, ty, declaration.attributes.aligned, pos)?);
                 return self.bind(name, entity, pos).map(|()| entity);
             }
-            AddressSpace::Local if has_initializer => return Err(self.name_error(pos, name, "the local variable {} cannot have an initializer")),
+            AddressSpace::Local if has_initializer => {
+                return Err(self.name_error(pos, name, "the local variable {} cannot have an initializer"));
+            }
             AddressSpace::Constant if !has_initializer && !is_extern => {
                 return Err(self.name_error(pos, name, "the constant variable {} needs an initializer"));
             }
@@ -136,7 +144,11 @@ impl Checker<'_> {
                 ty,
                 align: self.types().align(ty).max(declaration.attributes.aligned.unwrap_or(1)),
                 pos,
-                linkage: if is_linked && storage != Storage::Static && !self.in_library() { Linkage::Export } else { Linkage::Internal },
+                linkage: if is_linked && storage != Storage::Static && !self.in_library() {
+                    Linkage::Export
+                } else {
+                    Linkage::Internal
+                },
                 data: None,
                 is_initialized: false,
                 is_string: false,
@@ -151,10 +163,17 @@ impl Checker<'_> {
         self.bind(name, Entity::Variable(id), pos).map(|()| Entity::Variable(id))
     }
 
-    fn redeclare_variable(&mut self, id: VariableId, ty: Qualified, has_initializer: bool, pos: Pos) -> Result<VariableId> {
+    fn redeclare_variable(
+        &mut self,
+        id: VariableId,
+        ty: Qualified,
+        has_initializer: bool,
+        pos: Pos,
+    ) -> Result<VariableId> {
         let (earlier, types) = (&mut self.program.variables[id], &self.program.types);
         let arrays = types.array(earlier.ty.ty).zip(types.array(ty.ty));
-        let completes = arrays.is_some_and(|(a, b)| a.element == b.element && (a.length.is_none() || b.length.is_none()));
+        let completes =
+            arrays.is_some_and(|(a, b)| a.element == b.element && (a.length.is_none() || b.length.is_none()));
         if (earlier.ty.ty != ty.ty && !completes) || earlier.ty.space != ty.space {
             return Err(self.session.conflict(pos, format!("conflicting types for '{}'", earlier.name), earlier.pos));
         }
@@ -177,14 +196,21 @@ impl Checker<'_> {
         });
         let problem = match (self.types().innermost(ty.ty), ty.space) {
             (Type::Image(..), _) => "{} is an image, which only a parameter can be".into(),
-            (Type::Sampler, None | Some(Constant)) if is_static && (ty.is_const || ty.space.is_some()) => return Ok(Constant),
+            (Type::Sampler, None | Some(Constant)) if is_static && (ty.is_const || ty.space.is_some()) => {
+                return Ok(Constant);
+            }
             (Type::Sampler, None | Some(Private | Constant)) if !is_static => return Ok(Private),
             (Type::Sampler, _) => "the sampler {} must be const or in the constant address space".into(),
-            (Type::Event, space) if is_static || space.is_some_and(|space| space != Private) => "the event {} must be private".into(),
+            (Type::Event, space) if is_static || space.is_some_and(|space| space != Private) => {
+                "the event {} must be private".into()
+            }
             (_, Some(space @ (Constant | Local))) if self.in_library() => return Ok(space),
             (_, Some(Constant)) if is_static => return Ok(Constant),
             (_, None | Some(Global)) if is_static => {
-                let what = format!("'{}', a variable outside the constant address space that outlives the kernel,", self.session.name(name));
+                let what = format!(
+                    "'{}', a variable outside the constant address space that outlives the kernel,",
+                    self.session.name(name)
+                );
                 return self.require(pos, &what, 200, "__opencl_c_program_scope_global_variables").map(|()| Global);
             }
             (_, None | Some(Private)) if !is_static => return Ok(Private),
@@ -220,7 +246,8 @@ impl Checker<'_> {
                     ExprKind::Vector(ref parts) => parts.iter().all(|&part| self.program.as_constant(part).is_some()),
                     _ => false,
                 };
-                let constant = values.last().map(|last| last.1).filter(|_| is_fixed && !ty.is_aggregate()).filter(is_plain);
+                let constant =
+                    values.last().map(|last| last.1).filter(|_| is_fixed && !ty.is_aggregate()).filter(is_plain);
                 let local = &mut self.program.locals[id];
                 (local.ty.ty, local.constant) = (ty, constant);
                 return Ok(Some(Stmt::Initialize(id, values)));
@@ -240,7 +267,8 @@ impl Checker<'_> {
 
     /// A string literal as the initial value of an array of characters, and the array's length.
     pub fn string_initializer(&mut self, id: ExprId, ty: Type) -> Result<Option<(ExprId, u64)>> {
-        let array = self.types().array(ty).filter(|array| matches!(array.element, Type::Scalar(Scalar::Char | Scalar::UChar)));
+        let array =
+            self.types().array(ty).filter(|array| matches!(array.element, Type::Scalar(Scalar::Char | Scalar::UChar)));
         let (Some(array), &ExprKind::Variable(string)) = (array, &self.expr(id).kind) else { return Ok(None) };
         if !self.program.variables[string].is_string {
             return Ok(None);

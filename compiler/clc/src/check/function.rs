@@ -43,7 +43,12 @@ impl FunctionState {
 }
 
 impl Checker<'_> {
-    pub fn new_function(&mut self, declaration: &Declaration, parameters: &[Parameter], linkage: Linkage) -> FunctionId {
+    pub fn new_function(
+        &mut self,
+        declaration: &Declaration,
+        parameters: &[Parameter],
+        linkage: Linkage,
+    ) -> FunctionId {
         self.program.functions.push(Function {
             name: declaration.name,
             pos: declaration.pos,
@@ -61,7 +66,9 @@ impl Checker<'_> {
 
     pub fn has_parameters(&self, id: FunctionId, parameters: &[Parameter]) -> bool {
         let same = |a: Type, b: Type| match (self.types().pointee(a), self.types().pointee(b)) {
-            (Some(a), Some(b)) if self.program.functions[id].linkage == Linkage::Builtin => (a.ty, a.space) == (b.ty, b.space),
+            (Some(a), Some(b)) if self.program.functions[id].linkage == Linkage::Builtin => {
+                (a.ty, a.space) == (b.ty, b.space)
+            }
             _ => a == b,
         };
         let declared = &self.program.functions[id].parameters;
@@ -84,7 +91,8 @@ impl Checker<'_> {
             }
             None => {
                 let returns_same = |&id: &FunctionId| self.program.functions[id].returns == declaration.ty.ty;
-                let repeats = self.builtins.get(&name).and_then(|all| all.iter().copied().find(is_same)).filter(returns_same);
+                let repeats =
+                    self.builtins.get(&name).and_then(|all| all.iter().copied().find(is_same)).filter(returns_same);
                 let id = self.new_function(declaration, parameters, Linkage::Export);
                 self.program.functions[id].repeats = repeats;
                 self.functions.entry(name).or_default().push(id);
@@ -92,7 +100,8 @@ impl Checker<'_> {
             }
         };
         // Device code may call the support code's functions that are meant for it.
-        let may_be_native = self.in_library() || (!self.session.dialect.target.is_cpu() && self.session.name(name).starts_with("epicl_"));
+        let may_be_native = self.in_library()
+            || (!self.session.dialect.target.is_cpu() && self.session.name(name).starts_with("epicl_"));
         let in_library = self.in_library();
         let function = &mut self.program.functions[id];
         function.linkage = match function.linkage {
@@ -135,7 +144,9 @@ impl Checker<'_> {
         let is_size = matches!(written, b"size_t" | b"ptrdiff_t" | b"intptr_t" | b"uintptr_t") && ty.is_integer();
         let problem = match (ty, types.pointee(ty)) {
             (Type::Void, _) => "a parameter cannot be void".into(),
-            _ if parameter.ty.space() != AddressSpace::Private => "a parameter itself is always in the private address space".into(),
+            _ if parameter.ty.space() != AddressSpace::Private => {
+                "a parameter itself is always in the private address space".into()
+            }
             _ if !of_kernel => return self.require_value_type(ty, parameter.pos),
             (_, Some(pointee)) if matches!(pointee.space(), AddressSpace::Private | AddressSpace::Generic) => {
                 "a kernel's pointer parameter must point to the global, constant or local address space".into()
@@ -159,12 +170,14 @@ impl Checker<'_> {
     fn arg_source(&self, parameter: &Parameter) -> ArgSource {
         let types = self.types();
         let (written, pointers) = parameter.written;
-        let below = |ty: Type| types.pointee(ty).map(|pointee| pointee.ty).or(types.array(ty).map(|array| array.element));
+        let below =
+            |ty: Type| types.pointee(ty).map(|pointee| pointee.ty).or(types.array(ty).map(|array| array.element));
         let base = (0..pointers).fold(parameter.ty.ty, |ty, _| below(ty).unwrap_or(ty));
         let pointee = types.pointee(parameter.ty.ty);
         ArgSource {
             name: parameter.name.map_or(String::new(), |name| self.session.name(name)),
-            type_name: written.map_or_else(|| types.spell(base), |name| self.session.name(name)) + &"*".repeat(pointers),
+            type_name: written.map_or_else(|| types.spell(base), |name| self.session.name(name))
+                + &"*".repeat(pointers),
             is_const: pointee.is_some_and(|pointee| pointee.is_const || pointee.space() == AddressSpace::Constant),
             is_restrict: parameter.ty.is_restrict,
             is_volatile: pointee.is_some_and(|pointee| pointee.is_volatile),
@@ -184,9 +197,11 @@ impl Checker<'_> {
         }
         let of_kernel = function.kernel.is_some();
         let (depth, labels) = (self.names.depth(), FxHashMap::default());
-        self.function = Some(FunctionState { id, depth, in_scope: Vec::new(), private_bytes: 0, label_count: 0, labels });
+        self.function =
+            Some(FunctionState { id, depth, in_scope: Vec::new(), private_bytes: 0, label_count: 0, labels });
         self.size_of(declaration.ty.ty, declaration.pos)?;
-        let mut body = Body { parameters: Vec::new(), sources: Vec::new(), statements: Vec::new(), end: declaration.pos };
+        let mut body =
+            Body { parameters: Vec::new(), sources: Vec::new(), statements: Vec::new(), end: declaration.pos };
         for parameter in parameters {
             self.size_of(parameter.ty.ty, parameter.pos)?;
             let local = self.add_local(parameter.name.unwrap_or(sym::EMPTY), parameter.ty, None, parameter.pos)?;
@@ -237,7 +252,9 @@ impl Checker<'_> {
         let id = self.state().id;
         let Function { name, returns, .. } = self.program.functions[id];
         match (value, returns) {
-            (Some(value), Type::Void) if self.ty(value) != Type::Void => Err(self.name_error(pos, name, "{} cannot return a value")),
+            (Some(value), Type::Void) if self.ty(value) != Type::Void => {
+                Err(self.name_error(pos, name, "{} cannot return a value"))
+            }
             (_, Type::Void) => Ok(Stmt::Return(value, pos)),
             (None, _) => Err(self.name_error(pos, name, "{} must return a value")),
             (Some(value), _) => Ok(Stmt::Return(Some(self.coerce(value, returns)?), pos)),

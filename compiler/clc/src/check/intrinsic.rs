@@ -25,7 +25,8 @@ const RENAMED: &[(&str, &str, Scalar)] = &[
     ("rotateleft64", "rotate", Scalar::ULong),
 ];
 
-const MATH: &str = "fabs sqrt fma fmin fmax floor ceil trunc rint round copysign fmod pow exp exp2 log log2 log10 sin cos tan";
+const MATH: &str =
+    "fabs sqrt fma fmin fmax floor ceil trunc rint round copysign fmod pow exp exp2 log log2 log10 sin cos tan";
 
 pub fn is_compiler_function(name: &str) -> bool {
     let is_own = |name| COMPILER_FUNCTIONS.split_whitespace().any(|known| known == name);
@@ -41,7 +42,9 @@ pub fn library_name(name: &str) -> Option<(&'static str, Scalar)> {
 }
 
 fn named_space(name: &str) -> Option<AddressSpace> {
-    [AddressSpace::Global, AddressSpace::Local, AddressSpace::Private].into_iter().find(|&space| crate::types::space_name(space) == name)
+    [AddressSpace::Global, AddressSpace::Local, AddressSpace::Private]
+        .into_iter()
+        .find(|&space| crate::types::space_name(space) == name)
 }
 
 impl Checker<'_> {
@@ -170,7 +173,9 @@ impl Checker<'_> {
         let (half, float) = (Type::Scalar(Scalar::UShort), Type::Scalar(Scalar::Float));
         let (op, parameters, result) = match (name, arguments) {
             (_, [_]) if let Some(op) = UnaryOp::from_name(name) => (Op::Unary(op), vec![first], first),
-            (_, [_, _]) if let Some(op) = BinaryOp::from_name(name) => (Op::Binary(op, NoWrap::NONE), vec![first; 2], first),
+            (_, [_, _]) if let Some(op) = BinaryOp::from_name(name) => {
+                (Op::Binary(op, NoWrap::NONE), vec![first; 2], first)
+            }
             ("fma", [_, _, _]) => (Op::Fma, vec![first; 3], first),
             ("muladd", [_, _, _]) => (Op::MulAdd, vec![first; 3], first),
             ("half_to_float", [_]) => (Op::Convert(Conversion::HalfToFloat), vec![half], float),
@@ -181,7 +186,9 @@ impl Checker<'_> {
             ("sub_group_shuffle", [_, _]) => (Op::SubGroupShuffle, vec![first, Type::UINT], first),
             ("sub_group_ballot", [_]) => (Op::SubGroupBallot, vec![Type::BOOL], Type::UINT),
             ("copy", &[to, from, bytes]) => return self.copy(to, from, bytes, pos).map(Some),
-            (_, [_]) if let Some(space) = name.strip_prefix("in_").and_then(named_space) => (Op::InSpace(space), vec![first], Type::BOOL),
+            (_, [_]) if let Some(space) = name.strip_prefix("in_").and_then(named_space) => {
+                (Op::InSpace(space), vec![first], Type::BOOL)
+            }
             (_, &[pointer, ..]) if let Some(op) = name.strip_prefix("atomic_").and_then(AtomicOp::from_name) => {
                 let pointee = self.pointer_argument(pointer)?;
                 let value = Type::Scalar(self.program.representation(pointee.ty));

@@ -14,10 +14,16 @@ impl Checker<'_> {
             Some(Entity::Local(id)) => self.local(id, pos),
             Some(Entity::Variable(id)) => self.node(ExprKind::Variable(id), self.program.variables[id].ty, true, pos),
             Some(Entity::Enumerator(bits, ty)) => Ok(self.constant(bits, Type::Scalar(ty), pos)),
-            Some(Entity::Function) => Err(self.name_error(pos, name, "{} must be called: there are no pointers to functions")),
+            Some(Entity::Function) => {
+                Err(self.name_error(pos, name, "{} must be called: there are no pointers to functions"))
+            }
             Some(Entity::Typedef(_)) => Err(self.name_error(pos, name, "expected an expression, but {} is a type")),
             Some(Entity::Invalid) => Err(Failed),
-            None if matches!(self.session.symbols.bytes(name), b"__func__" | b"__FUNCTION__" | b"__PRETTY_FUNCTION__") => {
+            None if matches!(
+                self.session.symbols.bytes(name),
+                b"__func__" | b"__FUNCTION__" | b"__PRETTY_FUNCTION__"
+            ) =>
+            {
                 let function = self.function.as_ref().map(|state| self.program.functions[state.id].name);
                 self.string(function.map_or(Vec::new(), |name| self.session.symbols.bytes(name).to_vec()), pos)
             }
@@ -45,9 +51,13 @@ impl Checker<'_> {
     pub fn address_of(&mut self, id: ExprId, pos: Pos) -> Result<ExprId> {
         let expr = self.expr(id);
         match expr.kind {
-            ExprKind::Swizzle(..) | ExprKind::Lane(..) => Err(self.error(pos, "cannot take the address of a vector's component")),
+            ExprKind::Swizzle(..) | ExprKind::Lane(..) => {
+                Err(self.error(pos, "cannot take the address of a vector's component"))
+            }
             _ if !expr.is_lvalue => Err(self.error(pos, "cannot take the address of a value that is not an object")),
-            _ if matches!(expr.ty.ty, Type::Image(..) | Type::Sampler) => Err(self.type_error(id, "cannot take the address of {}")),
+            _ if matches!(expr.ty.ty, Type::Image(..) | Type::Sampler) => {
+                Err(self.type_error(id, "cannot take the address of {}"))
+            }
             _ => self.address_as(id, expr.ty, pos),
         }
     }
@@ -136,7 +146,9 @@ impl Checker<'_> {
             _ => None,
         });
         let repeats = selections.any(|id| match &self.expr(id).kind {
-            ExprKind::Swizzle(_, lanes) => (1..lanes.get().len()).any(|end| lanes.get()[..end].contains(&lanes.get()[end])),
+            ExprKind::Swizzle(_, lanes) => {
+                (1..lanes.get().len()).any(|end| lanes.get()[..end].contains(&lanes.get()[end]))
+            }
             _ => false,
         });
         let problem = match ty.ty {
@@ -166,7 +178,14 @@ impl Checker<'_> {
         self.value(ExprKind::Assign(target, value), ty, pos)
     }
 
-    pub fn update(&mut self, operator: Operator, target: ExprId, operand: ExprId, gives_old: bool, pos: Pos) -> Result<ExprId> {
+    pub fn update(
+        &mut self,
+        operator: Operator,
+        target: ExprId,
+        operand: ExprId,
+        gives_old: bool,
+        pos: Pos,
+    ) -> Result<ExprId> {
         let ty = self.make_target(target, pos)?;
         let current = self.value(ExprKind::Current, ty, pos)?;
         let value = self.binary(operator, current, operand, pos)?;
@@ -185,7 +204,9 @@ impl Checker<'_> {
 fn components(name: &[u8], count: u8) -> Option<Lanes> {
     let half = count.div_ceil(2);
     let within = |lane: usize| (lane < count.into()).then_some(lane as u8);
-    let letters = |set: &[u8]| -> Option<Vec<u8>> { name.iter().map(|letter| within(set.iter().position(|x| x == letter)?)).collect() };
+    let letters = |set: &[u8]| -> Option<Vec<u8>> {
+        name.iter().map(|letter| within(set.iter().position(|x| x == letter)?)).collect()
+    };
     let chosen: Vec<u8> = match name {
         b"lo" => (0..half).collect(),
         b"hi" => (half..2 * half).collect(),

@@ -143,7 +143,9 @@ impl<'a> Checker<'a> {
             Constant(_) | Local(_) | Variable(_) | Current | Unreachable => 0,
             Deref(a) | Member(a, _) | Swizzle(a, _) | Load(a) | AddressOf(a) => deepest(&[*a]),
             Convert(a) | Reinterpret(a) | Negate(a) | ToSpace(a) => deepest(&[*a]),
-            Element(a, b) | Lane(a, b) | Binary(_, a, b) | Offset(a, b, _) | Assign(a, b) | Comma(a, b) => deepest(&[*a, *b]),
+            Element(a, b) | Lane(a, b) | Binary(_, a, b) | Offset(a, b, _) | Assign(a, b) | Comma(a, b) => {
+                deepest(&[*a, *b])
+            }
             Update { target, value, .. } => deepest(&[*target, *value]),
             MulAdd(ids) | Conditional(ids) => deepest(ids),
             Vector(ids) | Call(_, ids) | Operation(_, ids) | Printf(ids) => deepest(ids),
@@ -213,7 +215,11 @@ impl<'a> Checker<'a> {
     fn count_data(&mut self, bytes: u64, pos: Pos) -> Result<()> {
         self.data_bytes += bytes;
         if self.data_bytes > limits::OBJECT_BYTES {
-            return Err(self.session.past_limit(pos, "the size of all initial values", limits::Bytes(limits::OBJECT_BYTES)));
+            return Err(self.session.past_limit(
+                pos,
+                "the size of all initial values",
+                limits::Bytes(limits::OBJECT_BYTES),
+            ));
         }
         Ok(())
     }

@@ -11,7 +11,11 @@ use crate::types::{Qualified, Scalar, Type};
 
 /// What comparing two values of this type gives.
 fn truth_type(ty: Type) -> Type {
-    if let Type::Vector(element, lanes) = ty { Type::Vector(Scalar::integer(element.bytes(), true), lanes) } else { Type::INT }
+    if let Type::Vector(element, lanes) = ty {
+        Type::Vector(Scalar::integer(element.bytes(), true), lanes)
+    } else {
+        Type::INT
+    }
 }
 
 fn has_integers(ty: Type) -> bool {
@@ -124,7 +128,8 @@ impl Checker<'_> {
         }
         // Programs written for other compilers have `uchar4 + 1` and `float4 * 0.5`, where nothing is lost.
         let survives = |bits| fold_conversion(fold_conversion(bits, scalar, element), element, scalar) == bits;
-        let message = format!("the scalar '{}' has a greater rank than the elements of {}", scalar.name(), self.describe(vector));
+        let message =
+            format!("the scalar '{}' has a greater rank than the elements of {}", scalar.name(), self.describe(vector));
         if scalar.is_float() != element.is_float() || !self.program.as_constant(operand).is_some_and(survives) {
             return Err(self.error(pos, message));
         }
@@ -137,7 +142,9 @@ impl Checker<'_> {
     fn short_circuit(&mut self, operator: Operator, a: ExprId, b: ExprId, pos: Pos) -> Result<ExprId> {
         let (a, b) = (self.condition(a)?, self.condition(b)?);
         match (self.program.truth(a), self.program.truth(b)) {
-            (Some(first), _) if first == (operator == Operator::LogicalOr) => Ok(self.constant(first.into(), Type::INT, pos)),
+            (Some(first), _) if first == (operator == Operator::LogicalOr) => {
+                Ok(self.constant(first.into(), Type::INT, pos))
+            }
             (Some(_), Some(second)) => Ok(self.constant(second.into(), Type::INT, pos)),
             _ => self.value(ExprKind::Binary(operator, a, b), Type::INT, pos),
         }
@@ -194,7 +201,8 @@ impl Checker<'_> {
             _ => return Err(self.invalid_operands(a, b, pos)),
         };
         if let Some(what) = warning {
-            self.session.warn(pos, format!("the operands are {what}: {} and {}", self.describe(left), self.describe(right)));
+            self.session
+                .warn(pos, format!("the operands are {what}: {} and {}", self.describe(left), self.describe(right)));
         }
         Ok(ty)
     }
@@ -208,7 +216,8 @@ impl Checker<'_> {
                     _ => self.common_type(a, b, pos)?,
                 };
                 if mask.is_float() || truth_type(ty) != truth_type(self.ty(condition)) {
-                    let message = format!("a condition of type {{}} cannot choose between values of type {}", self.describe(ty));
+                    let message =
+                        format!("a condition of type {{}} cannot choose between values of type {}", self.describe(ty));
                     return Err(self.type_error(condition, &message));
                 }
                 ty

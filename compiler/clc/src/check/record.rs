@@ -44,12 +44,25 @@ impl Checker<'_> {
     }
 
     /// `packing` is that of `#pragma pack`, or 0.
-    pub fn define_record(&mut self, id: RecordId, members: &[Member], aligned: Option<u32>, packing: u32, pos: Pos) -> Result<()> {
+    pub fn define_record(
+        &mut self,
+        id: RecordId,
+        members: &[Member],
+        aligned: Option<u32>,
+        packing: u32,
+        pos: Pos,
+    ) -> Result<()> {
         let Record { ref name, is_union, is_complete, .. } = self.types().records[id];
         if is_complete {
             return Err(self.error(pos, format!("redefinition of '{name}'")));
         }
-        let mut record = Record { name: name.clone(), is_union, is_complete: true, align: aligned.unwrap_or(1), ..Record::default() };
+        let mut record = Record {
+            name: name.clone(),
+            is_union,
+            is_complete: true,
+            align: aligned.unwrap_or(1),
+            ..Record::default()
+        };
         for (index, member) in members.iter().enumerate() {
             self.check_member(member, index + 1 == members.len())?;
             let types = self.types();
@@ -63,10 +76,14 @@ impl Checker<'_> {
             record.align = record.align.max(align);
             record.depth = record.depth.max(if innermost.is_pointer() { 0 } else { types.depth(ty) } + 1);
             record.has_const |= member.ty.is_const || inner.is_some_and(|inner| inner.has_const);
-            let unpassable = (innermost == Type::BOOL).then_some(innermost).or(inner.and_then(|inner| inner.unpassable));
+            let unpassable =
+                (innermost == Type::BOOL).then_some(innermost).or(inner.and_then(|inner| inner.unpassable));
             record.unpassable = record.unpassable.or(unpassable);
-            let anonymous = inner.filter(|_| member.name.is_none()).into_iter().flat_map(|inner| inner.names.keys().copied());
-            if let Some(name) = member.name.into_iter().chain(anonymous).find(|&name| record.names.insert(name, index).is_some()) {
+            let anonymous =
+                inner.filter(|_| member.name.is_none()).into_iter().flat_map(|inner| inner.names.keys().copied());
+            if let Some(name) =
+                member.name.into_iter().chain(anonymous).find(|&name| record.names.insert(name, index).is_some())
+            {
                 return Err(self.name_error(member.pos, name, "duplicate member {}"));
             }
         }

@@ -9,7 +9,13 @@ use epicl_ir::{self as ir, Builder, Op, PrintfArg, Value};
 
 impl Lowering<'_, '_> {
     /// `result` is where an aggregate is returned.
-    pub(super) fn call(&mut self, call: ExprId, callee: FunctionId, arguments: &[ExprId], result: Option<Memory>) -> Values {
+    pub(super) fn call(
+        &mut self,
+        call: ExprId,
+        callee: FunctionId,
+        arguments: &[ExprId],
+        result: Option<Memory>,
+    ) -> Values {
         let mut values: Vec<Value> = result.iter().map(|memory| memory.address).collect();
         for &argument in arguments {
             let ty = self.ty(argument);
@@ -26,7 +32,8 @@ impl Lowering<'_, '_> {
         }
         self.locate(self.program.exprs[call].pos);
         let callee = self.unit.function(self.program, self.session, callee, self.b.location);
-        let results: Vec<_> = components(self.program, if result.is_some() { Type::Void } else { self.ty(call) }).collect();
+        let results: Vec<_> =
+            components(self.program, if result.is_some() { Type::Void } else { self.ty(call) }).collect();
         self.b.push(Op::Call(callee), &values, &results).into_iter().collect()
     }
 
@@ -42,12 +49,15 @@ impl Lowering<'_, '_> {
         for &argument in &arguments[1..] {
             let ty = self.ty(argument);
             let is_string = self.program.types.pointee(ty).is_some_and(|pointee| {
-                matches!(pointee.ty, Type::Scalar(Scalar::Char | Scalar::UChar)) && pointee.space() == AddressSpace::Constant
+                matches!(pointee.ty, Type::Scalar(Scalar::Char | Scalar::UChar))
+                    && pointee.space() == AddressSpace::Constant
             });
             for value in self.values(argument) {
                 items.push(match self.program.representation(ty) {
                     _ if is_string => (PrintfArg::String, value),
-                    scalar if scalar.is_float() => (PrintfArg::Double, self.convert_scalar(value, scalar, Scalar::Double)),
+                    scalar if scalar.is_float() => {
+                        (PrintfArg::Double, self.convert_scalar(value, scalar, Scalar::Double))
+                    }
                     _ => (PrintfArg::Int, self.convert(value, ty, Type::Scalar(Scalar::Long))),
                 });
             }
@@ -59,7 +69,9 @@ impl Lowering<'_, '_> {
 
     /// Lane by lane, for vectors.
     pub(super) fn operation(&mut self, id: ExprId, op: Op, arguments: &[ExprId]) -> Values {
-        let operand = |&id: &ExprId| if op == Op::SubGroupBallot { Values::from_elem(self.condition(id), 1) } else { self.values(id) };
+        let operand = |&id: &ExprId| {
+            if op == Op::SubGroupBallot { Values::from_elem(self.condition(id), 1) } else { self.values(id) }
+        };
         let operands: Vec<Values> = arguments.iter().map(operand).collect();
         let ty = self.ty(id);
         self.locate(self.program.exprs[id].pos);
@@ -82,16 +94,19 @@ impl Lowering<'_, '_> {
     pub(super) fn receive(&mut self, body: &Body) {
         let mut incoming = self.b.function.blocks[ir::Function::ENTRY].params.clone().into_iter();
         let types = &self.program.types;
-        let pointed = |address, ty: Type, space| Memory { address, access: ir::Access::new(space, types.align(ty.into())) };
+        let pointed =
+            |address, ty: Type, space| Memory { address, access: ir::Access::new(space, types.align(ty.into())) };
         if self.returns.is_aggregate() {
-            self.result = incoming.next().map(|address| Place::Memory(pointed(address, self.returns, AddressSpace::Private)));
+            self.result =
+                incoming.next().map(|address| Place::Memory(pointed(address, self.returns, AddressSpace::Private)));
         }
         // A kernel's struct is in the argument block, which no work-item changes; another caller's is its own copy.
         let space = if body.sources.is_empty() { AddressSpace::Private } else { AddressSpace::Generic };
         for &id in &body.parameters {
             let ty = self.program.locals[id].ty.ty;
             let values: Values = incoming.by_ref().take(ty.lanes().into()).collect();
-            let given = if ty.is_aggregate() { Place::Memory(pointed(values[0], ty, space)) } else { Place::Values(values) };
+            let given =
+                if ty.is_aggregate() { Place::Memory(pointed(values[0], ty, space)) } else { Place::Values(values) };
             if self.is_fixed(id) {
                 self.locals.insert(id, given);
                 continue;

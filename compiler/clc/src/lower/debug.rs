@@ -15,12 +15,14 @@ impl Lowering<'_, '_> {
     fn described(&self, ty: Type, open: &mut Vec<RecordId>, budget: &mut usize) -> SourceType {
         let types = &self.program.types;
         match ty {
-            Type::Vector(element, _) => {
-                SourceType::Array(Box::new(self.described(Type::Scalar(element), open, budget)), ty.stored_lanes().into())
-            }
-            _ if let Some(array) = types.array(ty) => {
-                SourceType::Array(Box::new(self.described(array.element, open, budget)), array.length.unwrap_or(0) as u32)
-            }
+            Type::Vector(element, _) => SourceType::Array(
+                Box::new(self.described(Type::Scalar(element), open, budget)),
+                ty.stored_lanes().into(),
+            ),
+            _ if let Some(array) = types.array(ty) => SourceType::Array(
+                Box::new(self.described(array.element, open, budget)),
+                array.length.unwrap_or(0) as u32,
+            ),
             _ if let Some(pointee) = types.pointee(ty) => {
                 let is_open = matches!(types.innermost(pointee.ty), Type::Record(id) if open.contains(&id));
                 let is_shown = types.is_complete(pointee.ty) && !is_open && open.len() < 4;

@@ -47,7 +47,9 @@ impl Lowering<'_, '_> {
                 let values = self.values(a);
                 self.reinterpret(&values, self.ty(a), ty)
             }
-            ExprKind::Negate(a) => self.values(a).into_iter().map(|value| self.negate(value, program.representation(ty))).collect(),
+            ExprKind::Negate(a) => {
+                self.values(a).into_iter().map(|value| self.negate(value, program.representation(ty))).collect()
+            }
             ExprKind::Binary(operator, ..) if operator.gives_truth() && !ty.is_vector() => self.truth_value(id, ty),
             ExprKind::Binary(operator, a, b) => self.binary(id, operator, a, b),
             ExprKind::MulAdd([a, b, c]) => self.operation(id, Op::MulAdd, &[a, b, c]),
@@ -204,9 +206,19 @@ impl Lowering<'_, '_> {
             Operator::Xor => [Xor; 3],
             _ => [Or; 3],
         };
-        let op = if ty.is_float() { float } else if ty.is_signed() { signed } else { unsigned };
+        let op = if ty.is_float() {
+            float
+        } else if ty.is_signed() {
+            signed
+        } else {
+            unsigned
+        };
         // Programs rely on the narrow elements of vectors to wrap.
-        let promise = if matches!(op, Add | Sub | Mul) && matches!(ty, Scalar::Int | Scalar::Long) { NoWrap::SIGNED } else { NoWrap::NONE };
+        let promise = if matches!(op, Add | Sub | Mul) && matches!(ty, Scalar::Int | Scalar::Long) {
+            NoWrap::SIGNED
+        } else {
+            NoWrap::NONE
+        };
         let (a, b) = (self.widened(a, ty), self.widened(b, ty));
         let result = self.b.value(Op::Binary(op, promise), &[a, b], self.b.function.ty(a));
         self.narrowed(result, ty)
@@ -223,7 +235,17 @@ impl Lowering<'_, '_> {
             _ => [FNe, Ne, Ne],
         };
         let (a, b) = (self.widened(a, ty), self.widened(b, ty));
-        self.b.compare(if ty.is_float() { float } else if ty.is_signed() { signed } else { unsigned }, a, b)
+        self.b.compare(
+            if ty.is_float() {
+                float
+            } else if ty.is_signed() {
+                signed
+            } else {
+                unsigned
+            },
+            a,
+            b,
+        )
     }
 
     fn truth_value(&mut self, id: ExprId, ty: Type) -> Values {
@@ -252,17 +274,23 @@ impl Lowering<'_, '_> {
                 self.b.binary(if operator == Operator::LogicalAnd { BinaryOp::And } else { BinaryOp::Or }, a, b)
             }
             ExprKind::Binary(operator, a, b) if operator.is_logical() => {
-                let (first, second, join) = (self.condition(a), self.b.function.add_block(), self.b.function.add_block());
+                let (first, second, join) =
+                    (self.condition(a), self.b.function.add_block(), self.b.function.add_block());
                 let is_or = operator == Operator::LogicalOr;
                 let decided = Edge { target: join, args: vec![self.b.constant(ir::Type::Bool, is_or.into())] };
-                self.b.terminate(Terminator::Branch(first, if is_or { [decided, second.into()] } else { [second.into(), decided] }));
+                self.b.terminate(Terminator::Branch(
+                    first,
+                    if is_or { [decided, second.into()] } else { [second.into(), decided] },
+                ));
                 self.b.block = second;
                 let args = vec![self.condition(b)];
                 self.b.terminate(Terminator::Jump(Edge { target: join, args }));
                 self.b.block = join;
                 self.b.function.add_param(join, ir::Type::Bool)
             }
-            ExprKind::Binary(operator @ (Operator::Eq | Operator::Ne), a, b) if program.as_constant(b) == Some(0) && self.ty(a).is_integer() => {
+            ExprKind::Binary(operator @ (Operator::Eq | Operator::Ne), a, b)
+                if program.as_constant(b) == Some(0) && self.ty(a).is_integer() =>
+            {
                 let holds = self.condition(a);
                 if operator == Operator::Eq { self.b.unary(UnaryOp::Not, holds) } else { holds }
             }
@@ -291,16 +319,25 @@ impl Lowering<'_, '_> {
     /// Whether the expression has no effect, reads only private variables, and fits the budget.
     fn is_cheap(&self, id: ExprId, budget: &mut u32) -> bool {
         let expr = &self.program.exprs[id];
-        let mut spend = || std::mem::replace(budget, budget.saturating_sub(1)) > 0 && expr.ty.ty.element() != Some(Scalar::Half);
+        let mut spend =
+            || std::mem::replace(budget, budget.saturating_sub(1)) > 0 && expr.ty.ty.element() != Some(Scalar::Half);
         match expr.kind {
             ExprKind::Constant(_) => true,
             ExprKind::Local(_) => !expr.ty.is_volatile,
             ExprKind::Load(a) => self.is_cheap(a, budget),
-            ExprKind::Swizzle(a, _) | ExprKind::Member(a, _) if expr.depth < 8 => !expr.ty.is_volatile && self.is_cheap(a, budget),
-            ExprKind::Convert(a) | ExprKind::Reinterpret(a) | ExprKind::Negate(a) => spend() && self.is_cheap(a, budget),
+            ExprKind::Swizzle(a, _) | ExprKind::Member(a, _) if expr.depth < 8 => {
+                !expr.ty.is_volatile && self.is_cheap(a, budget)
+            }
+            ExprKind::Convert(a) | ExprKind::Reinterpret(a) | ExprKind::Negate(a) => {
+                spend() && self.is_cheap(a, budget)
+            }
             ExprKind::Binary(Operator::Div | Operator::Rem, ..) => false,
-            ExprKind::Binary(_, a, b) | ExprKind::Offset(a, b, _) => spend() && self.is_cheap(a, budget) && self.is_cheap(b, budget),
-            ExprKind::MulAdd(parts) | ExprKind::Conditional(parts) => spend() && parts.iter().all(|&part| self.is_cheap(part, budget)),
+            ExprKind::Binary(_, a, b) | ExprKind::Offset(a, b, _) => {
+                spend() && self.is_cheap(a, budget) && self.is_cheap(b, budget)
+            }
+            ExprKind::MulAdd(parts) | ExprKind::Conditional(parts) => {
+                spend() && parts.iter().all(|&part| self.is_cheap(part, budget))
+            }
             _ => false,
         }
     }
@@ -312,7 +349,9 @@ impl Lowering<'_, '_> {
                 let zero = self.b.constant(element.ir(), 0);
                 self.values(condition).into_iter().map(|lane| self.b.compare(Predicate::SLt, lane, zero)).collect()
             }
-            _ if self.is_cheap(a, &mut budget) && self.is_cheap(b, &mut budget) => Values::from_elem(self.condition(condition), 1),
+            _ if self.is_cheap(a, &mut budget) && self.is_cheap(b, &mut budget) => {
+                Values::from_elem(self.condition(condition), 1)
+            }
             _ => return self.either(condition, [a, b], self.ty(a), Self::values),
         };
         let (a, b) = (self.values(a), self.values(b));
@@ -320,7 +359,13 @@ impl Lowering<'_, '_> {
     }
 
     /// Evaluates one of two arms, and gives its values, which have the type `ty`.
-    fn either(&mut self, condition: ExprId, arms: [ExprId; 2], ty: Type, mut lower: impl FnMut(&mut Self, ExprId) -> Values) -> Values {
+    fn either(
+        &mut self,
+        condition: ExprId,
+        arms: [ExprId; 2],
+        ty: Type,
+        mut lower: impl FnMut(&mut Self, ExprId) -> Values,
+    ) -> Values {
         let [yes, no, join] = [(); 3].map(|()| self.b.function.add_block());
         self.branch(condition, yes, no);
         for (block, arm) in [yes, no].into_iter().zip(arms) {

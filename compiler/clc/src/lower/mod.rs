@@ -93,7 +93,13 @@ impl Unit {
     }
 
     /// Fills in the declaration `into`.
-    pub fn lower_builtin(&mut self, program: &Program, session: &mut Session, id: FunctionId, into: FuncId) -> Result<()> {
+    pub fn lower_builtin(
+        &mut self,
+        program: &Program,
+        session: &mut Session,
+        id: FunctionId,
+        into: FuncId,
+    ) -> Result<()> {
         let (function, declared) = (&program.functions[id], &mut self.module.functions[into]);
         let (params, returns) = signature(program, function);
         if (&params, &returns) != (&declared.params, &declared.returns) {
@@ -113,18 +119,28 @@ impl Unit {
             b.location = b.function.location;
             let (locals, labels, updates) = Default::default();
             let (returns, pos) = (source.returns, source.pos);
-            Lowering { unit: self, program, session, b, locals, labels, updates, result: None, returns, pos }.body(source);
+            Lowering { unit: self, program, session, b, locals, labels, updates, result: None, returns, pos }
+                .body(source);
             self.instructions += function.insts.len();
             if self.instructions > limits::INSTRUCTIONS {
-                return Err(session.past_limit(source.pos, "the number of operations in the program", limits::INSTRUCTIONS));
+                return Err(session.past_limit(
+                    source.pos,
+                    "the number of operations in the program",
+                    limits::INSTRUCTIONS,
+                ));
             }
             if function.slots.values().map(|slot| u64::from(slot.size)).sum::<u64>() > limits::PRIVATE_BYTES {
-                return Err(session.past_limit(source.pos, "the function's private memory", limits::Bytes(limits::PRIVATE_BYTES)));
+                return Err(session.past_limit(
+                    source.pos,
+                    "the function's private memory",
+                    limits::Bytes(limits::PRIVATE_BYTES),
+                ));
             }
             self.module.functions[into] = function;
         }
         while let Some((global, pointers)) = self.pending_pointers.pop() {
-            let relocation = |(offset, target, addend)| ir::Relocation { offset, target: self.variable(program, target), addend };
+            let relocation =
+                |(offset, target, addend)| ir::Relocation { offset, target: self.variable(program, target), addend };
             self.module.globals[global].relocations = pointers.into_iter().map(relocation).collect();
         }
         Ok(())
@@ -158,11 +174,25 @@ impl Unit {
             self.builtin(&program.types.signature(&name, &function.parameters), params, returns, call)
         } else {
             let name = match function.is_overloadable {
-                true => format!("{name}<{}>", function.parameters.iter().map(|&ty| program.types.describe(ty)).collect::<Vec<_>>().join(",").replace('\'', "")),
+                true => format!(
+                    "{name}<{}>",
+                    function
+                        .parameters
+                        .iter()
+                        .map(|&ty| program.types.describe(ty))
+                        .collect::<Vec<_>>()
+                        .join(",")
+                        .replace('\'', "")
+                ),
                 false => name,
             };
             let is_imported = function.body.is_none() && function.linkage != Linkage::Native;
-            let mut declaration = ir::Function::declare(name, if is_imported { Linkage::Import } else { function.linkage }, params, returns);
+            let mut declaration = ir::Function::declare(
+                name,
+                if is_imported { Linkage::Import } else { function.linkage },
+                params,
+                returns,
+            );
             declaration.location = call;
             let result = self.module.functions.push(declaration);
             self.pending_functions.extend(function.body.as_ref().map(|_| (id, result)));
@@ -192,10 +222,19 @@ impl Unit {
         global
     }
 
-    fn global(&mut self, program: &Program, name: String, linkage: Linkage, ty: Qualified, align: u32, data: Data) -> GlobalId {
+    fn global(
+        &mut self,
+        program: &Program,
+        name: String,
+        linkage: Linkage,
+        ty: Qualified,
+        align: u32,
+        data: Data,
+    ) -> GlobalId {
         let (space, size, mut bytes) = (ty.space(), program.types.size(ty.ty), data.bytes);
         bytes.truncate(bytes.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1));
-        let global = self.module.globals.push(ir::Global { name, linkage, space, size, align, bytes, relocations: Vec::new() });
+        let global =
+            self.module.globals.push(ir::Global { name, linkage, space, size, align, bytes, relocations: Vec::new() });
         self.pending_pointers.push((global, data.pointers));
         global
     }
@@ -207,7 +246,8 @@ fn components(program: &Program, ty: Type) -> impl Iterator<Item = ir::Type> {
 
 /// The IR's parameters and results.
 fn signature(program: &Program, function: &Function) -> (Vec<ir::Type>, Vec<ir::Type>) {
-    let (in_memory, in_values) = if function.returns.is_aggregate() { (function.returns, Type::Void) } else { (Type::Void, function.returns) };
+    let (in_memory, in_values) =
+        if function.returns.is_aggregate() { (function.returns, Type::Void) } else { (Type::Void, function.returns) };
     let params = [in_memory].iter().chain(&function.parameters).flat_map(|&ty| components(program, ty)).collect();
     (params, components(program, in_values).collect())
 }

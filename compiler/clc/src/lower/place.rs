@@ -78,7 +78,11 @@ impl Lowering<'_, '_> {
             return self.b.offset(pointer, index.wrapping_mul(scale) as u64);
         }
         let (factor, ty) = (self.b.size(scale as u64), self.b.function.ty(index));
-        let bytes = if scale == 1 { index } else { self.b.value(Op::Binary(BinaryOp::Mul, NoWrap::SIGNED), &[index, factor], ty) };
+        let bytes = if scale == 1 {
+            index
+        } else {
+            self.b.value(Op::Binary(BinaryOp::Mul, NoWrap::SIGNED), &[index, factor], ty)
+        };
         self.b.ptr_add(pointer, bytes)
     }
 
@@ -103,9 +107,14 @@ impl Lowering<'_, '_> {
             }
             ExprKind::Variable(variable) => {
                 let global = self.unit.variable(program, variable);
-                Memory { address: self.b.function.intern(ir::Type::Ptr, Def::Global(global)), access: access(program.variables[variable].align) }
+                Memory {
+                    address: self.b.function.intern(ir::Type::Ptr, Def::Global(global)),
+                    access: access(program.variables[variable].align),
+                }
             }
-            ExprKind::Deref(pointer) => Memory { address: self.scalar(pointer), access: access(program.types.align(ty)) },
+            ExprKind::Deref(pointer) => {
+                Memory { address: self.scalar(pointer), access: access(program.types.align(ty)) }
+            }
             ExprKind::Member(record, offset) => {
                 let mut whole = self.memory(record);
                 whole.access.volatile |= ty.is_volatile;
@@ -114,7 +123,10 @@ impl Lowering<'_, '_> {
             ExprKind::Element(array, index) => {
                 let (whole, index, size) = (self.memory(array), self.scalar(index), program.types.size(ty.ty));
                 self.locate(pos);
-                Memory { address: self.scaled(whole.address, index, size as i64), access: aligned_after(whole.access, size) }
+                Memory {
+                    address: self.scaled(whole.address, index, size as i64),
+                    access: aligned_after(whole.access, size),
+                }
             }
             ExprKind::Swizzle(vector, lanes) => return self.swizzle(vector, lanes),
             ExprKind::Lane(vector, index) => {
@@ -146,10 +158,14 @@ impl Lowering<'_, '_> {
     fn components(&mut self, place: &Place, ty: Type) -> smallvec::SmallVec<[Option<Memory>; 4]> {
         let stride = u64::from(self.program.representation(ty).bytes());
         match *place {
-            Place::Memory(memory) => (0..ty.lanes().into()).map(|lane: u64| Some(self.part(memory, lane * stride))).collect(),
-            Place::Lanes(memory, lanes) => {
-                lanes.get().iter().map(|&lane| (lane != u8::MAX).then(|| self.part(memory, u64::from(lane) * stride))).collect()
+            Place::Memory(memory) => {
+                (0..ty.lanes().into()).map(|lane: u64| Some(self.part(memory, lane * stride))).collect()
             }
+            Place::Lanes(memory, lanes) => lanes
+                .get()
+                .iter()
+                .map(|&lane| (lane != u8::MAX).then(|| self.part(memory, u64::from(lane) * stride)))
+                .collect(),
             _ => unreachable!("the callers deal with places outside memory"),
         }
     }
@@ -184,8 +200,12 @@ impl Lowering<'_, '_> {
     pub(super) fn store(&mut self, place: &Place, ty: Type, values: &[Value]) {
         match *place {
             // Other work-items may be writing the other lanes.
-            Place::Lane(ref whole, vector, index) if let Place::Memory(memory) = **whole && memory.access.space != AddressSpace::Private => {
-                let (mask, size) = (self.b.constant(ir::Type::I32, u64::from(vector.stored_lanes() - 1)), self.program.types.size(ty));
+            Place::Lane(ref whole, vector, index)
+                if let Place::Memory(memory) = **whole
+                    && memory.access.space != AddressSpace::Private =>
+            {
+                let (mask, size) =
+                    (self.b.constant(ir::Type::I32, u64::from(vector.stored_lanes() - 1)), self.program.types.size(ty));
                 let index = self.b.binary(BinaryOp::And, index, mask);
                 let index = self.b.resize(index, false, ir::Type::int(self.b.pointer_bytes));
                 let address = self.scaled(memory.address, index, size as i64);
@@ -250,7 +270,9 @@ impl Lowering<'_, '_> {
         if let Some(table) = table {
             return self.copy(memory, table, ty);
         }
-        let covered = values.iter().fold(0, |end, &(offset, value)| if offset == end { end + types.size(self.ty(value)) } else { end });
+        let covered = values
+            .iter()
+            .fold(0, |end, &(offset, value)| if offset == end { end + types.size(self.ty(value)) } else { end });
         if covered < types.size(ty) {
             let (zero, bytes) = (self.b.constant(ir::Type::I8, 0), self.b.size(types.size(ty)));
             self.b.push(Op::Fill(memory.access), &[memory.address, zero, bytes], &[]);
@@ -269,7 +291,8 @@ impl Lowering<'_, '_> {
         }
         let data = initial_data(self.program, values).ok().filter(|data| data.pointers.is_empty())?;
         let ty = Qualified::new(local.ty.ty, AddressSpace::Constant);
-        let global = self.unit.global(self.program, self.session.name(local.name), Linkage::Internal, ty, local.align, data);
+        let global =
+            self.unit.global(self.program, self.session.name(local.name), Linkage::Internal, ty, local.align, data);
         let address = self.b.function.intern(ir::Type::Ptr, Def::Global(global));
         Some(Memory { address, access: Access::new(AddressSpace::Constant, local.align) })
     }

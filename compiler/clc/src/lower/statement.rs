@@ -42,7 +42,8 @@ impl Lowering<'_, '_> {
             Stmt::If(ref arms, ref otherwise) => self.selection(arms, otherwise),
             Stmt::Loop(ref iteration) => self.iteration(iteration),
             Stmt::Switch { value, ref cases, default } => {
-                let edges = cases.iter().map(|case| case.1).chain([default]).map(|label| self.label(label).into()).collect();
+                let edges =
+                    cases.iter().map(|case| case.1).chain([default]).map(|label| self.label(label).into()).collect();
                 let (pos, value) = (self.program.exprs[value].pos, self.scalar(value));
                 self.locate(pos);
                 self.leave_block(Terminator::Switch { value, cases: cases.iter().map(|case| case.0).collect(), edges });
@@ -91,7 +92,8 @@ impl Lowering<'_, '_> {
     }
 
     fn iteration(&mut self, iteration: &Loop) {
-        let (header, next, exit) = (self.b.function.add_block(), self.label(iteration.next), self.label(iteration.exit));
+        let (header, next, exit) =
+            (self.b.function.add_block(), self.label(iteration.next), self.label(iteration.exit));
         self.b.function.blocks[header].unroll = iteration.unroll;
         self.locate(iteration.pos);
         self.enter(header);

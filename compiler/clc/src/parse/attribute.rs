@@ -68,12 +68,17 @@ impl Parser<'_> {
                 attributes.vector = Some((self.parenthesised(Self::positive)?, name == "vector_size"));
             }
             "opencl_unroll_hint" => {
-                attributes.unroll = Some(if self.at(sym::LPAREN) { self.parenthesised(Self::positive)? } else { u32::MAX });
+                attributes.unroll =
+                    Some(if self.at(sym::LPAREN) { self.parenthesised(Self::positive)? } else { u32::MAX });
             }
             name @ ("reqd_work_group_size" | "work_group_size_hint") => {
                 let [x, y, z] = self.parenthesised(Self::sizes)?;
                 let kernel = kernel_attribute(attributes, name, &format!("{x},{y},{z}"));
-                let size = if name == "reqd_work_group_size" { &mut kernel.required_local_size } else { &mut kernel.local_size_hint };
+                let size = if name == "reqd_work_group_size" {
+                    &mut kernel.required_local_size
+                } else {
+                    &mut kernel.local_size_hint
+                };
                 *size = Some([x, y, z]);
             }
             name @ "intel_reqd_sub_group_size" => {
@@ -106,7 +111,9 @@ impl Parser<'_> {
         while depth > 0 {
             match self.next() {
                 token if token.kind == Kind::End => return Err(self.expected("')'")),
-                token => depth = depth + usize::from(token.symbol == sym::LPAREN) - usize::from(token.symbol == sym::RPAREN),
+                token => {
+                    depth = depth + usize::from(token.symbol == sym::LPAREN) - usize::from(token.symbol == sym::RPAREN)
+                }
             }
         }
         Ok(())
@@ -134,7 +141,9 @@ impl Parser<'_> {
         }
         let (pos, bytes) = (self.peek().pos, self.positive()?);
         if !bytes.is_power_of_two() || bytes > STRICTEST_ALIGNMENT {
-            return Err(self.check.error(pos, format!("an alignment must be a power of two, up to {STRICTEST_ALIGNMENT}")));
+            return Err(self
+                .check
+                .error(pos, format!("an alignment must be a power of two, up to {STRICTEST_ALIGNMENT}")));
         }
         Ok(bytes)
     }

@@ -23,7 +23,8 @@ impl Parser<'_> {
             let file = self.check.session.sources.add("<library>".into(), text.as_bytes(), false);
             let tokens = preprocess::preprocess(&mut self.check.session, &mut Default::default(), &NoFiles, file)?;
             (self.check.names.outermost_only, self.check.tags.outermost_only) = (true, true);
-            let result = self.parse(tokens, |this| overloads.into_iter().map(|overload| this.prototype(overload)).collect());
+            let result =
+                self.parse(tokens, |this| overloads.into_iter().map(|overload| this.prototype(overload)).collect());
             (self.check.names.outermost_only, self.check.tags.outermost_only) = (false, false);
             functions = result?;
         }

@@ -28,9 +28,9 @@ impl Parser<'_> {
                 }
                 Some(parameters) if self.at(sym::LBRACE) => return self.definition(&declaration, &parameters),
                 Some(_) if declaration.name == sym::PRINTF => Ok(()),
-                Some(parameters) => {
-                    self.load_builtin(declaration.name).and_then(|()| self.check.declare_function(&declaration, &parameters).map(drop))
-                }
+                Some(parameters) => self
+                    .load_builtin(declaration.name)
+                    .and_then(|()| self.check.declare_function(&declaration, &parameters).map(drop)),
                 None if declaration.storage == Storage::Typedef => self.typedef(&declaration),
                 None => self.variable(&declaration, statements),
             };
@@ -74,7 +74,9 @@ impl Parser<'_> {
 
     fn definition(&mut self, declaration: &Declaration, parameters: &[Parameter]) -> Result<()> {
         if self.check.function.is_some() {
-            return Err(self.check.error(declaration.pos, "a function cannot be defined inside another; is a '}' missing?"));
+            return Err(self
+                .check
+                .error(declaration.pos, "a function cannot be defined inside another; is a '}' missing?"));
         }
         let id = match self.defining.filter(|&id| self.check.program.functions[id].name == declaration.name) {
             Some(id) if self.check.has_parameters(id, parameters) => id,
@@ -97,7 +99,9 @@ impl Parser<'_> {
             Ok((value, if this.eat(sym::COMMA) { this.string_bytes()? } else { Vec::new() }))
         })?;
         if value == 0 {
-            return Err(self.check.error(pos, format!("static assertion failed: {}", String::from_utf8_lossy(&message))));
+            return Err(self
+                .check
+                .error(pos, format!("static assertion failed: {}", String::from_utf8_lossy(&message))));
         }
         self.expect(sym::SEMICOLON).map(drop)
     }

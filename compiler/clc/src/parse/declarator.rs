@@ -35,7 +35,10 @@ enum Context {
 
 impl Parser<'_> {
     /// With the parameters, for a function.
-    pub(super) fn named_declarator(&mut self, specifiers: &Specifiers) -> Result<(Declaration, Option<Vec<Parameter>>)> {
+    pub(super) fn named_declarator(
+        &mut self,
+        specifiers: &Specifiers,
+    ) -> Result<(Declaration, Option<Vec<Parameter>>)> {
         let Declarator { name, ty, parameters, attributes, .. } = self.declarator(specifiers, Context::Declaration)?;
         let Token { symbol: name, pos, .. } = name.ok_or_else(|| self.expected("a name"))?;
         let Specifiers { storage, is_inline, is_kernel, .. } = *specifiers;
@@ -61,8 +64,12 @@ impl Parser<'_> {
         while let Some(derivation) = derivations.pop() {
             match derivation {
                 Derivation::Pointer(qualifiers) => ty = Qualified { ty: self.check.pointer_to(ty, pos)?, ..qualifiers },
-                Derivation::Array(length, qualifiers) => (ty.ty, of_decayed) = (self.check.array_of(ty.ty, length, pos)?, qualifiers),
-                Derivation::Function(list) if derivations.is_empty() && context == Context::Declaration => parameters = Some(list),
+                Derivation::Array(length, qualifiers) => {
+                    (ty.ty, of_decayed) = (self.check.array_of(ty.ty, length, pos)?, qualifiers)
+                }
+                Derivation::Function(list) if derivations.is_empty() && context == Context::Declaration => {
+                    parameters = Some(list)
+                }
                 Derivation::Function(_) => return Err(self.check.error(pos, "OpenCL C has no pointers to functions")),
             }
         }
@@ -76,7 +83,9 @@ impl Parser<'_> {
         let Some((size, in_bytes)) = attributes.vector else { return Ok(ty) };
         if let Type::Scalar(element) = ty.ty
             && ty.ty != Type::BOOL
-            && let Some(&lanes) = VECTOR_LENGTHS.iter().find(|&&lanes| u32::from(lanes) * if in_bytes { element.bytes() } else { 1 } == size)
+            && let Some(&lanes) = VECTOR_LENGTHS
+                .iter()
+                .find(|&&lanes| u32::from(lanes) * if in_bytes { element.bytes() } else { 1 } == size)
         {
             return Ok(Qualified { ty: Type::Vector(element, lanes), ..ty });
         }
@@ -84,7 +93,12 @@ impl Parser<'_> {
     }
 
     /// Lists them from the name outward.
-    fn derivations(&mut self, context: Context, attributes: &mut Attributes, list: &mut Vec<Derivation>) -> Result<Option<Token>> {
+    fn derivations(
+        &mut self,
+        context: Context,
+        attributes: &mut Attributes,
+        list: &mut Vec<Derivation>,
+    ) -> Result<Option<Token>> {
         self.attributes(attributes)?;
         if self.eat(sym::STAR) {
             let mut qualifiers = Type::Void.into();
@@ -95,7 +109,9 @@ impl Parser<'_> {
         }
         let after = self.ahead(1);
         let name = match self.peek().symbol {
-            sym::LPAREN if context == Context::Declaration || !(self.begins_type(after) || after.symbol == sym::RPAREN) => {
+            sym::LPAREN
+                if context == Context::Declaration || !(self.begins_type(after) || after.symbol == sym::RPAREN) =>
+            {
                 self.parenthesised(|this| this.derivations(context, attributes, list))?
             }
             sym::CARET => {
@@ -129,7 +145,8 @@ impl Parser<'_> {
         if !self.at(sym::RBRACKET) {
             let pos = self.peek().pos;
             let value = self.integer_constant("OpenCL C has no arrays of variable length: the size")?;
-            length = Some(u64::try_from(value).map_err(|_| self.check.error(pos, "the size of the array is negative"))?);
+            length =
+                Some(u64::try_from(value).map_err(|_| self.check.error(pos, "the size of the array is negative"))?);
         }
         self.expect(sym::RBRACKET)?;
         Ok(Derivation::Array(length, qualifiers))
@@ -138,7 +155,8 @@ impl Parser<'_> {
     fn parameters(&mut self, may_be_variadic: bool) -> Result<Vec<Parameter>> {
         let mut parameters = Vec::new();
         let first = self.peek();
-        let is_void = first.symbol == sym::VOID || self.check.names.get(first.symbol) == Some(Entity::Typedef(Type::Void.into()));
+        let is_void =
+            first.symbol == sym::VOID || self.check.names.get(first.symbol) == Some(Entity::Typedef(Type::Void.into()));
         if is_void && self.ahead(1).symbol == sym::RPAREN {
             self.next();
         }
@@ -148,7 +166,11 @@ impl Parser<'_> {
             }
             let start = self.peek().pos;
             if self.eat(sym::ELLIPSIS) {
-                return if may_be_variadic { Ok(parameters) } else { Err(self.check.error(start, "OpenCL C has no variadic functions")) };
+                return if may_be_variadic {
+                    Ok(parameters)
+                } else {
+                    Err(self.check.error(start, "OpenCL C has no variadic functions"))
+                };
             }
             let specifiers = self.specifiers()?;
             if specifiers.storage != Storage::None {

@@ -109,7 +109,9 @@ impl Parser<'_> {
             let literal = self.check.compound_literal(Qualified { ty: complete, ..ty }, values, pos)?;
             return self.postfix(literal);
         }
-        let is_list = self.at(sym::LPAREN) && !self.at_parenthesised_type() && !matches!(self.ahead(1).symbol, sym::LBRACE | sym::RPAREN);
+        let is_list = self.at(sym::LPAREN)
+            && !self.at_parenthesised_type()
+            && !matches!(self.ahead(1).symbol, sym::LBRACE | sym::RPAREN);
         if !ty.ty.is_vector() || !is_list {
             let operand = self.unary()?;
             return self.check.cast(operand, ty.ty, pos);
@@ -117,9 +119,10 @@ impl Parser<'_> {
         let parts = self.arguments()?;
         let literal = match parts[..] {
             // In `(float4)(p)[i]` and `(float4)(x)++` the parentheses only group.
-            [only] if self.check.ty(only).element().is_none()
-                || (self.check.ty(only).is_vector() && self.check.ty(only) != ty.ty)
-                || matches!(self.peek().symbol, sym::INCREMENT | sym::DECREMENT) =>
+            [only]
+                if self.check.ty(only).element().is_none()
+                    || (self.check.ty(only).is_vector() && self.check.ty(only) != ty.ty)
+                    || matches!(self.peek().symbol, sym::INCREMENT | sym::DECREMENT) =>
             {
                 let operand = self.postfix(only)?;
                 return self.check.cast(operand, ty.ty, pos);
@@ -143,9 +146,9 @@ impl Parser<'_> {
         match symbol {
             sym::SIZEOF => Ok(self.check.size_constant(size, pos)),
             sym::ALIGNOF => Ok(self.check.size_constant(self.check.types().align(ty).into(), pos)),
-            _ if ty.ty.element().is_none() && ty.ty != Type::Void => {
-                Err(self.check.error(pos, format!("vec_step needs a scalar or a vector, not {}", self.check.describe(ty.ty))))
-            }
+            _ if ty.ty.element().is_none() && ty.ty != Type::Void => Err(self
+                .check
+                .error(pos, format!("vec_step needs a scalar or a vector, not {}", self.check.describe(ty.ty)))),
             _ => Ok(self.check.constant(ty.ty.stored_lanes().into(), Type::INT, pos)),
         }
     }
@@ -168,10 +171,16 @@ impl Parser<'_> {
                 }
                 sym::INCREMENT | sym::DECREMENT => {
                     self.next();
-                    self.check.step(if symbol == sym::INCREMENT { Operator::Add } else { Operator::Sub }, operand, true, pos)?
+                    self.check.step(
+                        if symbol == sym::INCREMENT { Operator::Add } else { Operator::Sub },
+                        operand,
+                        true,
+                        pos,
+                    )?
                 }
                 sym::LPAREN => {
-                    let message = format!("a value of type {} cannot be called", self.check.describe(self.check.ty(operand)));
+                    let message =
+                        format!("a value of type {} cannot be called", self.check.describe(self.check.ty(operand)));
                     return Err(self.check.error(pos, message));
                 }
                 _ => return Ok(operand),
@@ -190,21 +199,35 @@ impl Parser<'_> {
     }
 
     fn names_function(&self, token: Token) -> bool {
-        token.kind == Kind::Word && !token.symbol.is_keyword() && matches!(self.check.names.get(token.symbol), None | Some(Entity::Function))
+        token.kind == Kind::Word
+            && !token.symbol.is_keyword()
+            && matches!(self.check.names.get(token.symbol), None | Some(Entity::Function))
     }
 
     fn primary(&mut self) -> Result<ExprId> {
         let token @ Token { kind, symbol, pos, .. } = self.peek();
         match (kind, symbol) {
             (Kind::String, _) => self.string_bytes().and_then(|bytes| self.check.string(bytes, pos)),
-            (_, sym::LPAREN) if self.ahead(1).symbol == sym::LBRACE => self.parenthesised(|this| this.statement_expression(pos)),
-            (_, sym::LPAREN) if self.ahead(2).symbol == sym::RPAREN && self.ahead(3).symbol == sym::LPAREN && self.names_function(self.ahead(1)) => {
+            (_, sym::LPAREN) if self.ahead(1).symbol == sym::LBRACE => {
+                self.parenthesised(|this| this.statement_expression(pos))
+            }
+            (_, sym::LPAREN)
+                if self.ahead(2).symbol == sym::RPAREN
+                    && self.ahead(3).symbol == sym::LPAREN
+                    && self.names_function(self.ahead(1)) =>
+            {
                 let name = self.parenthesised(Self::identifier)?;
                 self.call(name.symbol, name.pos)
             }
             (_, sym::LPAREN) => self.parenthesised(Self::expression),
-            (_, sym::CARET) => Err(self.check.require(pos, "a block", 200, "__opencl_c_device_enqueue").err().unwrap_or_else(|| self.expected("an expression"))),
-            (Kind::Number | Kind::Character, _) | (_, sym::TRUE | sym::FALSE | sym::GENERIC_SELECTION) => self.operand(token),
+            (_, sym::CARET) => Err(self
+                .check
+                .require(pos, "a block", 200, "__opencl_c_device_enqueue")
+                .err()
+                .unwrap_or_else(|| self.expected("an expression"))),
+            (Kind::Number | Kind::Character, _) | (_, sym::TRUE | sym::FALSE | sym::GENERIC_SELECTION) => {
+                self.operand(token)
+            }
             _ if self.at_identifier() => self.operand(token),
             _ => Err(self.expected("an expression")),
         }
@@ -237,7 +260,11 @@ impl Parser<'_> {
             let piece = literal::unescape(self.check.session.symbols.bytes(token.symbol));
             bytes.extend(piece.map_err(|message| self.check.error(token.pos, message))?);
             if bytes.len() > limits::SOURCE_BYTES {
-                return Err(self.check.session.past_limit(token.pos, "the string", limits::Bytes(limits::SOURCE_BYTES as u64)));
+                return Err(self.check.session.past_limit(
+                    token.pos,
+                    "the string",
+                    limits::Bytes(limits::SOURCE_BYTES as u64),
+                ));
             }
         }
         Ok(bytes)
@@ -256,7 +283,8 @@ impl Parser<'_> {
         }
         let mut arguments = self.arguments()?;
         if let Some(ty) = argument_type {
-            arguments = arguments.into_iter().map(|id| self.check.coerce(id, Type::Scalar(ty))).collect::<Result<_>>()?;
+            arguments =
+                arguments.into_iter().map(|id| self.check.coerce(id, Type::Scalar(ty))).collect::<Result<_>>()?;
         }
         self.load_builtin(name)?;
         self.check.call(name, arguments, pos)
@@ -266,8 +294,12 @@ impl Parser<'_> {
     fn special_call(&mut self, name: &str, pos: Pos) -> Option<Result<ExprId>> {
         let rule: fn(&mut Self, Pos) -> Result<ExprId> = match name {
             "__builtin_offsetof" => Self::offset_of,
-            "__builtin_astype" => |this, pos| this.value_and_type().and_then(|(value, ty)| this.check.reinterpret(value, ty, pos)),
-            "__builtin_convertvector" => |this, _| this.value_and_type().and_then(|(value, ty)| this.check.convert_vector(value, ty)),
+            "__builtin_astype" => {
+                |this, pos| this.value_and_type().and_then(|(value, ty)| this.check.reinterpret(value, ty, pos))
+            }
+            "__builtin_convertvector" => {
+                |this, _| this.value_and_type().and_then(|(value, ty)| this.check.convert_vector(value, ty))
+            }
             "__builtin_types_compatible_p" => |this, pos| {
                 let (a, _, b) = (this.type_name()?, this.expect(sym::COMMA)?, this.type_name()?);
                 Ok(this.check.constant((a.ty == b.ty).into(), Type::INT, pos))
@@ -311,7 +343,9 @@ impl Parser<'_> {
             }
         }
         let ty = self.check.ty(control);
-        chosen.or(default).ok_or_else(|| self.check.error(pos, format!("_Generic has no case for {}", self.check.describe(ty))))
+        chosen
+            .or(default)
+            .ok_or_else(|| self.check.error(pos, format!("_Generic has no case for {}", self.check.describe(ty))))
     }
 
     /// `({ ...; value; })`.

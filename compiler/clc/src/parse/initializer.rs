@@ -27,7 +27,9 @@ impl Parser<'_> {
         let (pos, mut values) = (self.peek().pos, Vec::new());
         let length = self.any_initializer(ty, 0, &mut values)?;
         match self.check.types().array(ty) {
-            Some(array) if array.length.is_none() => Ok((self.check.array_of(array.element, Some(length), pos)?, values)),
+            Some(array) if array.length.is_none() => {
+                Ok((self.check.array_of(array.element, Some(length), pos)?, values))
+            }
             _ => Ok((ty, values)),
         }
     }
@@ -66,7 +68,10 @@ impl Parser<'_> {
                 Ok(0)
             }
             _ if !ty.is_aggregate() => self.any_initializer(ty, offset, values),
-            _ if holds_characters && self.peek().kind == crate::lexer::Kind::String && self.ahead(1).symbol != sym::LBRACKET => {
+            _ if holds_characters
+                && self.peek().kind == crate::lexer::Kind::String
+                && self.ahead(1).symbol != sym::LBRACKET =>
+            {
                 self.any_initializer(ty, offset, values)
             }
             _ => self.aggregate(Cursor::new((ty, offset)), values),
@@ -101,7 +106,9 @@ impl Parser<'_> {
                     let value = self.assignment()?;
                     values.push(self.place_value(&mut path, value)?);
                 }
-                None if self.at(sym::LBRACE) => return Err(self.check.error(pos, "too many elements in the initializer")),
+                None if self.at(sym::LBRACE) => {
+                    return Err(self.check.error(pos, "too many elements in the initializer"));
+                }
                 None => {
                     self.check.session.warn(pos, "too many elements in the initializer");
                     self.assignment()?;
@@ -146,7 +153,11 @@ impl Parser<'_> {
 
     fn designation(&mut self, path: &mut Vec<Cursor>) -> Result<()> {
         loop {
-            if self.eat(sym::DOT) { self.member_designator(path)? } else { self.index_designator(path)? }
+            if self.eat(sym::DOT) {
+                self.member_designator(path)?
+            } else {
+                self.index_designator(path)?
+            }
             match self.part(path[path.len() - 1]) {
                 Some(part) if self.at(sym::DOT) || self.at(sym::LBRACKET) => path.push(Cursor::new(part)),
                 _ => return self.expect(sym::ASSIGN).map(drop),
@@ -158,8 +169,10 @@ impl Parser<'_> {
         let name = self.identifier()?;
         loop {
             let last = path.len() - 1;
-            let record = if let Type::Record(id) = path[last].ty { Some(&self.check.types().records[id]) } else { None };
-            let Some((record, &index)) = record.and_then(|record| Some((record, record.names.get(&name.symbol)?))) else {
+            let record =
+                if let Type::Record(id) = path[last].ty { Some(&self.check.types().records[id]) } else { None };
+            let Some((record, &index)) = record.and_then(|record| Some((record, record.names.get(&name.symbol)?)))
+            else {
                 let message = format!("{} has no member {{}}", self.check.describe(path[last].ty));
                 return Err(self.check.name_error(name.pos, name.symbol, &message));
             };
@@ -176,7 +189,9 @@ impl Parser<'_> {
         let index = self.integer_constant("a designator")?;
         let array = self.check.types().array(path[last].ty).filter(|array| last == 0 || array.length.is_some());
         if !array.is_some_and(|array| (0..array.length.unwrap_or(limits::OBJECT_BYTES).into()).contains(&index)) {
-            return Err(self.check.error(pos, format!("{} has no element {index}", self.check.describe(path[last].ty))));
+            return Err(self
+                .check
+                .error(pos, format!("{} has no element {index}", self.check.describe(path[last].ty))));
         }
         path[last].index = index as u64;
         self.expect(sym::RBRACKET).map(drop)

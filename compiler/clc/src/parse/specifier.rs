@@ -74,7 +74,9 @@ impl Parser<'_> {
                 sym::AUTO | sym::REGISTER | sym::NORETURN => {}
                 sym::INLINE => found.is_inline = true,
                 sym::KERNEL => found.is_kernel = true,
-                sym::ALIGNAS => found.attributes.aligned = found.attributes.aligned.max(Some(self.parenthesised(Self::alignment)?)),
+                sym::ALIGNAS => {
+                    found.attributes.aligned = found.attributes.aligned.max(Some(self.parenthesised(Self::alignment)?))
+                }
                 sym::READ_ONLY | sym::WRITE_ONLY | sym::READ_WRITE => {
                     if access.replace(token).is_some_and(|earlier| earlier.symbol != token.symbol) {
                         return Err(self.check.error(token.pos, "more than one access qualifier"));
@@ -86,7 +88,11 @@ impl Parser<'_> {
                 sym::SHORT => words.shorts += 1,
                 sym::LONG => words.longs += 1,
                 _ if words.base.is_some() || matches!(token.symbol, sym::SIGNED | sym::UNSIGNED) => {
-                    return Err(self.check.name_error(token.pos, token.symbol, "{} cannot follow another type; is a ';' missing?"));
+                    return Err(self.check.name_error(
+                        token.pos,
+                        token.symbol,
+                        "{} cannot follow another type; is a ';' missing?",
+                    ));
                 }
                 _ => words.base = Some(self.base_type(token, &mut found.written)?),
             }
@@ -94,7 +100,8 @@ impl Parser<'_> {
         if words.is_empty() {
             return Err(self.missing_type());
         }
-        let base = words.resolve().ok_or_else(|| self.check.error(start, "these words do not make a type of OpenCL C"))?;
+        let base =
+            words.resolve().ok_or_else(|| self.check.error(start, "these words do not make a type of OpenCL C"))?;
         found.ty = self.qualified(base, found.ty, start)?;
         if let Some(access) = access {
             found.ty.ty = self.with_access(found.ty.ty, access)?;

@@ -90,7 +90,9 @@ impl Parser<'_> {
             sym::LBRACE => return self.nested(|this| this.scoped(|this| this.block(statements))).map(drop),
             sym::IF => return self.nested(|this| this.selection(statements)),
             sym::SWITCH => return self.nested(|this| this.switch(statements)),
-            sym::FOR | sym::WHILE | sym::DO => return self.nested(|this| this.scoped(|this| this.iteration(statements, unroll))),
+            sym::FOR | sym::WHILE | sym::DO => {
+                return self.nested(|this| this.scoped(|this| this.iteration(statements, unroll)));
+            }
             sym::BREAK | sym::CONTINUE | sym::GOTO | sym::RETURN => Some(self.jump()?),
             sym::ASM => return Err(self.check.error(pos, "inline assembly is not supported")),
             sym::SEMICOLON => None,
@@ -110,7 +112,9 @@ impl Parser<'_> {
     }
 
     fn at_declaration(&self) -> bool {
-        let is_unknown_type = self.at_identifier() && self.ahead(1).kind == Kind::Word && self.check.names.get(self.peek().symbol).is_none();
+        let is_unknown_type = self.at_identifier()
+            && self.ahead(1).kind == Kind::Word
+            && self.check.names.get(self.peek().symbol).is_none();
         self.begins_type(self.peek()) || self.at(sym::STATIC_ASSERT) || is_unknown_type
     }
 
@@ -139,15 +143,22 @@ impl Parser<'_> {
         let mut range = None;
         if symbol == sym::CASE {
             let low = self.integer_constant("the value of a case")?;
-            range = Some((low, if self.eat(sym::ELLIPSIS) { self.integer_constant("the value of a case")? } else { low }));
+            range =
+                Some((low, if self.eat(sym::ELLIPSIS) { self.integer_constant("the value of a case")? } else { low }));
         }
         let label = self.check.state().new_label();
-        let Some(switch) = self.jumps.switch.as_mut().filter(|switch| switch.expressions == self.jumps.expressions.len()) else {
+        let Some(switch) =
+            self.jumps.switch.as_mut().filter(|switch| switch.expressions == self.jumps.expressions.len())
+        else {
             return Err(self.check.name_error(pos, symbol, "{} is not inside a switch"));
         };
         self.check.mark_entry();
         let Some((low, high)) = range else {
-            return if switch.default.replace(label).is_some() { Err(self.check.error(pos, "more than one default")) } else { Ok(label) };
+            return if switch.default.replace(label).is_some() {
+                Err(self.check.error(pos, "more than one default"))
+            } else {
+                Ok(label)
+            };
         };
         if high - low >= CASE_RANGE {
             return Err(self.check.session.past_limit(pos, "the range of the case", CASE_RANGE));
@@ -199,7 +210,13 @@ impl Parser<'_> {
             return Err(self.check.error(pos, format!("a switch needs an integer, not {}", self.check.describe(ty))));
         };
         let exit = self.check.state().new_label();
-        let inner = Switch { ty, cases: Vec::new(), seen: FxHashSet::default(), default: None, expressions: self.jumps.expressions.len() };
+        let inner = Switch {
+            ty,
+            cases: Vec::new(),
+            seen: FxHashSet::default(),
+            default: None,
+            expressions: self.jumps.expressions.len(),
+        };
         let (outer, outer_exit) = (self.jumps.switch.replace(inner), self.jumps.exit.replace(exit));
         let body = self.substatement();
         self.jumps.exit = outer_exit;
@@ -238,14 +255,25 @@ impl Parser<'_> {
             condition = Some(self.parenthesised(Self::condition)?);
             self.end_of_statement()?;
         }
-        statements.push(Stmt::Loop(Box::new(Loop { condition, tests_first: symbol != sym::DO, body, step, next, exit, unroll, pos })));
+        statements.push(Stmt::Loop(Box::new(Loop {
+            condition,
+            tests_first: symbol != sym::DO,
+            body,
+            step,
+            next,
+            exit,
+            unroll,
+            pos,
+        })));
         Ok(())
     }
 
     fn jump(&mut self) -> Result<Stmt> {
         let Token { symbol, pos, .. } = self.next();
         let label = match symbol {
-            sym::BREAK => self.jumps.exit.ok_or_else(|| self.check.error(pos, "'break' is not inside a loop or a switch"))?,
+            sym::BREAK => {
+                self.jumps.exit.ok_or_else(|| self.check.error(pos, "'break' is not inside a loop or a switch"))?
+            }
             sym::CONTINUE => self.jumps.next.ok_or_else(|| self.check.error(pos, "'continue' is not inside a loop"))?,
             sym::GOTO => {
                 let name = self.identifier()?;

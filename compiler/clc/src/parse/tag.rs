@@ -17,7 +17,9 @@ impl Parser<'_> {
         let Token { symbol: name, pos, .. } = self.identifier()?;
         let declares = self.at(sym::LBRACE) || self.at(sym::SEMICOLON);
         match if declares { self.check.tags.in_innermost(name) } else { self.check.tags.get(name) } {
-            Some((kind, _)) if kind != keyword.symbol => Err(self.check.name_error(pos, name, "{} is another kind of tag")),
+            Some((kind, _)) if kind != keyword.symbol => {
+                Err(self.check.name_error(pos, name, "{} is another kind of tag"))
+            }
             known => Ok((Some(name), known.map(|(_, ty)| ty))),
         }
     }
@@ -33,7 +35,11 @@ impl Parser<'_> {
         let id = if let Some(Type::Record(id)) = known {
             id
         } else {
-            let record = Record { name: self.tagged_name(keyword, name), is_union: keyword.symbol == sym::UNION, ..Record::default() };
+            let record = Record {
+                name: self.tagged_name(keyword, name),
+                is_union: keyword.symbol == sym::UNION,
+                ..Record::default()
+            };
             let id = self.check.program.types.records.push(record);
             name.into_iter().for_each(|name| self.check.tags.bind(name, (keyword.symbol, Type::Record(id))));
             id
@@ -66,7 +72,8 @@ impl Parser<'_> {
             return Err(self.check.error(pos, "a member cannot have a storage class"));
         }
         if self.eat(sym::SEMICOLON) {
-            if matches!(specifiers.ty.ty, Type::Record(id) if id.0 >= first_new && self.check.types().records[id].name.ends_with(')')) {
+            if matches!(specifiers.ty.ty, Type::Record(id) if id.0 >= first_new && self.check.types().records[id].name.ends_with(')'))
+            {
                 let Attributes { aligned, is_packed, .. } = specifiers.attributes;
                 members.push(Member { name: None, ty: specifiers.ty, aligned, is_packed, pos });
             }

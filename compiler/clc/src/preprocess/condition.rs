@@ -75,7 +75,10 @@ impl Preprocessor<'_, '_> {
                 return Err(this.malformed(input.peek(), "':'"));
             }
             let second = this.conditional(input, live && !holds)?;
-            Ok(Value { bits: if holds { first.bits } else { second.bits }, unsigned: first.unsigned || second.unsigned })
+            Ok(Value {
+                bits: if holds { first.bits } else { second.bits },
+                unsigned: first.unsigned || second.unsigned,
+            })
         })
     }
 
@@ -103,7 +106,9 @@ impl Preprocessor<'_, '_> {
             (Kind::Word, name) => Ok((name == sym::TRUE).into()),
             (Kind::Character, _) => literal::character(text).map(|value| Value { bits: value as u64, unsigned: false }),
             (Kind::Number, _) => literal::number(text, Scalar::Double).and_then(|number| match number {
-                Number::Int(bits, _) => Ok(Value { bits, unsigned: bits >> 63 == 1 || text.iter().any(|byte| b"uU".contains(byte)) }),
+                Number::Int(bits, _) => {
+                    Ok(Value { bits, unsigned: bits >> 63 == 1 || text.iter().any(|byte| b"uU".contains(byte)) })
+                }
                 Number::Float(..) => Err("a floating constant is not allowed in a preprocessor expression"),
             }),
             (_, sym::LPAREN) => {

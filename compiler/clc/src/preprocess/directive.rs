@@ -59,7 +59,11 @@ impl Preprocessor<'_, '_> {
                 let tokens = self.rest_of_line()?;
                 return self.pragma(&tokens, name.pos);
             }
-            _ => return Err(self.session.error(name.pos, format!("unknown directive '#{}'", self.session.name(name.symbol)))),
+            _ => {
+                return Err(self
+                    .session
+                    .error(name.pos, format!("unknown directive '#{}'", self.session.name(name.symbol))));
+            }
         }
         Ok(None)
     }
@@ -81,7 +85,9 @@ impl Preprocessor<'_, '_> {
             return self.skip_line().map(|()| true);
         }
         if conditional.after_else {
-            return Err(self.session.error(directive.pos, format!("#{} after #else", self.session.name(directive.symbol))));
+            return Err(self
+                .session
+                .error(directive.pos, format!("#{} after #else", self.session.name(directive.symbol))));
         }
         conditional.after_else = directive.symbol == sym::ELSE;
         let active = !conditional.taken && (conditional.after_else || self.condition(directive.pos)?);
@@ -98,7 +104,8 @@ impl Preprocessor<'_, '_> {
             if !self.current.next_line() {
                 return Ok(());
             }
-            let may_be_directive = self.current.scan(|lexer| lexer.skip_space() && matches!(lexer.text[lexer.at], b'#' | b'%'));
+            let may_be_directive =
+                self.current.scan(|lexer| lexer.skip_space() && matches!(lexer.text[lexer.at], b'#' | b'%'));
             if !may_be_directive || self.lex()?.symbol != sym::HASH {
                 continue;
             }
@@ -166,7 +173,9 @@ impl Preprocessor<'_, '_> {
                 _ => return Err(self.session.error(token.pos, "expected the name of a macro parameter")),
             };
             if parameters.insert(name, parameters.len() as u32).is_some() {
-                return Err(self.session.error(token.pos, format!("duplicate macro parameter '{}'", self.session.name(name))));
+                return Err(self
+                    .session
+                    .error(token.pos, format!("duplicate macro parameter '{}'", self.session.name(name))));
             }
             let mut next = self.lex()?;
             let is_variadic = token.symbol == sym::ELLIPSIS || next.symbol == sym::ELLIPSIS;

@@ -93,7 +93,9 @@ impl Preprocessor<'_, '_> {
         }
         if arguments.len() != count {
             let (text, given) = (self.session.name(name.symbol), arguments.len());
-            return Err(self.session.error(name.pos, format!("the macro '{text}' takes {count} arguments, not {given}")));
+            return Err(self
+                .session
+                .error(name.pos, format!("the macro '{text}' takes {count} arguments, not {given}")));
         }
         Ok(arguments)
     }
@@ -206,7 +208,9 @@ impl Preprocessor<'_, '_> {
 
     fn has_operator(&mut self, name: Token) -> Result<Token> {
         if self.raw()?.symbol != sym::LPAREN {
-            return Err(self.session.error(name.pos, format!("expected '(' after '{}'", self.session.name(name.symbol))));
+            return Err(self
+                .session
+                .error(name.pos, format!("expected '(' after '{}'", self.session.name(name.symbol))));
         }
         let operand = self.arguments(name, 1, true)?.remove(0);
         let text = self.spell(&operand)?;

@@ -123,7 +123,11 @@ impl Preprocessor<'_, '_> {
     fn load(&mut self, name: &str, bytes: &[u8], pos: Pos) -> Result<Rc<File>> {
         self.state.includes.bytes += bytes.len();
         if self.state.includes.bytes > limits::SOURCE_BYTES {
-            return Err(self.session.past_limit(pos, "the size of the source", limits::Bytes(limits::SOURCE_BYTES as u64)));
+            return Err(self.session.past_limit(
+                pos,
+                "the size of the source",
+                limits::Bytes(limits::SOURCE_BYTES as u64),
+            ));
         }
         Ok(self.session.sources.add(name.into(), bytes, true))
     }

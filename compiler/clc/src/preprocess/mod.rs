@@ -121,7 +121,9 @@ impl Preprocessor<'_, '_> {
                 _ if output.tokens.len() == limits::TOKENS => {
                     return Err(self.session.past_limit(token.pos, "the number of tokens", limits::TOKENS));
                 }
-                _ => output.tokens.push(Token { symbol: token.symbol.canonical(self.session.dialect.version), ..token }),
+                _ => {
+                    output.tokens.push(Token { symbol: token.symbol.canonical(self.session.dialect.version), ..token })
+                }
             }
         }
     }

@@ -2,12 +2,11 @@
 
 use crate::{Dialect, MacroOption, Options};
 use epicl_abi::features;
-use std::fmt::Write;
 
 pub fn predefined_text(options: &Options, dialect: Dialect) -> String {
     let target = dialect.target;
     let mut text = String::new();
-    let mut define = |name: &str, value: u32| drop(writeln!(text, "#define {name} {value}"));
+    let mut define = |name: &str, value: u32| text += &format!("#define {name} {value}\n");
     for version in [100, 110, 120, 200, 300] {
         define(&format!("CL_VERSION_{}_{}", version / 100, version / 10 % 10), version);
     }
