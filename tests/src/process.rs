@@ -101,13 +101,19 @@ pub struct CProgram {
 impl CProgram {
     #[track_caller]
     pub fn compile(source: &str) -> Self {
+        Self::compile_with(source, &[])
+    }
+
+    /// With more options, such as libraries.
+    #[track_caller]
+    pub fn compile_with(source: &str, options: &[&str]) -> Self {
         let folder = TempDir::new().unwrap();
         fs::write(folder.path().join("client.c"), source).unwrap();
         let mut build = cc::Build::new();
         build.target(TARGET).host(HOST).opt_level(0).debug(false).cargo_metadata(false);
         let mut compiler = build.get_compiler().to_command();
         compiler.current_dir(&folder).args(["-DCL_TARGET_OPENCL_VERSION=300", "-pthread", "client.c", "-o", "client"]);
-        run(compiler.args(["-l:libOpenCL.so.1", "-lm", "-ldl"])).success();
+        run(compiler.args(["-l:libOpenCL.so.1", "-lm", "-ldl"]).args(options)).success();
         Self { folder }
     }
 

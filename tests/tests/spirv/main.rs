@@ -1,0 +1,7 @@
+//! Programs that arrive as SPIR-V, from Debian's clang and from assembly.
+
+mod assembled;
+mod compiled;
+mod damage;
+mod refusals;
+mod tools;
