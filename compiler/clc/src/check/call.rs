@@ -66,6 +66,10 @@ impl Checker<'_> {
                 viable.push((id, fits));
             }
         }
+        // A conversion that deserves a warning is the last resort.
+        let worst = |fits: &Fits| fits.iter().copied().fold(Fit::ConvertedWidening, Fit::max);
+        let mildest = viable.iter().map(|(_, fits)| worst(fits)).min();
+        viable.retain(|(_, fits)| Some(worst(fits)) == mildest);
         let covers = |a: &Fits, b: &Fits| a.iter().zip(b).all(|(a, b)| a <= b);
         let total = |fits: &Fits| fits.iter().map(|&fit| fit as usize).sum::<usize>();
         let (best, fits) = viable.iter().min_by_key(|(_, fits)| total(fits)).ok_or("no overload matches the call")?;

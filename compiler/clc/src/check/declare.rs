@@ -207,10 +207,7 @@ impl Checker<'_> {
             (_, Some(space @ (Constant | Local))) if self.in_library() => return Ok(space),
             (_, Some(Constant)) if is_static => return Ok(Constant),
             (_, None | Some(Global)) if is_static => {
-                let what = format!(
-                    "'{}', a variable outside the constant address space that outlives the kernel,",
-                    self.session.name(name)
-                );
+                let what = format!("the global variable '{}' (is 'constant' missing?)", self.session.name(name));
                 return self.require(pos, &what, 200, "__opencl_c_program_scope_global_variables").map(|()| Global);
             }
             (_, None | Some(Private)) if !is_static => return Ok(Private),

@@ -195,6 +195,9 @@ impl Checker<'_> {
 
     /// `++` and `--`.
     pub fn step(&mut self, operator: Operator, target: ExprId, gives_old: bool, pos: Pos) -> Result<ExprId> {
+        if matches!(self.ty(target), Type::Vector(element, _) if element.is_float()) {
+            return Err(self.type_error(target, "'++' and '--' do not take {}"));
+        }
         let one = self.constant(1, Type::CHAR, pos);
         self.update(operator, target, one, gives_old, pos)
     }

@@ -121,7 +121,7 @@ impl<'a> Checker<'a> {
         if !self.session.supports(feature) {
             return Err(self.error(pos, format!("{what} needs {feature}, which this device does not have")));
         }
-        if self.version() < version {
+        if self.version() < version && self.session.sources.file(pos).is_users {
             return Err(self.error(pos, format!("{what} needs {feature}: build with -cl-std=CL3.0")));
         }
         Ok(())

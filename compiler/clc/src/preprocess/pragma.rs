@@ -43,6 +43,10 @@ impl Preprocessor<'_, '_> {
             ["OPENCL" | "STDC", "FP_CONTRACT", "ON"] => Some(Pragma::Contract(Some(true))),
             ["OPENCL" | "STDC", "FP_CONTRACT", "OFF"] => Some(Pragma::Contract(Some(false))),
             ["OPENCL" | "STDC", "FP_CONTRACT", "DEFAULT"] => Some(Pragma::Contract(None)),
+            ["OPENCL", "EXTENSION", name, ":", "enable"] if name != "all" && !self.session.supports(name) => {
+                self.session.warn(tokens[2].pos, format!("this device does not have the extension '{name}'"));
+                None
+            }
             ["pack", "(", ..] => self.pack(&tokens[2..], pos)?,
             _ => None,
         };
