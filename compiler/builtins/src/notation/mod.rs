@@ -129,7 +129,7 @@ impl Instance<'_> {
         version >= self.template.since
             && self.template.needs.iter().all(|feature| supports(feature))
             && !self.template.exclusions.iter().any(|sets| sets.iter().all(has_any))
-            && (!has_value("generic") || version >= 200)
+            && (version >= 200 || !(has_value("generic") || has_value("read_write")))
             && (!has_value("half") || supports("cl_khr_fp16"))
     }
 
