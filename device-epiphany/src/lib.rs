@@ -9,6 +9,11 @@ mod emulated;
 mod kernel;
 mod launch;
 mod loader;
+mod selftest;
+#[cfg(test)]
+mod tests;
+
+pub use selftest::{Check, diagnose, selftest};
 
 use board::{Board, Site};
 use chip::Geometry;

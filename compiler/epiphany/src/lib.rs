@@ -2,6 +2,7 @@
 #![forbid(unsafe_code)]
 
 mod atomics;
+mod compare;
 mod natives;
 mod ordering;
 pub mod protocol;
@@ -14,6 +15,10 @@ use epicl_ir::Module;
 pub const LINK_FLAGS: &[&str] =
     &["-ffunction-sections", "-fdata-sections", "-fno-common", "-nostdlib", "-Wl,-r,--unique=.text", "-lgcc"];
 
+/// The eSDK's `e_lib.h` for kernels, in OpenCL C. It goes by both of the eSDK's names.
+pub const E_LIB_H: &str = include_str!("../support/e_lib.h");
+pub const E_LIB_NAMES: [&str; 2] = ["e_lib.h", "e-lib.h"];
+
 /// The kernel's support code.
 #[must_use]
 pub struct Support {
@@ -25,6 +30,7 @@ pub struct Support {
 pub fn lower(module: &mut Module) -> Support {
     for id in module.functions.ids() {
         if !module.functions[id].is_declaration() {
+            compare::lower(&mut module.functions[id]);
             ordering::lower(module, id);
             atomics::lower(module, id);
         }

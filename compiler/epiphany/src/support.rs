@@ -1,7 +1,7 @@
 //! The support code that a module needs, as C.
 
 use crate::{atomics, protocol};
-use epicl_ir::{Linkage, Module};
+use epicl_ir::{BinaryOp, Linkage, Module, NoWrap, Op};
 use std::fmt::Write;
 
 pub fn source(module: &Module) -> String {
@@ -22,8 +22,16 @@ pub fn source(module: &Module) -> String {
     c += include_str!("../support/atomic.c");
     let natives = || module.functions.values().filter(|function| function.linkage == Linkage::Native);
     c.extend(natives().filter_map(|function| atomics::definition(&function.name)));
-    if natives().any(|function| function.name.starts_with("epicl_dma_")) {
+    let uses = |prefix| natives().any(|function| function.name.starts_with(prefix));
+    if uses("epicl_dma_") || uses("epicl_sdk_") {
         c += include_str!("../support/dma.c");
+    }
+    if uses("epicl_sdk_") {
+        c += include_str!("../support/sdk.c");
+    }
+    let divides = Op::Binary(BinaryOp::FDiv, NoWrap::NONE);
+    if module.functions.values().flat_map(|function| function.insts.values()).any(|inst| inst.op == divides) {
+        c += include_str!("../support/divide.c");
     }
     c
 }

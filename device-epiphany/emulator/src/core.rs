@@ -153,7 +153,7 @@ impl Core {
             reg::PC => self.pc = value,
             reg::ILATST => self[reg::ILAT] |= value & interrupt::ALL,
             reg::ILATCL => self[reg::ILAT] &= !value,
-            reg::ILAT | reg::IMASK | reg::IPEND => self[offset] = value & interrupt::ALL,
+            reg::ILAT | reg::IPEND => self[offset] = value & interrupt::ALL,
             reg::DEBUGCMD => self.halt = (value & 1 != 0).then_some(Halt::Debugger),
             reg::RESETCORE if value & 1 != 0 => *self = Self { sram: self.sram, ..Self::new(self.id, self.clock()) },
             _ => self[offset] = value,

@@ -297,7 +297,9 @@ impl Core {
                 }
                 Op::Float => fpu!(fpu::from_integer(self.r[n], self[reg::CONFIG] & config::TRUNCATE != 0), n),
                 Op::Fix => {
-                    fpu!(fpu::to_integer(self.r[n], self[reg::CONFIG] & config::TRUNCATE != 0, &mut self.status), n)
+                    fpu!(fpu::to_integer(self.r[n], self[reg::CONFIG] & config::TRUNCATE != 0, &mut self.status), n);
+                    // The top bit of an integer is more than a sign.
+                    self.float_flags &= !(self.r[d] >> 31);
                 }
                 Op::Fabs => fpu!(fpu::absolute(self.r[n]), n),
                 Op::Nop => _ = issue!(),

@@ -153,6 +153,7 @@ impl Emulator {
         }
         core.pc += u32::from(instruction.length);
         match instruction.op {
+            Op::MovFromSpecial if instruction.imm == reg::PC => core.r[rd] = here,
             Op::MovFromSpecial => self.cores[index].r[rd] = self.read_register(index, instruction.imm),
             Op::MovToSpecial => {
                 let value = core.r[rd];

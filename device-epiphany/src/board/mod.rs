@@ -9,7 +9,7 @@ use epicl_config::Settings;
 use epicl_emulator::registers::{self, SRAM_BYTES};
 use epicl_runtime::device::Failure;
 use hdf::Description;
-use reset::Step;
+pub use reset::Step;
 use std::fs::{File, TryLockError};
 use std::io::{Error, ErrorKind, Read};
 use std::os::fd::AsRawFd;

@@ -4,6 +4,8 @@ mod layout;
 mod link;
 mod object;
 mod stack;
+#[cfg(test)]
+mod tests;
 
 pub use layout::{Demand, Layout, Place};
 pub use link::link;

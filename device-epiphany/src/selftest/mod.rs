@@ -1,0 +1,158 @@
+//! Checks for a board's owner: whether it is set up right, and whether the chip does what epicl relies on.
+
+mod bench;
+
+use crate::board::Site;
+use crate::device::Epiphany;
+pub(crate) use bench::Bench;
+use epicl_config::{EpiphanyMode, Settings};
+use epicl_runtime::device::{Failure, SeparateMemory};
+use std::time::Duration;
+
+/// Each probe takes milliseconds.
+const WATCHDOG: Duration = Duration::from_secs(20);
+/// `ROUNDS` in the probes.
+const ROUNDS: u32 = 64;
+
+pub struct Check {
+    pub name: String,
+    /// What was found, or what is wrong.
+    pub outcome: Result<String, String>,
+}
+
+fn check(name: &str, outcome: Result<String, String>) -> Check {
+    Check { name: name.into(), outcome }
+}
+
+/// Looks at the board's HDF, node and lock, and runs nothing. Empty where the settings lead to no board.
+pub fn diagnose(settings: &Settings) -> Vec<Check> {
+    let site = Site::find(settings);
+    if settings.epiphany != EpiphanyMode::Board && !(settings.epiphany == EpiphanyMode::Auto && site.node.exists()) {
+        return Vec::new();
+    }
+    let source =
+        site.hdf.as_ref().map_or("none found, so a Parallella is assumed".into(), |path| path.display().to_string());
+    let description = site.reset_sequence().map(|_| {
+        let geometry = site.geometry();
+        format!("{source}: {} cores, {} MB of shared DRAM", geometry.cores(), geometry.dram_bytes >> 20)
+    });
+    let node = site.open_node().map(|_| format!("{} opens, and no other epicl process holds it", site.node.display()));
+    vec![check("HDF", description), check("device node", node)]
+}
+
+/// Runs probes on the Epiphany that the settings select, first for what its documents leave open.
+pub fn selftest(settings: &Settings) -> Vec<Check> {
+    let watchdog = settings.epiphany_watchdog.or(Some(WATCHDOG));
+    match crate::select(&Settings { epiphany_watchdog: watchdog, ..settings.clone() }) {
+        Some(device) => probe(&device),
+        None => vec![check("Epiphany", Err("there is none. EPICL_EPIPHANY=emulator gives an emulated one.".into()))],
+    }
+}
+
+pub(crate) fn probe(device: &Epiphany) -> Vec<Check> {
+    type Probe = fn(&Bench) -> Result<String, Failure>;
+    let probes: [(&str, Probe); 9] = [
+        ("every core answers", core_ids),
+        ("a fence covers all of DRAM", |bench| count_errors(bench, "fence", 8 << 20)),
+        ("DMA has arrived after a wait", |bench| count_errors(bench, "dma", 1 << 20)),
+        ("a stack in DRAM works", |bench| count_errors(bench, "private_in_dram", 0)),
+        ("FMADD is fused, and rounding is IEEE's", arithmetic),
+        ("TESTSET excludes", atomics),
+        ("a faulty kernel is stopped", recovery),
+        ("launch time", launch_time),
+        ("DMA speed", dma_speed),
+    ];
+    let mut checks = vec![check("shared DRAM", dram(device))];
+    match (checks[0].outcome.is_ok()).then(|| Bench::new(device)) {
+        Some(Ok(bench)) => checks.extend(probes.map(|(name, probe)| check(name, probe(&bench)))),
+        Some(Err(log)) => checks.push(check("building the probes", Err(log))),
+        None => {}
+    }
+    checks
+}
+
+/// A few odd bytes in each page, which finds a window that is too small or that wraps.
+fn dram(device: &Epiphany) -> Result<String, Failure> {
+    let buffers = device.connection.map.buffers.clone();
+    let pages =
+        || buffers.clone().step_by(4096).map(|page| (u64::from(page) + 1, (u64::from(page) * 0x1_0001).to_le_bytes()));
+    pages().try_for_each(|(address, pattern)| device.write(address, &pattern))?;
+    for (address, pattern) in pages() {
+        let mut found = [0; 8];
+        device.read(address, &mut found)?;
+        if found != pattern {
+            return Err(format!("{address:#x} reads {found:02x?} after {pattern:02x?} was written"));
+        }
+    }
+    Ok(format!("{} MB for buffers", buffers.len() >> 20))
+}
+
+fn core_ids(bench: &Bench) -> Result<String, Failure> {
+    let geometry = bench.device.connection.geometry;
+    let mut ids = vec![0; bench.cores() as usize];
+    bench.run("core_ids", bench.cores(), &mut ids, 0)?;
+    if !ids.iter().copied().eq((0..bench.cores()).map(|core| geometry.id(core))) {
+        return Err(format!("their ids are {ids:x?}, which are not the HDF's"));
+    }
+    Ok(format!("{} cores from id {:#x}", ids.len(), ids[0]))
+}
+
+pub(crate) fn count_errors(bench: &Bench, kernel: &str, bytes: usize) -> Result<String, Failure> {
+    let mut errors = vec![u32::MAX; bench.cores() as usize];
+    bench.run(kernel, bench.cores(), &mut errors, bytes)?;
+    if errors.iter().any(|&count| count != 0) {
+        return Err(format!("the cores read stale data this many times: {errors:?}"));
+    }
+    Ok("no stale read".into())
+}
+
+fn arithmetic(bench: &Bench) -> Result<String, Failure> {
+    // Exponents near one another and few set bits make ties and cancellation common.
+    let mut bits = std::iter::successors(Some(1u32), |x| Some(x.wrapping_mul(0x9E37_79B1).rotate_left(15) ^ 0x5555));
+    let mut next = || bits.next().unwrap_or(0);
+    let mut data: Vec<_> = (0..8 * 2048).map(|_| next() & next() & 0x807F_FFFF | (120 + next() % 16) << 23).collect();
+    bench.run("arithmetic", 2048, &mut data, 0)?;
+    for row in data.as_chunks::<8>().0 {
+        let [a, b, c, ..] = row.map(f32::from_bits);
+        let expected =
+            [a.mul_add(b, c), a + c, a * b, f32::from_bits(c as i32 as u32), row[0] as i32 as f32].map(f32::to_bits);
+        if row[3..] != expected {
+            return Err(format!(
+                "FMADD, FADD, FMUL, FIX and FLOAT of {:x?} give {:x?}, not {expected:x?}",
+                &row[..3],
+                &row[3..]
+            ));
+        }
+    }
+    Ok("2048 cases agree with the host, bit for bit".into())
+}
+
+pub(crate) fn atomics(bench: &Bench) -> Result<String, Failure> {
+    let (mut count, expected) = ([0], bench.cores() * ROUNDS);
+    bench.run("atomics", bench.cores(), &mut count, 0)?;
+    if count != [expected] {
+        return Err(format!("{expected} atomic increments came to {}", count[0]));
+    }
+    Ok(format!("{expected} atomic increments"))
+}
+
+fn recovery(bench: &Bench) -> Result<String, Failure> {
+    match bench.run("misaligned", 1, &mut [0; 2], 0) {
+        Err(failure) if failure.contains("misaligned access") || failure.contains("misaligned 4") => core_ids(bench)?,
+        Err(failure) => return Err(failure),
+        Ok(_) => return Err("a misaligned load went unnoticed".into()),
+    };
+    Ok("a misaligned load fails its launch, and the next one works".into())
+}
+
+fn launch_time(bench: &Bench) -> Result<String, Failure> {
+    let mut times = (0..21).map(|_| bench.run("empty", 1 << 10, &mut [0], 0)).collect::<Result<Vec<_>, _>>()?;
+    times.sort();
+    Ok(format!("{} µs for an empty kernel, the median of {}", times[times.len() / 2].as_micros(), times.len()))
+}
+
+fn dma_speed(bench: &Bench) -> Result<String, Failure> {
+    let mut cycles = [0];
+    bench.run("dma_cycles", 1, &mut cycles, 8192)?;
+    Ok(format!("{} cycles for 8 KB from DRAM; 30336 is the published figure", cycles[0]))
+}

@@ -1,0 +1,204 @@
+//! A sparse file stands in for the device node: an offset in it is an offset in the node.
+
+use crate::board::{Board, Site};
+use crate::chip::{Chip, Geometry};
+use crate::device::Epiphany;
+use crate::emulated::Emulated;
+use crate::selftest::{self, Bench};
+use epicl_config::{EpiphanyMode, Settings};
+use epicl_emulator::Model;
+use epicl_emulator::registers::{BASE, ILATST, SRAM_BYTES};
+use epicl_runtime::device::{Failure, SeparateMemory};
+use std::fs::File;
+use std::os::unix::fs::FileExt;
+use std::time::Duration;
+
+struct Stand {
+    _folder: tempfile::TempDir,
+    node: File,
+    settings: Settings,
+}
+
+fn hdf(chip: &str, fpga: &str, dram: &str) -> String {
+    format!(
+        "// A comment\nPLATFORM_VERSION P\n{fpga}\nNUM_CHIPS 1\nCHIP {chip}\nCHIP_ROW 32\nCHIP_COL 8\nNUM_EXT_MEMS 1\n\
+         EMEM ext-DRAM\nEMEM_BASE_ADDRESS {dram}\nEMEM_EPI_BASE 0x8e000000\nEMEM_SIZE 0x02000000\nEMEM_TYPE RDWR"
+    )
+}
+
+fn hdf_2015() -> String {
+    hdf("E16G301", "ESYS_REGS_BASE 0x70000000", "0x3e000000")
+}
+
+impl Stand {
+    fn new(node: &str, hdf: &str) -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        let (node_path, hdf_path) = (folder.path().join(node), folder.path().join("platform.hdf"));
+        std::fs::write(&hdf_path, hdf).unwrap();
+        let node = File::create_new(&node_path).unwrap();
+        node.set_len(0xA000_0000).unwrap();
+        let settings = Settings { epiphany_node: Some(node_path), epiphany_hdf: Some(hdf_path), ..Settings::default() };
+        Self { _folder: folder, node, settings }
+    }
+
+    fn open(&self) -> Result<Board, Failure> {
+        Board::open(&Site::find(&self.settings))
+    }
+
+    fn word(&self, offset: u32) -> u32 {
+        let mut bytes = [0; 4];
+        self.node.read_exact_at(&mut bytes, offset.into()).unwrap();
+        u32::from_le_bytes(bytes)
+    }
+
+    /// What the first use of the device says.
+    fn failure(&self) -> Failure {
+        crate::select(&self.settings).unwrap().allocate(1).unwrap_err()
+    }
+}
+
+#[test]
+fn copies_of_any_alignment_reach_their_place_and_no_other() {
+    let stand = Stand::new("epiphany", &hdf("E64G401", "ESYS_REGS_BASE 0x808f0f00", "0x1e000000"));
+    let mut board = stand.open().unwrap();
+    for (address, offset) in [(0x8FFF_FFE0, 0x1FFF_FFE0), (0x9CF0_7FE0, 0x9CF0_7FE0)] {
+        for (start, length) in (0..8).flat_map(|start| (0..=13).map(move |length| (start, length))) {
+            let (data, mut found, mut expected) = (Vec::from_iter(1..=length as u8), [0; 32], [0; 32]);
+            board.write(address, &found).unwrap();
+            board.write(address + start as u32, &data).unwrap();
+            expected[start..start + length].copy_from_slice(&data);
+            stand.node.read_exact_at(&mut found, offset).unwrap();
+            assert_eq!(found, expected);
+            board.read(address + start as u32, &mut found[..length]).unwrap();
+            assert_eq!(found[..length], data);
+        }
+        assert!(board.write(address, &[0; 33]).is_err());
+    }
+}
+
+fn reset_writes(hdf: &str) -> Vec<(u32, u32)> {
+    let (_, steps) = Site::find(&Stand::new("epiphany", hdf).settings).reset_sequence().unwrap().unwrap();
+    let writes = steps.into_iter().filter_map(|step| match step {
+        crate::board::Step::Write(address, word) => Some((address, word)),
+        crate::board::Step::Sleep(_) => None,
+    });
+    writes.collect()
+}
+
+#[test]
+fn the_old_resets_are_those_of_e_hal() {
+    let old = reset_writes(&hdf("E16G301", "ESYS_REGS_BASE 0x808f0f00", "0x3e000000"));
+    assert_eq!(old, [(0x808F_0F04, 0), (0x808F_0F00, 0x5000_0000), (0x88BF_0300, 1), (0x808F_0F00, 0)]);
+    let [reset, tx, rx, clock] = [0x7000_0040, 0x7000_0044, 0x7000_0048, 0x7000_004C];
+    let start = [(reset, 1), (tx, 0), (rx, 0), (clock, 7), (clock, 0), (reset, 0), (clock, 7), (tx, 1), (rx, 1)];
+    let divider = [(tx, 0x51), (0x88BF_0300, 1), (tx, 1)];
+    let links = [(0x11, 0x80AF_0304), (0x91, 0x8CAF_0304), (0xD1, 0x888F_0304)];
+    let links = links.map(|(route, link)| [(tx, route), (link, 0xFFF), (link + 4, 0xFFF)]).concat();
+    let expected = [&start[..], &divider, &links, &[(tx, 1), (0x808F_0400, 0x40_0000), (0x808F_0700, 2)]].concat();
+    assert_eq!(reset_writes(&hdf_2015())[..expected.len()], expected);
+    let stand = Stand::new("epiphany", &hdf_2015());
+    stand.open().unwrap();
+    assert_eq!([clock, tx, 0x88BF_0300, 0x8CBF_0400].map(|offset| stand.word(offset)), [7, 1, 1, 0x40_0000]);
+}
+
+#[test]
+fn each_problem_names_its_cause_and_cure() {
+    let plain = hdf("E16G301", "", "0x8e000000");
+    let cases = [
+        ("mesh0", plain.clone(), "the driver did not reset the Epiphany"),
+        ("epiphany", plain.clone(), "needs the HDF of eSDK 2014.11 or 2015.1"),
+        ("mesh0", plain.replace("CHIP_ROW 32", "CHIP_ROW 63"), "line 6: CHIP_ROW is `63`, but must be 1 to 60"),
+        ("mesh0", plain.replace("E16G301", "E9"), "line 5: CHIP is `E9`"),
+        ("mesh0", plain.replace("NUM_CHIPS", "CHIPS"), "line 4: unknown key `CHIPS`"),
+        ("mesh0", plain.replace("0x02000000", "0x1000"), "must give 4 MB or more"),
+        ("mesh0", String::new(), "CHIP is missing. Mend it"),
+    ];
+    for (node, hdf, expected) in cases {
+        let failure = Stand::new(node, &hdf).failure();
+        assert!(failure.contains(expected), "{failure}");
+    }
+    let mut stand = Stand::new("epiphany", &format!("\u{feff}{}", hdf_2015().replace('\n', "\r\n")));
+    let holder = stand.open().unwrap();
+    assert!(stand.failure().contains("another process holds the Epiphany"));
+    assert!(selftest::diagnose(&stand.settings)[1].outcome.is_err());
+    drop(holder);
+    stand.settings.epiphany_node.as_mut().unwrap().set_file_name("absent");
+    assert!(crate::select(&stand.settings).is_none());
+    stand.settings.epiphany = EpiphanyMode::Board;
+    assert!(stand.failure().contains("Load the kernel's `epiphany` driver"));
+}
+
+#[test]
+fn a_chip_that_never_answers_fails_the_launch() {
+    let stand = Stand::new("epiphany", &hdf_2015());
+    let device = crate::select(&stand.settings).unwrap();
+    assert!(selftest::atomics(&Bench::new(&device).unwrap()).unwrap_err().contains("no answer came from the cores"));
+}
+
+/// The board's code on one side of the file, and an emulated chip on the other.
+struct Wired {
+    board: Board,
+    node: File,
+    chip: Emulated,
+}
+
+impl Wired {
+    /// The mesh address, the offset in the node and the size of the memory that the probes below use.
+    fn memories() -> impl Iterator<Item = (u32, u32, u32)> {
+        let cores = (0..16).map(|core| Geometry::parallella(Model::E16).address(core, 0));
+        cores.map(|address| (address, address, SRAM_BYTES)).chain([(0x8E00_0000, 0x3E00_0000, 3 << 20)])
+    }
+}
+
+impl Chip for Wired {
+    fn read(&mut self, address: u32, bytes: &mut [u8]) -> Result<(), Failure> {
+        self.board.read(address, bytes)
+    }
+
+    fn write(&mut self, address: u32, bytes: &[u8]) -> Result<(), Failure> {
+        self.board.write(address, bytes)
+    }
+
+    fn reset(&mut self) -> Result<(), Failure> {
+        self.board.reset().and(self.chip.reset())
+    }
+
+    fn pause(&mut self, waited: Duration) -> Result<(), Failure> {
+        for (address, offset, length) in Self::memories() {
+            let mut bytes = vec![0; length as usize];
+            self.node.read_exact_at(&mut bytes, offset.into()).unwrap();
+            self.chip.write(address, &bytes)?;
+        }
+        for (core, ..) in Self::memories().take(16) {
+            let (register, mut bits) = (core + BASE + ILATST, [0; 4]);
+            self.node.read_exact_at(&mut bits, register.into()).unwrap();
+            self.node.write_all_at(&[0; 4], register.into()).unwrap();
+            self.chip.write(register, &bits)?;
+        }
+        self.chip.pause(waited)?;
+        for (address, offset, length) in Self::memories() {
+            let mut bytes = vec![0; length as usize];
+            self.chip.read(address, &mut bytes)?;
+            self.node.write_all_at(&bytes, offset.into()).unwrap();
+        }
+        self.board.pause(waited)
+    }
+}
+
+#[test]
+fn kernels_run_through_the_mapped_node() {
+    let stand = Stand::new("epiphany", &hdf_2015());
+    let geometry = Site::find(&stand.settings).geometry();
+    let connect = move || {
+        let wired = Wired {
+            board: stand.open()?,
+            node: stand.node.try_clone().unwrap(),
+            chip: Emulated::new(Model::E16, None),
+        };
+        Ok(Box::new(wired) as _)
+    };
+    let device = Epiphany::new(geometry, false, None, Box::new(connect));
+    let bench = Bench::new(&device).unwrap();
+    selftest::atomics(&bench).unwrap();
+    selftest::count_errors(&bench, "dma", 1 << 20).unwrap();
+}
