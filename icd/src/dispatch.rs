@@ -1,0 +1,103 @@
+//! The table through which the loader reaches the entry points, and the lookup of those of extensions.
+
+use std::ffi::c_char;
+
+use opencl_sys::cl_icd::cl_icd_dispatch;
+
+use crate::api::{self, kernel, launch, platform, program, queue, usm};
+use crate::arguments::text;
+use crate::handle::Handle;
+use crate::platform::Platform;
+
+/// Our signatures name each pointer by what it leads to. To C they are those of the slots.
+macro_rules! slot {
+    ($function:expr) => {
+        // SAFETY: a function's address is a valid function pointer.
+        unsafe { std::mem::transmute($function as *const ()) }
+    };
+}
+
+macro_rules! table {
+    ($($module:ident: $($name:ident)*;)*) => {
+        cl_icd_dispatch {
+            $($($name: slot!(api::$module::$name),)*)*
+            clGetKernelSubGroupInfoKHR: slot!(kernel::clGetKernelSubGroupInfo),
+            clGetExtensionFunctionAddress: slot!(clGetExtensionFunctionAddress),
+            clGetExtensionFunctionAddressForPlatform: slot!(clGetExtensionFunctionAddressForPlatform),
+        }
+    };
+}
+
+#[allow(clippy::missing_transmute_annotations, reason = "each slot has its own type")]
+pub static TABLE: cl_icd_dispatch = table! {
+    absent: clCreatePipe clCreateProgramWithBuiltInKernels clGetPipeInfo clSetDefaultDeviceCommandQueue
+        clSetProgramReleaseCallback clCreateFromGLBuffer clCreateFromGLTexture clCreateFromGLTexture2D
+        clCreateFromGLTexture3D clCreateFromGLRenderbuffer clCreateEventFromGLsyncKHR clGetGLObjectInfo
+        clGetGLTextureInfo clGetGLContextInfoKHR clEnqueueAcquireGLObjects clEnqueueReleaseGLObjects
+        clCreateFromEGLImageKHR clCreateEventFromEGLSyncKHR clEnqueueAcquireEGLObjectsKHR clEnqueueReleaseEGLObjectsKHR
+        clCreateFromD3D10BufferKHR clCreateFromD3D10Texture2DKHR clCreateFromD3D10Texture3DKHR
+        clGetDeviceIDsFromD3D10KHR clEnqueueAcquireD3D10ObjectsKHR clEnqueueReleaseD3D10ObjectsKHR
+        clCreateFromD3D11BufferKHR clCreateFromD3D11Texture2DKHR clCreateFromD3D11Texture3DKHR
+        clGetDeviceIDsFromD3D11KHR clEnqueueAcquireD3D11ObjectsKHR clEnqueueReleaseD3D11ObjectsKHR
+        clCreateFromDX9MediaSurfaceKHR clGetDeviceIDsFromDX9MediaAdapterKHR clEnqueueAcquireDX9MediaSurfacesKHR
+        clEnqueueReleaseDX9MediaSurfacesKHR clCreateSubDevicesEXT clRetainDeviceEXT clReleaseDeviceEXT;
+    buffer: clCreateBuffer clCreateBufferWithProperties clCreateSubBuffer clEnqueueMapBuffer clEnqueueReadBuffer
+        clEnqueueWriteBuffer clEnqueueCopyBuffer clEnqueueFillBuffer clEnqueueReadBufferRect clEnqueueWriteBufferRect
+        clEnqueueCopyBufferRect;
+    context: clCreateContext clCreateContextFromType clRetainContext clReleaseContext clSetContextDestructorCallback
+        clGetContextInfo;
+    device: clCreateSubDevices clRetainDevice clReleaseDevice clGetDeviceAndHostTimer clGetHostTimer;
+    device_info: clGetDeviceInfo;
+    event: clCreateUserEvent clRetainEvent clReleaseEvent clSetUserEventStatus clWaitForEvents clSetEventCallback
+        clGetEventInfo clGetEventProfilingInfo;
+    image: clCreateImage clCreateImageWithProperties clCreateImage2D clCreateImage3D clEnqueueMapImage
+        clGetSupportedImageFormats clEnqueueReadImage clEnqueueWriteImage clEnqueueCopyImage clEnqueueCopyImageToBuffer
+        clEnqueueCopyBufferToImage clEnqueueFillImage clGetImageInfo;
+    kernel: clCreateKernel clCloneKernel clRetainKernel clReleaseKernel clCreateKernelsInProgram clSetKernelArg
+        clSetKernelArgSVMPointer clSetKernelExecInfo clGetKernelSubGroupInfo clGetKernelInfo clGetKernelWorkGroupInfo
+        clGetKernelArgInfo;
+    launch: clEnqueueNDRangeKernel clEnqueueTask clEnqueueNativeKernel clGetKernelSuggestedLocalWorkSize;
+    memory: clRetainMemObject clReleaseMemObject clSetMemObjectDestructorCallback clEnqueueUnmapMemObject
+        clEnqueueMigrateMemObjects clGetMemObjectInfo;
+    platform: clGetPlatformIDs clGetDeviceIDs clUnloadPlatformCompiler clUnloadCompiler clGetPlatformInfo;
+    program: clCreateProgramWithSource clCreateProgramWithIL clCreateProgramWithBinary clRetainProgram clReleaseProgram
+        clSetProgramSpecializationConstant clBuildProgram clCompileProgram clGetProgramInfo clLinkProgram
+        clGetProgramBuildInfo;
+    queue: clCreateCommandQueue clCreateCommandQueueWithProperties clRetainCommandQueue clReleaseCommandQueue
+        clSetCommandQueueProperty clFlush clFinish clEnqueueMarker clEnqueueBarrier clEnqueueWaitForEvents
+        clEnqueueMarkerWithWaitList clEnqueueBarrierWithWaitList clGetCommandQueueInfo;
+    sampler: clCreateSampler clCreateSamplerWithProperties clRetainSampler clReleaseSampler clGetSamplerInfo;
+    svm: clSVMAlloc clSVMFree clEnqueueSVMFree clEnqueueSVMMemcpy clEnqueueSVMMemFill clEnqueueSVMMap clEnqueueSVMUnmap
+        clEnqueueSVMMigrateMem;
+};
+
+pub unsafe extern "C" fn clGetExtensionFunctionAddress(name: *const c_char) -> *const () {
+    match unsafe { text(name) }.unwrap_or_default().as_str() {
+        "clIcdGetPlatformIDsKHR" => platform::clGetPlatformIDs as _,
+        "clGetPlatformInfo" => platform::clGetPlatformInfo as _,
+        "clCreateCommandQueueWithPropertiesKHR" => queue::clCreateCommandQueueWithProperties as _,
+        "clCreateProgramWithILKHR" => program::clCreateProgramWithIL as _,
+        "clGetKernelSubGroupInfoKHR" => kernel::clGetKernelSubGroupInfo as _,
+        "clGetKernelSuggestedLocalWorkSizeKHR" => launch::clGetKernelSuggestedLocalWorkSize as _,
+        "clSetKernelArgMemPointerINTEL" => kernel::clSetKernelArgSVMPointer as _,
+        "clHostMemAllocINTEL" => usm::clHostMemAllocINTEL as _,
+        "clDeviceMemAllocINTEL" => usm::clDeviceMemAllocINTEL as _,
+        "clSharedMemAllocINTEL" => usm::clSharedMemAllocINTEL as _,
+        "clMemFreeINTEL" => usm::clMemFreeINTEL as _,
+        "clMemBlockingFreeINTEL" => usm::clMemBlockingFreeINTEL as _,
+        "clGetMemAllocInfoINTEL" => usm::clGetMemAllocInfoINTEL as _,
+        "clEnqueueMemcpyINTEL" => usm::clEnqueueMemcpyINTEL as _,
+        "clEnqueueMemFillINTEL" => usm::clEnqueueMemFillINTEL as _,
+        "clEnqueueMemsetINTEL" => usm::clEnqueueMemsetINTEL as _,
+        "clEnqueueMigrateMemINTEL" => usm::clEnqueueMigrateMemINTEL as _,
+        "clEnqueueMemAdviseINTEL" => usm::clEnqueueMemAdviseINTEL as _,
+        _ => std::ptr::null(),
+    }
+}
+
+unsafe extern "C" fn clGetExtensionFunctionAddressForPlatform(
+    platform: Handle<Platform>,
+    name: *const c_char,
+) -> *const () {
+    if platform.get().is_ok() { unsafe { clGetExtensionFunctionAddress(name) } } else { std::ptr::null() }
+}

@@ -1,0 +1,79 @@
+//! The one platform, and the list of its devices. Nothing here is ever torn down.
+
+use std::sync::{Arc, OnceLock};
+
+use epicl_config::settings;
+use epicl_runtime::device::{Device, HostMemory};
+use epicl_runtime::process::{self, PerProcess};
+use epicl_runtime::{DeviceObject, Header, Result, ensure};
+use opencl_sys::{
+    CL_DEVICE_NOT_FOUND, CL_DEVICE_TYPE_ACCELERATOR, CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_CUSTOM,
+    CL_DEVICE_TYPE_DEFAULT, CL_DEVICE_TYPE_GPU, CL_INVALID_DEVICE_TYPE, cl_device_type,
+};
+
+use crate::handle::Object;
+
+#[repr(C)]
+pub struct Platform {
+    header: Header,
+    /// The CPU, which is the default, comes first.
+    pub devices: Vec<Arc<DeviceObject>>,
+}
+
+fn cpu() -> &'static (Arc<dyn Device>, Arc<dyn HostMemory>) {
+    static CPU: PerProcess<(Arc<dyn Device>, Arc<dyn HostMemory>)> = PerProcess::new();
+    CPU.get_or_init(|| epicl_device_cpu::open(settings()))
+}
+
+pub fn host_memory() -> Arc<dyn HostMemory> {
+    cpu().1.clone()
+}
+
+pub fn device_type(device: &DeviceObject) -> cl_device_type {
+    if device.target().is_cpu() { CL_DEVICE_TYPE_CPU } else { CL_DEVICE_TYPE_ACCELERATOR }
+}
+
+fn log(sentence: &dyn std::fmt::Display) {
+    if settings().log {
+        process::log(format_args!("{sentence}"));
+    }
+}
+
+impl Platform {
+    pub fn get() -> &'static Self {
+        static PLATFORM: OnceLock<Arc<Platform>> = OnceLock::new();
+        PLATFORM.get_or_init(Self::open)
+    }
+
+    fn open() -> Arc<Self> {
+        // The hook belongs to this library's own copy of the standard library. A panic is reported as a call's error.
+        std::panic::set_hook(Box::new(|panic| log(panic)));
+        process::watch_for_fork();
+        settings().problems.iter().for_each(|problem| log(problem));
+        let mut devices = vec![DeviceObject::root(cpu().0.clone(), Box::new(|| Ok(cpu().0.clone())))];
+        if let Some(device) = epicl_device_epiphany::open(settings()) {
+            let reopen = || epicl_device_epiphany::open(settings()).ok_or_else(|| "the Epiphany is gone".into());
+            devices.push(DeviceObject::root(device, Box::new(reopen)));
+        }
+        for device in &devices {
+            device.clone().publish();
+        }
+        let platform = Arc::new(Self { header: Header::default(), devices });
+        platform.clone().publish();
+        platform
+    }
+
+    pub fn devices_of_type(&self, wanted: cl_device_type) -> Result<Vec<Arc<DeviceObject>>> {
+        const TYPES: cl_device_type = CL_DEVICE_TYPE_DEFAULT
+            | CL_DEVICE_TYPE_CPU
+            | CL_DEVICE_TYPE_GPU
+            | CL_DEVICE_TYPE_ACCELERATOR
+            | CL_DEVICE_TYPE_CUSTOM;
+        let is_valid = wanted == CL_DEVICE_TYPE_ALL || (wanted != 0 && wanted & !TYPES == 0);
+        ensure!(is_valid, CL_INVALID_DEVICE_TYPE, "{wanted:#x} is not a device type");
+        let wanted = if wanted & CL_DEVICE_TYPE_DEFAULT != 0 { wanted | CL_DEVICE_TYPE_CPU } else { wanted };
+        let found: Vec<_> = self.devices.iter().filter(|device| device_type(device) & wanted != 0).cloned().collect();
+        ensure!(!found.is_empty(), CL_DEVICE_NOT_FOUND, "no device has the type {wanted:#x}");
+        Ok(found)
+    }
+}

@@ -1,0 +1,133 @@
+//! The work that a queue can hold.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use opencl_sys::{
+    CL_INVALID_VALUE, CL_MEM_COPY_OVERLAP, CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED, CL_MIGRATE_MEM_OBJECT_HOST,
+    cl_mem_migration_flags,
+};
+use smallvec::SmallVec;
+
+use crate::launch::KernelLaunch;
+use crate::memory::{self, Access, Need, Place, Region};
+use crate::{Memory, Queue, Result, ensure};
+
+const MAX_PATTERN_BYTES: usize = 128;
+
+/// Checked work, holding all that it needs.
+pub struct Command(Work);
+
+enum Work {
+    Nothing,
+    Launch(KernelLaunch),
+    Copy { from: Place, to: Place, region: Region },
+    Fill { to: Place, region: Region, pattern: SmallVec<[u8; 16]> },
+    HostAccess { object: Arc<Memory>, bytes: Range<usize>, access: Access },
+    Migrate { objects: Vec<Arc<Memory>>, to_host: bool, access: Access },
+    Call { objects: Vec<Arc<Memory>>, function: Box<dyn FnOnce() + Send> },
+}
+
+impl Command {
+    pub fn marker() -> Self {
+        Self(Work::Nothing)
+    }
+
+    pub(crate) fn launch(launch: KernelLaunch) -> Self {
+        Self(Work::Launch(launch))
+    }
+
+    /// A read or a write. Both layouts must be those of `region`.
+    pub fn transfer(from: Place, to: Place, region: Region) -> Self {
+        Self(Work::Copy { from, to, region })
+    }
+
+    /// As [`Command::transfer`], between places that must not overlap.
+    pub fn copy(from: Place, to: Place, region: Region) -> Result<Self> {
+        ensure!(!from.overlaps(region, &to, region), CL_MEM_COPY_OVERLAP, "the source and the destination overlap");
+        Ok(Self::transfer(from, to, region))
+    }
+
+    pub fn check_pattern(pattern_bytes: usize, offset: usize, size: usize) -> Result<()> {
+        let is_valid = pattern_bytes.is_power_of_two() && pattern_bytes <= MAX_PATTERN_BYTES;
+        ensure!(
+            is_valid,
+            CL_INVALID_VALUE,
+            "the pattern's size {pattern_bytes} is not a power of two up to {MAX_PATTERN_BYTES}"
+        );
+        let is_aligned = (offset | size).is_multiple_of(pattern_bytes);
+        ensure!(
+            is_aligned,
+            CL_INVALID_VALUE,
+            "the start or the size is not a multiple of the pattern's {pattern_bytes} bytes"
+        );
+        Ok(())
+    }
+
+    pub fn fill(to: Place, region: Region, pattern: &[u8]) -> Result<Self> {
+        Self::check_pattern(pattern.len(), 0, region.0[0])?;
+        Ok(Self(Work::Fill { to, region, pattern: pattern.into() }))
+    }
+
+    /// A map or an unmap.
+    pub fn host_access(object: Arc<Memory>, bytes: Range<usize>, access: Access) -> Self {
+        Self(Work::HostAccess { object, bytes, access })
+    }
+
+    pub fn migrate(queue: &Queue, objects: Vec<Arc<Memory>>, flags: cl_mem_migration_flags) -> Result<Self> {
+        Self::check_migration_flags(flags)?;
+        let residency = queue.context.engines[queue.device_index].residency.as_ref();
+        let residency = residency.filter(|_| flags & CL_MIGRATE_MEM_OBJECT_HOST == 0);
+        if let Some(residency) = residency {
+            residency.check_fit(objects.iter())?;
+        }
+        let access =
+            if flags & CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED != 0 { Access::Overwrite } else { Access::Read };
+        Ok(Self(Work::Migrate { objects, to_host: residency.is_none(), access }))
+    }
+
+    pub fn check_migration_flags(flags: cl_mem_migration_flags) -> Result<()> {
+        let unknown = flags & !(CL_MIGRATE_MEM_OBJECT_HOST | CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED);
+        ensure!(unknown == 0, CL_INVALID_VALUE, "{unknown:#x} are not migration flags");
+        Ok(())
+    }
+
+    /// Calls `function` once `objects` are current on the host.
+    pub fn call(objects: Vec<Arc<Memory>>, function: impl FnOnce() + Send + 'static) -> Self {
+        Self(Work::Call { objects, function: Box::new(function) })
+    }
+
+    /// Such code may need a lock that a waiting thread holds, so it runs on one of ours.
+    pub(crate) fn calls_application(&self) -> bool {
+        matches!(self.0, Work::Call { .. })
+    }
+
+    /// Gives how long it took, if by an emulated clock.
+    #[inline]
+    pub(crate) fn run(self, queue: &Queue) -> Result<Option<u64>> {
+        let context = &queue.context;
+        let all_on_host = |objects: &[Arc<Memory>], access| {
+            objects.iter().try_for_each(|object| object.use_on_host(&(0..object.size), access))
+        };
+        match self.0 {
+            Work::Nothing => {}
+            Work::Launch(launch) => return launch.run(queue),
+            Work::Copy { from, to, region } => memory::copy(context, &from, &to, region)?,
+            Work::Fill { to, region, pattern } => memory::fill(context, &to, region, &pattern)?,
+            Work::HostAccess { object, bytes, access } => object.use_on_host(&bytes, access)?,
+            Work::Migrate { objects, to_host, access } => match &context.residency {
+                Some(residency) if !to_host => {
+                    let needs: Vec<_> =
+                        objects.iter().map(|memory| Need { memory, access, pinned_image: None }).collect();
+                    residency.use_on_device(&needs, |_| ())?;
+                }
+                _ => all_on_host(&objects, access)?,
+            },
+            Work::Call { objects, function } => {
+                all_on_host(&objects, Access::ReadWrite)?;
+                function();
+            }
+        }
+        Ok(None)
+    }
+}

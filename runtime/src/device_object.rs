@@ -1,0 +1,133 @@
+//! Devices and sub-devices as the application names them.
+
+use std::sync::Arc;
+
+use epicl_abi::Target;
+use epicl_compiler_driver::Compiler;
+use opencl_sys::{
+    CL_DEVICE_NOT_AVAILABLE, CL_DEVICE_PARTITION_FAILED, CL_INVALID_DEVICE_PARTITION_COUNT, CL_INVALID_VALUE,
+};
+
+use crate::device::{Device, Failure, Properties};
+use crate::memory::Residency;
+use crate::process::PerProcess;
+use crate::{Header, Result, ensure, error};
+
+type Reopen = Box<dyn Fn() -> Result<Arc<dyn Device>, Failure> + Send + Sync>;
+
+/// A device as this process has it open.
+pub(crate) struct Engine {
+    pub device: Arc<dyn Device>,
+    pub compiler: Arc<Compiler>,
+    /// Present where the device has memory of its own.
+    pub residency: Option<Arc<Residency>>,
+}
+
+impl Engine {
+    fn new(device: Arc<dyn Device>) -> Arc<Self> {
+        let residency = device.separate_memory().is_some().then(|| Arc::new(Residency::new(device.clone())));
+        Arc::new(Self { compiler: Compiler::new(device.properties().target), device, residency })
+    }
+}
+
+pub enum Partition {
+    Equally(u32),
+    ByCounts(Vec<u32>),
+}
+
+enum Source {
+    Root(PerProcess<Result<Arc<Engine>, Failure>>, Reopen),
+    Part { parent: Arc<DeviceObject>, engine: Arc<Engine>, scheme: Arc<Partition> },
+}
+
+#[repr(C)]
+pub struct DeviceObject {
+    header: Header,
+    pub properties: Properties,
+    source: Source,
+}
+
+impl DeviceObject {
+    /// `reopen` serves a child process, in which the handle stays good.
+    pub fn root(device: Arc<dyn Device>, reopen: Reopen) -> Arc<Self> {
+        let properties = device.properties().clone();
+        let engine = PerProcess::new();
+        let _ = engine.get_or_init(|| Ok(Engine::new(device)));
+        Arc::new(Self { header: Header::default(), properties, source: Source::Root(engine, reopen) })
+    }
+
+    pub(crate) fn engine(&self) -> Result<Arc<Engine>> {
+        match &self.source {
+            Source::Root(engine, reopen) => engine
+                .get_or_init(|| reopen().map(Engine::new))
+                .clone()
+                .map_err(|why| error!(CL_DEVICE_NOT_AVAILABLE, "{why}")),
+            Source::Part { engine, .. } => Ok(engine.clone()),
+        }
+    }
+
+    pub fn target(&self) -> Target {
+        self.properties.target
+    }
+
+    pub fn supports(&self, feature: &str) -> bool {
+        epicl_abi::features::supports(self.target(), feature)
+    }
+
+    /// Images, shared virtual memory and native kernels all need this.
+    pub fn shares_host_memory(&self) -> bool {
+        self.target().is_cpu()
+    }
+
+    /// The device that this one is part of, and how it was cut.
+    pub fn parent(&self) -> Option<(&Arc<Self>, &Partition)> {
+        match &self.source {
+            Source::Root(..) => None,
+            Source::Part { parent, scheme, .. } => Some((parent, scheme)),
+        }
+    }
+
+    /// Itself, its parent, and so on.
+    pub fn lineage(&self) -> impl Iterator<Item = &Self> {
+        std::iter::successors(Some(self), |device| device.parent().map(|(parent, _)| &**parent))
+    }
+
+    pub fn max_sub_devices(&self) -> u32 {
+        let units = self.properties.compute_units;
+        if self.target().is_cpu() && units > 1 { units } else { 0 }
+    }
+
+    /// The compute units of each sub-device that `scheme` makes.
+    pub fn part_sizes(&self, scheme: &Partition) -> Result<Vec<u32>> {
+        let units = self.max_sub_devices();
+        ensure!(units > 0, CL_INVALID_VALUE, "{} cannot be partitioned", self.properties.name);
+        match *scheme {
+            Partition::Equally(each) => {
+                ensure!(each > 0, CL_INVALID_VALUE, "a sub-device needs a compute unit");
+                ensure!(each <= units, CL_DEVICE_PARTITION_FAILED, "the device has only {units} compute units");
+                Ok(vec![each; (units / each) as usize])
+            }
+            Partition::ByCounts(ref counts) => {
+                let total: u64 = counts.iter().copied().map(u64::from).sum();
+                ensure!(
+                    (1..=units.into()).contains(&total),
+                    CL_INVALID_DEVICE_PARTITION_COUNT,
+                    "the counts add up to {total}, and the device has {units} compute units"
+                );
+                Ok(counts.clone())
+            }
+        }
+    }
+
+    pub fn partition(self: &Arc<Self>, scheme: Partition) -> Result<Vec<Arc<Self>>> {
+        let parts = self.engine()?.device.partition(&self.part_sizes(&scheme)?);
+        let parts = parts.ok_or_else(|| error!(CL_DEVICE_PARTITION_FAILED, "the device could not be partitioned"))?;
+        let scheme = Arc::new(scheme);
+        let part = |device: Arc<dyn Device>| {
+            let properties = device.properties().clone();
+            let source = Source::Part { parent: self.clone(), engine: Engine::new(device), scheme: scheme.clone() };
+            Arc::new(Self { header: Header::default(), properties, source })
+        };
+        Ok(parts.into_iter().map(part).collect())
+    }
+}

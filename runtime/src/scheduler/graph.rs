@@ -1,0 +1,308 @@
+//! The dependency graph of all unfinished commands and user events. It knows nothing of threads.
+//!
+//! A node waits for its wait list, whose failure it inherits, and for its place in its queue, whose failure it does
+//! not. Nothing that the application can observe is dropped in here, because the scheduler's lock is held.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use opencl_sys::{CL_COMPLETE, CL_RUNNING, CL_SUBMITTED, cl_command_type, cl_int};
+use smallvec::SmallVec;
+
+use super::slab::Slab;
+use crate::{Command, Error, Event, Order, Queue, Stage};
+
+/// The commands of one out-of-order queue that executors run at once. Each may use every core.
+const MAX_RUNNING_PER_LANE: u32 = 2;
+
+pub type Callback = Box<dyn FnOnce(cl_int) + Send>;
+
+/// Names a node for ever: once the node has ended, the id finds nothing.
+#[derive(Clone, Copy)]
+pub struct NodeId {
+    place: usize,
+    pub serial: u64,
+}
+
+#[derive(Clone, Copy)]
+pub struct LaneId(usize);
+
+pub struct Submission<'a> {
+    pub command: Command,
+    pub order: Order,
+    pub waits: &'a [&'a Event],
+    pub event_type: Option<cl_command_type>,
+}
+
+/// What a command's node keeps alive. It passes to the thread that runs the command.
+pub struct Holders {
+    pub queue: Arc<Queue>,
+    pub event: Option<Arc<Event>>,
+}
+
+pub struct Job {
+    pub node: NodeId,
+    pub command: Command,
+    pub holders: Holders,
+    /// An event of its wait list failed.
+    pub is_doomed: bool,
+}
+
+struct Edge {
+    to: u32,
+    carries_failure: bool,
+}
+
+#[derive(Default)]
+struct Node {
+    serial: u64,
+    /// A user event has none.
+    lane: Option<LaneId>,
+    work: Option<(Command, Holders)>,
+    unmet: u32,
+    is_doomed: bool,
+    after_all_earlier: bool,
+    /// A thread sleeps until this ends.
+    is_watched: bool,
+    dependents: SmallVec<[Edge; 2]>,
+    callbacks: Vec<(cl_int, Callback)>,
+}
+
+/// The state of one queue.
+#[derive(Default)]
+struct Lane {
+    /// Every later command waits for this one. In an in-order queue it is the latest.
+    barrier: Option<NodeId>,
+    /// With the barrier, these come after every unfinished command of the queue.
+    since_barrier: Vec<NodeId>,
+    ready: VecDeque<NodeId>,
+    running: u32,
+    is_listed: bool,
+    unreported: Option<Error>,
+}
+
+#[derive(Default)]
+pub struct Graph {
+    nodes: Slab<Node>,
+    lanes: Slab<Lane>,
+    /// Holds every lane that has a ready command.
+    listed: VecDeque<LaneId>,
+    /// The serial number of the latest node.
+    pub latest: u64,
+    /// Nodes up to this serial number are flushed.
+    pub horizon: u64,
+    /// Callbacks to call, each with its status.
+    pub due: VecDeque<(Callback, cl_int)>,
+}
+
+impl Graph {
+    pub fn add_lane(&mut self) -> LaneId {
+        LaneId(self.lanes.insert(Lane::default()))
+    }
+
+    pub fn remove_lane(&mut self, lane: LaneId) {
+        self.listed.retain(|listed| listed.0 != lane.0);
+        self.lanes.remove(lane.0);
+    }
+
+    pub fn is_live(&self, id: NodeId) -> bool {
+        is_live(&self.nodes, id)
+    }
+
+    fn next_id(&mut self) -> NodeId {
+        self.latest += 1;
+        NodeId { place: self.nodes.vacancy(), serial: self.latest }
+    }
+
+    pub fn add_user_event(&mut self) -> NodeId {
+        let id = self.next_id();
+        self.nodes.insert(Node { serial: id.serial, ..Node::default() });
+        id
+    }
+
+    #[inline]
+    pub fn add(&mut self, queue: &Arc<Queue>, submission: Submission) -> (NodeId, Option<Arc<Event>>) {
+        let Submission { command, mut order, waits, event_type } = submission;
+        if queue.is_in_order() {
+            order = Order { after_all_earlier: true, before_all_later: true };
+        }
+        let id = self.next_id();
+        let (nodes, lane) = (&mut self.nodes, &mut self.lanes[queue.lane.0]);
+        let mut unmet = 0;
+        let mut after = |earlier: NodeId, carries_failure| {
+            if is_live(nodes, earlier) {
+                nodes[earlier.place].dependents.push(Edge { to: id.place as u32, carries_failure });
+                unmet += 1;
+            }
+        };
+        waits.iter().for_each(|event| after(event.node, true));
+        if let Some(barrier) = lane.barrier {
+            after(barrier, false);
+        }
+        if order.after_all_earlier {
+            lane.since_barrier.drain(..).for_each(|earlier| after(earlier, false));
+        }
+        if order.before_all_later {
+            lane.barrier = Some(id);
+        } else {
+            if lane.since_barrier.len() == lane.since_barrier.capacity() {
+                lane.since_barrier.retain(|&earlier| is_live(nodes, earlier));
+                lane.since_barrier.reserve(lane.since_barrier.len());
+            }
+            lane.since_barrier.push(id);
+        }
+        let event = event_type.map(|command_type| Event::of_command(queue.clone(), command_type, id));
+        nodes.insert(Node {
+            serial: id.serial,
+            lane: Some(queue.lane),
+            work: Some((command, Holders { queue: queue.clone(), event: event.clone() })),
+            unmet,
+            is_doomed: waits.iter().any(|event| event.status() < CL_COMPLETE),
+            after_all_earlier: order.after_all_earlier,
+            ..Node::default()
+        });
+        if unmet == 0 {
+            self.make_ready(id.place);
+        }
+        (id, event)
+    }
+
+    /// A node that ends after all the commands now in the queue, if there is any.
+    pub fn end_of(&mut self, queue: &Arc<Queue>) -> Option<NodeId> {
+        let lane = &self.lanes[queue.lane.0];
+        if lane.since_barrier.is_empty() {
+            return lane.barrier;
+        }
+        let order = Order { after_all_earlier: true, before_all_later: false };
+        Some(self.add(queue, Submission { command: Command::marker(), order, waits: &[], event_type: None }).0)
+    }
+
+    fn make_ready(&mut self, place: usize) {
+        let node = &mut self.nodes[place];
+        let (_, holders) = node.work.as_ref().expect("only a command has dependencies");
+        let lane_id = holders.queue.lane;
+        if let Some(event) = &holders.event {
+            event.stamp(Stage::Submitted);
+            announce(event, CL_SUBMITTED, &mut node.callbacks, &mut self.due);
+        }
+        let lane = &mut self.lanes[lane_id.0];
+        lane.ready.push_back(NodeId { place, serial: node.serial });
+        if !std::mem::replace(&mut lane.is_listed, true) {
+            self.listed.push_back(lane_id);
+        }
+    }
+
+    /// The position in `listed` of a lane with a command for an executor.
+    fn find_flushed(&mut self) -> Option<usize> {
+        let mut position = 0;
+        while let Some(id) = self.listed.get(position) {
+            let lane = &mut self.lanes[id.0];
+            match lane.ready.front() {
+                None => {
+                    lane.is_listed = false;
+                    self.listed.swap_remove_front(position);
+                }
+                Some(next) if next.serial <= self.horizon && lane.running < MAX_RUNNING_PER_LANE => {
+                    return Some(position);
+                }
+                Some(_) => position += 1,
+            }
+        }
+        None
+    }
+
+    pub fn has_flushed_work(&mut self) -> bool {
+        self.find_flushed().is_some()
+    }
+
+    /// Takes any flushed command that is ready. Queues take turns.
+    pub fn take_flushed(&mut self) -> Option<Job> {
+        let position = self.find_flushed()?;
+        let lane = self.listed.swap_remove_front(position)?;
+        self.listed.push_back(lane);
+        Some(self.take(lane))
+    }
+
+    /// Takes a ready command that `goal` is sure to wait for. A waiter runs no other, since that might never end.
+    #[inline]
+    pub fn take_towards(&mut self, goal: NodeId) -> Option<Job> {
+        let node = &self.nodes[goal.place];
+        let lane = node.lane?;
+        let next = self.lanes[lane.0].ready.front()?;
+        let is_awaited = next.serial == goal.serial || (node.after_all_earlier && next.serial < goal.serial);
+        let (command, _) = self.nodes[next.place].work.as_ref()?;
+        (is_awaited && !command.calls_application()).then(|| self.take(lane))
+    }
+
+    #[inline]
+    fn take(&mut self, lane: LaneId) -> Job {
+        let lane = &mut self.lanes[lane.0];
+        let id = lane.ready.pop_front().expect("the caller saw a ready command");
+        lane.running += 1;
+        let node = &mut self.nodes[id.place];
+        let (command, holders) = node.work.take().expect("a ready node has its command");
+        if let (Some(event), false) = (&holders.event, node.is_doomed) {
+            announce(event, CL_RUNNING, &mut node.callbacks, &mut self.due);
+        }
+        Job { node: id, command, holders, is_doomed: node.is_doomed }
+    }
+
+    /// Removes a node that ran, or a user event. Tells whether a thread sleeps on it.
+    pub fn end(&mut self, id: NodeId, event: Option<&Event>, status: cl_int) -> bool {
+        let node = &mut self.nodes[id.place];
+        if let Some(event) = event {
+            announce(event, status, &mut node.callbacks, &mut self.due);
+        }
+        if let Some(lane) = node.lane {
+            self.lanes[lane.0].running -= 1;
+        }
+        let is_watched = node.is_watched;
+        for edge in &std::mem::take(&mut node.dependents) {
+            let dependent = &mut self.nodes[edge.to as usize];
+            dependent.is_doomed |= edge.carries_failure && status < CL_COMPLETE;
+            dependent.unmet -= 1;
+            if dependent.unmet == 0 {
+                self.make_ready(edge.to as usize);
+            }
+        }
+        self.nodes.remove(id.place);
+        is_watched
+    }
+
+    pub fn watch(&mut self, id: NodeId) {
+        self.nodes[id.place].is_watched = true;
+    }
+
+    pub fn add_callback(&mut self, event: &Event, wanted: cl_int, callback: Callback) {
+        match event.status() {
+            status if status <= wanted => self.due.push_back((callback, reported(wanted, status))),
+            _ => self.nodes[event.node.place].callbacks.push((wanted, callback)),
+        }
+    }
+
+    /// The first failure of a command that had no event.
+    pub fn unreported(&mut self, lane: LaneId) -> &mut Option<Error> {
+        &mut self.lanes[lane.0].unreported
+    }
+}
+
+fn is_live(nodes: &Slab<Node>, id: NodeId) -> bool {
+    nodes.get(id.place).is_some_and(|node| node.serial == id.serial)
+}
+
+fn reported(wanted: cl_int, status: cl_int) -> cl_int {
+    if status < CL_COMPLETE { status } else { wanted }
+}
+
+fn announce(
+    event: &Event,
+    status: cl_int,
+    waiting: &mut Vec<(cl_int, Callback)>,
+    due: &mut VecDeque<(Callback, cl_int)>,
+) {
+    event.set_status(status);
+    if !waiting.is_empty() {
+        let reached = waiting.extract_if(.., |(wanted, _)| status <= *wanted);
+        due.extend(reached.map(|(wanted, callback)| (callback, reported(wanted, status))));
+    }
+}

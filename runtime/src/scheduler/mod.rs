@@ -1,0 +1,288 @@
+//! Who runs the graph's commands, and when.
+//!
+//! - A thread that waits runs the commands that it awaits, so a launch and a finish wake nobody.
+//! - Executor threads run flushed commands that no waiter takes.
+//! - A timer thread flushes what has lain for a whole tick, so work starts even if the application never flushes. It
+//!   sleeps when nothing is being enqueued.
+//! - One more thread calls event callbacks.
+//!
+//! Each thread starts when it is first needed. One lock guards the graph; no command or callback runs under it.
+
+mod graph;
+mod slab;
+
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use opencl_sys::{CL_COMPLETE, CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, cl_int};
+
+use crate::process::{self, PerProcess, lock};
+use crate::{Error, Event, Queue, Result, Stage};
+use graph::{Callback, Graph, Holders, Job};
+pub(crate) use graph::{LaneId, NodeId, Submission};
+
+const TICK: Duration = Duration::from_millis(1);
+const MAX_EXECUTORS: u32 = 16;
+
+/// Threads of one kind.
+#[derive(Default)]
+struct Crew {
+    started: u32,
+    asleep: u32,
+    /// One has been started or woken, and has yet to look for work.
+    is_called: bool,
+}
+
+#[derive(Clone, Copy)]
+enum Role {
+    Executor,
+    Timer,
+    Caller,
+}
+
+#[derive(Default)]
+struct State {
+    graph: Graph,
+    crews: [Crew; 3],
+}
+
+type Locked<'a> = MutexGuard<'a, State>;
+
+#[derive(Default)]
+pub(crate) struct Scheduler {
+    state: Mutex<State>,
+    bells: [Condvar; 3],
+    watched_node_ended: Condvar,
+}
+
+impl Scheduler {
+    pub fn get() -> &'static Self {
+        static SCHEDULER: PerProcess<Scheduler> = PerProcess::new();
+        SCHEDULER.get_or_init(Self::default)
+    }
+
+    pub fn add_lane(&self) -> LaneId {
+        lock(&self.state).graph.add_lane()
+    }
+
+    pub fn remove_lane(&self, lane: LaneId) {
+        lock(&self.state).graph.remove_lane(lane);
+    }
+
+    pub fn add_user_event(&self) -> NodeId {
+        lock(&self.state).graph.add_user_event()
+    }
+
+    pub fn end_user_event(&'static self, event: &Event, status: cl_int) {
+        let mut state = lock(&self.state);
+        if state.graph.end(event.node, Some(event), status) {
+            self.watched_node_ended.notify_all();
+        }
+        self.hand_over(&mut state);
+    }
+
+    pub fn add_callback(&'static self, event: &Event, status: cl_int, callback: Callback) {
+        let mut state = lock(&self.state);
+        state.graph.add_callback(event, status, callback);
+        state.graph.horizon = state.graph.latest;
+        self.hand_over(&mut state);
+    }
+
+    #[inline]
+    pub fn enqueue(&'static self, queue: &Arc<Queue>, submission: Submission) -> Option<Arc<Event>> {
+        let mut state = lock(&self.state);
+        let (_, event) = state.graph.add(queue, submission);
+        self.call(&mut state, Role::Timer);
+        event
+    }
+
+    pub fn flush(&'static self) {
+        let mut state = lock(&self.state);
+        state.graph.horizon = state.graph.latest;
+        self.hand_over(&mut state);
+    }
+
+    pub fn flush_through(&'static self, node: NodeId) {
+        let mut state = lock(&self.state);
+        if node.serial > state.graph.horizon {
+            state.graph.horizon = state.graph.latest;
+            self.hand_over(&mut state);
+        }
+    }
+
+    pub fn wait(&'static self, node: NodeId) {
+        let (state, spent) = self.work_towards(lock(&self.state), node);
+        drop(state);
+        drop(spent);
+    }
+
+    pub fn drain(&'static self, queue: &Arc<Queue>) {
+        let end = lock(&self.state).graph.end_of(queue);
+        end.inspect(|&end| self.wait(end));
+    }
+
+    /// Drains the queue and takes its unreported failure, under one lock where there is nothing to run.
+    pub fn finish(&'static self, queue: &Arc<Queue>) -> Result<()> {
+        let mut state = lock(&self.state);
+        let mut spent = None;
+        if let Some(end) = state.graph.end_of(queue) {
+            (state, spent) = self.work_towards(state, end);
+        }
+        let failure = state.graph.unreported(queue.lane).take();
+        drop(state);
+        drop(spent);
+        failure.map_or(Ok(()), Err)
+    }
+
+    pub fn take_failure(&self, lane: LaneId) -> Result<()> {
+        lock(&self.state).graph.unreported(lane).take().map_or(Ok(()), Err)
+    }
+
+    /// Returns when `goal` has ended, with what the caller must drop once it has unlocked.
+    fn work_towards(&'static self, mut state: Locked<'static>, goal: NodeId) -> (Locked<'static>, Option<Holders>) {
+        state.graph.horizon = state.graph.latest;
+        let mut spent = None;
+        while state.graph.is_live(goal) {
+            if let Some(job) = state.graph.take_towards(goal) {
+                state = self.run(state, job, &mut spent);
+            } else if spent.is_some() {
+                state = self.let_go(state, &mut spent);
+            } else {
+                self.hand_over(&mut state);
+                state.graph.watch(goal);
+                state = self.watched_node_ended.wait(state).unwrap_or_else(PoisonError::into_inner);
+            }
+        }
+        self.hand_over(&mut state);
+        (state, spent)
+    }
+
+    fn let_go(&'static self, mut state: Locked<'static>, spent: &mut Option<Holders>) -> Locked<'static> {
+        self.hand_over(&mut state);
+        drop(state);
+        *spent = None;
+        lock(&self.state)
+    }
+
+    /// Runs a job without the lock. Its holders replace those in `spent`, because they must not be dropped under it.
+    #[inline]
+    fn run(&'static self, mut state: Locked<'static>, job: Job, spent: &mut Option<Holders>) -> Locked<'static> {
+        self.hand_over(&mut state);
+        drop(state);
+        let Job { node, command, holders, is_doomed } = job;
+        let Holders { queue, event } = spent.insert(holders);
+        let (mut status, mut unreported) = (CL_COMPLETE, None);
+        if let Some(event) = event {
+            event.stamp(Stage::Started);
+        }
+        let outcome = Error::catch(|| if is_doomed { Ok(None) } else { command.run(queue) });
+        match (outcome, &event) {
+            (Ok(_), _) if is_doomed => status = CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST,
+            (Ok(emulated_nanoseconds), Some(event)) => event.stamp_end(emulated_nanoseconds),
+            (Ok(_), None) => {}
+            (Err(failure), _) => {
+                queue.context.report(&failure.why);
+                status = failure.code;
+                match event {
+                    Some(event) => drop(event.failure.set(failure.why)),
+                    None => unreported = Some(failure),
+                }
+            }
+        }
+        let mut state = lock(&self.state);
+        if let Some(failure) = unreported {
+            state.graph.unreported(queue.lane).get_or_insert(failure);
+        }
+        if state.graph.end(node, event.as_deref(), status) {
+            self.watched_node_ended.notify_all();
+        }
+        state
+    }
+
+    /// Finds threads for what this one leaves undone. Whoever changes the graph calls this before unlocking.
+    #[inline]
+    fn hand_over(&'static self, state: &mut State) {
+        if state.graph.has_flushed_work() {
+            self.call(state, Role::Executor);
+        }
+        if !state.graph.due.is_empty() {
+            self.call(state, Role::Caller);
+        }
+    }
+
+    #[inline]
+    fn call(&'static self, state: &mut State, role: Role) {
+        let crew = &mut state.crews[role as usize];
+        let (name, most, work): (_, _, fn(&'static Self)) = match role {
+            Role::Executor => ("epicl-queue", MAX_EXECUTORS, Self::execute),
+            Role::Timer => ("epicl-timer", 1, Self::tick),
+            Role::Caller => ("epicl-callback", 1, Self::call_back),
+        };
+        if crew.is_called {
+            return;
+        }
+        if crew.asleep > 0 {
+            crew.is_called = true;
+            self.bells[role as usize].notify_one();
+        } else if crew.started < most && process::spawn(name, move || work(self)) {
+            crew.is_called = true;
+            crew.started += 1;
+        }
+    }
+
+    fn begin(&'static self, role: Role) -> Locked<'static> {
+        let mut state = lock(&self.state);
+        state.crews[role as usize].is_called = false;
+        state
+    }
+
+    fn sleep(&'static self, mut state: Locked<'static>, role: Role) -> Locked<'static> {
+        state.crews[role as usize].asleep += 1;
+        state = self.bells[role as usize].wait(state).unwrap_or_else(PoisonError::into_inner);
+        let crew = &mut state.crews[role as usize];
+        crew.asleep -= 1;
+        crew.is_called = false;
+        state
+    }
+
+    fn execute(&'static self) {
+        let mut state = self.begin(Role::Executor);
+        let mut spent = None;
+        loop {
+            state = match state.graph.take_flushed() {
+                Some(job) => self.run(state, job, &mut spent),
+                None if spent.is_some() => self.let_go(state, &mut spent),
+                None => self.sleep(state, Role::Executor),
+            };
+        }
+    }
+
+    fn tick(&'static self) {
+        let mut state = self.begin(Role::Timer);
+        loop {
+            let seen = state.graph.latest;
+            drop(state);
+            std::thread::sleep(TICK);
+            state = lock(&self.state);
+            state.graph.horizon = state.graph.horizon.max(seen);
+            self.hand_over(&mut state);
+            if state.graph.latest == seen {
+                state = self.sleep(state, Role::Timer);
+            }
+        }
+    }
+
+    fn call_back(&'static self) {
+        let mut state = self.begin(Role::Caller);
+        loop {
+            state = match state.graph.due.pop_front() {
+                Some((callback, status)) => {
+                    drop(state);
+                    callback(status);
+                    lock(&self.state)
+                }
+                None => self.sleep(state, Role::Caller),
+            };
+        }
+    }
+}
