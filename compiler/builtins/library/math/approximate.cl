@@ -49,9 +49,9 @@ float native_recip(float x) {
 float native_divide(float x, float y) { return __DIVIDES_QUICKLY ? x / y : x * native_recip(y); }
 float native_rsqrt(float x) {
 #if __EPICL_ESTIMATES__
-    // The minimum replaces the NaN that 0 and infinity make.
+    // The minimum replaces the NaN or infinity that 0, a denormal and infinity make.
     float y = __ir_rsqrt_estimate(x);
-    return y * __ir_fmin(__MAD(x * y, -0.5f * y, 1.5f), 2);
+    return y * __MAD(__ir_fmin(x * y * y, 2), -0.5f, 1.5f);
 #elif __DIVIDES_QUICKLY
     return rsqrt(x);
 #else

@@ -379,27 +379,27 @@ float __atan_polynomial(float x) {
 
 // The fit's relative error is below 2^-57.
 double __atan_polynomial(double x) {
-    double square = x * x;
-    double odd = 0x1.bbed9f7b04237p-17;
-    odd = __MAD(odd, square, 0x1.b3facbcd7bb8ap-11);
-    odd = __MAD(odd, square, 0x1.d7b927bbdceedp-8);
-    odd = __MAD(odd, square, 0x1.683cc98472e13p-6);
-    odd = __MAD(odd, square, 0x1.2c2e5ccfd4e26p-5);
-    odd = __MAD(odd, square, 0x1.82dad79d1736p-5);
-    odd = __MAD(odd, square, 0x1.e1bba66c1a4b8p-5);
-    odd = __MAD(odd, square, 0x1.3b13669a2a047p-4);
-    odd = __MAD(odd, square, 0x1.c71c717fcf76dp-4);
-    odd = __MAD(odd, square, 0x1.99999999955b4p-3);
-    double even = -0x1.3f364d4b9695cp-13;
-    even = __MAD(even, square, -0x1.7a399ad4364a2p-9);
-    even = __MAD(even, square, -0x1.c78fcd542af16p-7);
-    even = __MAD(even, square, -0x1.e9fa0da6643e9p-6);
-    even = __MAD(even, square, -0x1.59a3ff2ac6667p-5);
-    even = __MAD(even, square, -0x1.ae5e72c0e6984p-5);
-    even = __MAD(even, square, -0x1.110e5126fd02dp-4);
-    even = __MAD(even, square, -0x1.745d11ae74c7ap-4);
-    even = __MAD(even, square, -0x1.249249237f57dp-3);
-    return __MAD(__MAD(even, x, odd), x, -0x1.5555555555526p-2);
+    double p = 0x1.bbed9f7b04237p-17;
+    p = __MAD(p, x, -0x1.3f364d4b9695cp-13);
+    p = __MAD(p, x, 0x1.b3facbcd7bb8ap-11);
+    p = __MAD(p, x, -0x1.7a399ad4364a2p-9);
+    p = __MAD(p, x, 0x1.d7b927bbdceedp-8);
+    p = __MAD(p, x, -0x1.c78fcd542af16p-7);
+    p = __MAD(p, x, 0x1.683cc98472e13p-6);
+    p = __MAD(p, x, -0x1.e9fa0da6643e9p-6);
+    p = __MAD(p, x, 0x1.2c2e5ccfd4e26p-5);
+    p = __MAD(p, x, -0x1.59a3ff2ac6667p-5);
+    p = __MAD(p, x, 0x1.82dad79d1736p-5);
+    p = __MAD(p, x, -0x1.ae5e72c0e6984p-5);
+    p = __MAD(p, x, 0x1.e1bba66c1a4b8p-5);
+    p = __MAD(p, x, -0x1.110e5126fd02dp-4);
+    p = __MAD(p, x, 0x1.3b13669a2a047p-4);
+    p = __MAD(p, x, -0x1.745d11ae74c7ap-4);
+    p = __MAD(p, x, 0x1.c71c717fcf76dp-4);
+    p = __MAD(p, x, -0x1.249249237f57dp-3);
+    p = __MAD(p, x, 0x1.99999999955b4p-3);
+    p = __MAD(p, x, -0x1.5555555555526p-2);
+    return p;
 }
 
 // The fit's relative error is below 2^-24.
@@ -415,19 +415,19 @@ float __erf_polynomial(float x) {
 
 // The fit's relative error is below 2^-56.
 double __erf_polynomial(double x) {
-    double square = x * x;
-    double odd = -0x1.ab15c51d2ebebp-31;
-    odd = __MAD(odd, square, -0x1.5bfe76384472p-23);
-    odd = __MAD(odd, square, -0x1.f4ca204c771c5p-17);
-    odd = __MAD(odd, square, -0x1.c02db0149d904p-11);
-    odd = __MAD(odd, square, -0x1.b82ce311ee09bp-6);
-    odd = __MAD(odd, square, -0x1.812746b0379b2p-2);
-    double even = 0x1.d6e3ddfeb1f49p-27;
-    even = __MAD(even, square, 0x1.b97e44280cfb9p-20);
-    even = __MAD(even, square, 0x1.f9a2b75531772p-14);
-    even = __MAD(even, square, 0x1.565bccf7e2856p-8);
-    even = __MAD(even, square, 0x1.ce2f21a0408d1p-4);
-    return __MAD(__MAD(even, x, odd), x, 0x1.20dd750429b6dp0);
+    double p = -0x1.ab15c51d2ebebp-31;
+    p = __MAD(p, x, 0x1.d6e3ddfeb1f49p-27);
+    p = __MAD(p, x, -0x1.5bfe76384472p-23);
+    p = __MAD(p, x, 0x1.b97e44280cfb9p-20);
+    p = __MAD(p, x, -0x1.f4ca204c771c5p-17);
+    p = __MAD(p, x, 0x1.f9a2b75531772p-14);
+    p = __MAD(p, x, -0x1.c02db0149d904p-11);
+    p = __MAD(p, x, 0x1.565bccf7e2856p-8);
+    p = __MAD(p, x, -0x1.b82ce311ee09bp-6);
+    p = __MAD(p, x, 0x1.ce2f21a0408d1p-4);
+    p = __MAD(p, x, -0x1.812746b0379b2p-2);
+    p = __MAD(p, x, 0x1.20dd750429b6dp0);
+    return p;
 }
 
 // The fit's absolute error is below 2^-20.
