@@ -9,7 +9,7 @@ use std::{env, fs};
 /// Set by whoever has just built the library and the command in the tests' profile, as the Makefile does.
 const BUILT: &str = "TEST_DRIVER_IS_BUILT";
 /// Set in children, whose settings are their parent's choice.
-const PREPARED: &str = "TEST_ENVIRONMENT_IS_PREPARED";
+pub const PREPARED: &str = "TEST_ENVIRONMENT_IS_PREPARED";
 
 pub(crate) const TARGET: &str = env!("TARGET");
 pub(crate) const HOST: &str = env!("HOST");

@@ -22,7 +22,7 @@ mod program;
 
 pub use buffer::{Buffer, Plain};
 pub use device::{Device, cpu, epiphany, on_both, platform};
-pub use environment::{library, prepare, repository};
+pub use environment::{PREPARED, library, prepare, repository};
 pub use info::{check, created, info, info_string, info_vec};
 pub use kernel::{Arg, Kernel, Local};
 pub use process::{CProgram, Finished, cpu_isas, epicl, run, target_command, with_settings};

@@ -22,6 +22,7 @@ mod unroll;
 
 pub use compact::compact;
 pub use flow::make_reducible;
+pub use fold::evaluate::evaluate;
 pub use isolate::isolate;
 pub use pipeline::{clean, optimise, optimise_verifying, simplify};
 pub use slots::promote_slots;

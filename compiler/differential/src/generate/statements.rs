@@ -1,0 +1,330 @@
+//! Statements.
+
+use super::Generator;
+use super::indices::{Bounded, Ownership};
+use super::objects::POINTER_REACH;
+use crate::ast::Operator::*;
+use crate::ast::*;
+
+const MAX_NESTING: u32 = 4;
+
+/// Where a statement stands.
+#[derive(Clone)]
+pub struct Context {
+    /// All work-items of the group get here together, or none.
+    together: bool,
+    nesting: u32,
+    result: Option<Type>,
+    /// Each with whether the work-items must take it together.
+    jumps: Vec<(Action, bool)>,
+}
+
+impl Context {
+    pub fn function(result: Option<Type>, together: bool) -> Self {
+        Self { together, nesting: 0, result, jumps: vec![(Action::Return, together)] }
+    }
+
+    fn inner(&self, together: bool, jumps: &[Action]) -> Self {
+        let kept = self.jumps.iter().filter(|(jump, _)| !jumps.contains(jump)).cloned();
+        let jumps = kept.chain(jumps.iter().map(|jump| (jump.clone(), together))).collect();
+        Self { together, nesting: self.nesting + 1, result: self.result, jumps }
+    }
+}
+
+impl Generator {
+    /// As many as are left.
+    pub(super) fn statements(&mut self, context: &Context) -> Vec<Stmt> {
+        std::iter::from_fn(|| (self.statements_left > 0).then(|| self.statement(context))).flatten().collect()
+    }
+
+    fn block(&mut self, context: &Context) -> Vec<Stmt> {
+        (0..self.rng.usize(1..4)).flat_map(|_| self.statement(context)).collect()
+    }
+
+    fn statement(&mut self, context: &Context) -> Vec<Stmt> {
+        self.statements_left = self.statements_left.saturating_sub(1);
+        let nests = context.nesting < MAX_NESTING && self.statements_left > 0;
+        let synchronises = context.together && self.has_barriers;
+        // A uniform construct may also stand where the work-items have parted.
+        let uniform = if synchronises { !self.one_in(3) } else { self.one_in(3) };
+        let together = context.together && uniform;
+        match self.rng.u32(..32) {
+            0..5 if nests => {
+                let (test, inner) = (self.test(uniform), context.inner(together, &[]));
+                let bodies = [self.block(&inner), if self.rng.bool() { self.block(&inner) } else { Vec::new() }];
+                vec![Action::If.with([test], bodies)]
+            }
+            5..10 if nests => self.counted_loop(context, uniform),
+            10 if nests => vec![self.switch(context, uniform)],
+            11 | 12 if nests && self.has_gotos => self.gotos(context, uniform),
+            13..17 if context.nesting > 0 || self.one_in(3) => self.jump(context),
+            17..21 if synchronises => self.exchange(context),
+            21 | 22 if synchronises => vec![Action::Barrier.of([])],
+            23 | 24 => vec![self.call(context).unwrap_or_else(|| self.assignment(context))],
+            25 | 26 => vec![self.memory_statement().unwrap_or_else(|| self.assignment(context))],
+            _ => vec![self.assignment(context)],
+        }
+    }
+
+    /// A uniform one may look as if it varied.
+    fn test(&mut self, uniform: bool) -> Expr {
+        let test = self.condition(2, uniform);
+        let is_item = self.scope.ids[0].clone().binary(Lt, self.arguments[0].expr.clone().by(Add, self.items as i64));
+        if uniform && self.one_in(5) { is_item.binary(And, test) } else { test }
+    }
+
+    fn assignment(&mut self, context: &Context) -> Stmt {
+        let (mut target, uniform) = match self.rng.u32(..10) {
+            0..3 if let Some(&output) = self.rng.choice(&self.outputs) => (self.any_own_element(output), false),
+            3 if context.together
+                && let Some(&view) = self.rng.choice(&self.scope.uniform) =>
+            {
+                (self.whole(view), true)
+            }
+            4 if let Some(&pointer) = self.rng.choice(&self.scope.pointers) => (self.pointee(pointer), false),
+            _ => {
+                let view = self.scope.private[self.rng.usize(..self.scope.private.len())];
+                (self.element(view, 1, false), false)
+            }
+        };
+        let is_call = matches!(target.form, Form::View(view) if self.case.views[view].store_text.is_some());
+        if target.ty.lanes > 1 && !is_call && self.one_in(4) {
+            target = Form::Swizzle(vec![self.rng.usize(..target.ty.lanes)]).of(target.ty.scalar.times(1), [target]);
+        }
+        let depth = self.among([0, 1, 2, 2, 3]);
+        let value = self.expr(target.ty, depth, uniform);
+        let value = if self.rng.bool() { combined(target.clone(), value) } else { value };
+        target.assign(value)
+    }
+
+    fn memory_statement(&mut self) -> Option<Stmt> {
+        if let Some(&(view, op)) = self.rng.choice(&self.counters)
+            && !self.one_in(3)
+        {
+            let uniform = self.one_in(3);
+            let exprs = [self.element(view, 1, uniform), self.expr(UINT, 1, false)];
+            return Some(Action::Atomic(op, self.one_in(3)).of(exprs));
+        }
+        if let Some(&to) = self.rng.choice(&self.scope.records) {
+            let from = *self.rng.choice(if self.scope.records[0] == to {
+                &self.record_inputs
+            } else {
+                &self.scope.records
+            })?;
+            let exprs = [self.element(to, 0, false), self.element(from, 0, false)];
+            return Some(Action::Copy(self.case.views[to].stride).of(exprs));
+        }
+        let is_word = |output: &&Ownership| {
+            let view = &self.case.views[output.view];
+            view.ty == UINT && view.stride == 4
+        };
+        let word = self.outputs.iter().find(is_word).copied();
+        let Some(&pointer) = self.rng.choice(&self.scope.pointers) else {
+            let exprs = [self.whole(self.scope.private[0]), self.any_own_element(word?), self.expr(UINT, 1, false)];
+            return (exprs[0].ty == UINT).then(|| Action::Fetch(self.among([Atomic::Add, Atomic::Max])).of(exprs));
+        };
+        let place = match word.filter(|word| word.is_blocked && word.each >= POINTER_REACH) {
+            Some(word) if self.case.pointers[pointer].space.is_empty() => {
+                self.own_element(word, Expr::constant(INT, 0))
+            }
+            _ if self.one_in(8) => return Some(Action::Advance(pointer).of([self.index(2, 0, false)])),
+            _ => self.target(),
+        };
+        Some(Action::Point(pointer).of([place]))
+    }
+
+    fn target(&mut self) -> Expr {
+        let view = self.scope.targets[0];
+        Form::View(view).of(UINT, [self.index(self.case.views[view].count - POINTER_REACH, 0, false)])
+    }
+
+    fn call(&mut self, context: &Context) -> Option<Stmt> {
+        let callee =
+            self.rng.choice(0..self.is_collective.len()).filter(|&f| context.together || !self.is_collective[f])?;
+        let Function { params, result, .. } = self.case.functions[callee].clone();
+        let result = self.variable(result?);
+        let mut exprs = vec![self.whole(result), self.target()];
+        exprs.extend(self.scope.ids.clone());
+        exprs.extend(params[2..].iter().map(|&param| self.expr(self.case.views[param].ty, 1, false)));
+        self.scope.private.push(result);
+        Some(Action::Call(callee).of(exprs))
+    }
+
+    fn jump(&mut self, context: &Context) -> Vec<Stmt> {
+        let allowed: Vec<_> = context.jumps.iter().filter(|(_, together)| context.together || !together).collect();
+        let later = self.rng.usize(..=allowed.len()).max(self.rng.usize(..=allowed.len()));
+        let Some((jump, together)) = allowed.get(later.saturating_sub(1)) else {
+            return vec![self.assignment(context)];
+        };
+        let uniform = *together || self.one_in(4);
+        let test = self.test(uniform);
+        let mut body = Vec::from_iter(self.rng.bool().then(|| self.assignment(&context.inner(*together, &[]))));
+        let result = context.result.filter(|_| *jump == Action::Return).map(|ty| self.expr(ty, 1, false));
+        body.push(jump.clone().of(Vec::from_iter(result)));
+        vec![Action::If.with([test], [body, Vec::new()])]
+    }
+
+    /// Gives the statement that starts a new counter, and makes it a term for the rest of the caller's construct.
+    fn counter_term(&mut self, start: Expr, high: i64, uniform: bool) -> (Expr, Stmt) {
+        let counter = self.variable(start.ty);
+        let counter = self.whole(counter);
+        self.scope.terms.push(Bounded { expr: counter.clone().to(Scalar::Int), low: 0, high, uniform });
+        (counter.clone(), counter.assign(start))
+    }
+
+    fn counted_loop(&mut self, context: &Context, uniform: bool) -> Vec<Stmt> {
+        let (most, ty) =
+            (self.among([2, 3, 4, 4, 5, 8, 20]), self.among([INT, INT, INT, UINT, Scalar::Ulong.times(1)]));
+        let bound = |this: &mut Self, most: i64, odds| match this.one_in(odds) {
+            true => this.index(most as usize + 1, 1, uniform).to(ty.scalar),
+            false => Expr::constant(ty, most),
+        };
+        let (start, end) =
+            (if self.one_in(4) { bound(self, 2, 1) } else { Expr::constant(ty, 0) }, bound(self, most, 2));
+        let (counter, first) = self.counter_term(start, most.max(3) - 1, uniform);
+        let step = counter.clone().assign(counter.clone().by(Add, self.among([1, 1, 1, 2, 3])));
+        let mut test = counter.binary(Lt, end);
+        if self.one_in(6) {
+            test = test.binary(AndThen, self.condition(1, uniform));
+        }
+        let inner = context.inner(context.together && uniform, &[Action::Continue, Action::Break]);
+        let repeated = if self.one_in(5) {
+            self.scope.terms.last_mut().into_iter().for_each(|term| term.high += 3);
+            Action::DoWhile.with([test], [[vec![step], self.block(&inner)].concat()])
+        } else {
+            let pragma = self.among([None, None, None, None, Some(0), Some(1), Some(4)]);
+            Action::For { pragma }.with([test], [self.block(&inner), vec![step]])
+        };
+        // After a loop that work-items may leave at different times, its counter is a value like any other.
+        if let Some(Bounded { expr, high, .. }) = self.scope.terms.pop().filter(|_| self.rng.u32(..3) == 0) {
+            self.scope.terms.insert(0, Bounded { expr, low: 0, high: high + 3, uniform: false });
+        }
+        vec![first, repeated]
+    }
+
+    fn switch(&mut self, context: &Context, uniform: bool) -> Stmt {
+        let cases: Vec<u64> = (0..6).filter(|_| self.rng.bool()).collect();
+        let (value, inner) = (self.index(7, 1, uniform), context.inner(context.together && uniform, &[Action::Break]));
+        let arm =
+            |_| [self.statement(&inner), Vec::from_iter((!self.one_in(4)).then(|| Action::Break.of([])))].concat();
+        let bodies: Vec<_> = (0..=cases.len()).map(arm).collect();
+        Action::Switch(cases).with([value], bodies)
+    }
+
+    fn gotos(&mut self, context: &Context, uniform: bool) -> Vec<Stmt> {
+        self.labels += 2;
+        let (top, middle, together) = (self.labels - 1, self.labels, context.together && uniform);
+        if self.rng.bool() {
+            let body = self.block(&context.inner(together, &[Action::Goto(top)]));
+            return [body, vec![Action::Label(top).of([])]].concat();
+        }
+        // A cycle with two entries.
+        let goto_if = |test, label| Action::If.with([test], [vec![Action::Goto(label).of([])], Vec::new()]);
+        let inner = context.inner(together, &[]);
+        let (entry, most) = (self.test(uniform), self.index(4, 0, uniform).to(Scalar::Int));
+        let (counter, first) = self.counter_term(Expr::constant(INT, 0), 3, uniform);
+        let mut body = vec![first, goto_if(entry, middle), Action::Label(top).of([])];
+        body.extend(self.block(&inner));
+        body.push(Action::Label(middle).of([]));
+        body.extend(self.block(&inner));
+        body.extend([counter.clone().assign(counter.clone().by(Add, 1)), goto_if(counter.binary(Le, most), top)]);
+        self.scope.terms.pop();
+        body
+    }
+
+    /// Writes to a local array between two barriers.
+    fn exchange(&mut self, context: &Context) -> Vec<Stmt> {
+        let index = self.rng.usize(..self.locals.len());
+        let barrier = || Action::Barrier.of([]);
+        let local = self.locals[index];
+        let ty = self.case.views[local.view].ty;
+        if self.one_in(4) {
+            return [vec![barrier()], self.reduction(local)].concat();
+        }
+        let (carried, value) = (self.variable(ty), self.expr(ty, 2, false));
+        let mut body = vec![self.whole(carried).assign(value), barrier()];
+        self.scope.private.push(carried);
+        self.locals.remove(index);
+        let write = self.any_own_element(local).assign(self.whole(carried));
+        body.push(if self.one_in(3) { Action::If.with([self.test(false)], [vec![write], Vec::new()]) } else { write });
+        body.extend(self.rng.bool().then(|| self.assignment(context)));
+        self.locals.insert(index, local);
+        body.push(barrier());
+        body
+    }
+
+    fn reduction(&mut self, local: Ownership) -> Vec<Stmt> {
+        let (step, id) = (self.variable(INT), self.scope.ids[1].clone());
+        let (step, ty) = (self.whole(step), self.case.views[local.view].ty);
+        let element = |index: Expr| Form::View(local.view).of(ty, [index]);
+        let sum =
+            element(id.clone()).assign(combined(element(id.clone()), element(id.clone().binary(Add, step.clone()))));
+        let body =
+            vec![Action::If.with([id.binary(Lt, step.clone())], [vec![sum], Vec::new()]), Action::Barrier.of([])];
+        let halve = vec![step.clone().assign(step.clone().by(Shr, 1))];
+        let repeated = Action::For { pragma: None }.with([step.clone().by(Gt, 0)], [body, halve]);
+        vec![step.assign(self.group_size().by(Div, 2)), repeated]
+    }
+
+    fn local_counters(&self) -> Vec<Expr> {
+        let views = self.counters.iter().map(|&(view, _)| (view, &self.case.views[view]));
+        let local = views.filter(|(_, data)| self.case.objects[data.object].home == Home::LocalVariable);
+        let elements = local.flat_map(|(view, data)| (0..data.count as i64).map(move |index| (view, index)));
+        elements.map(|(view, index)| Form::View(view).of(UINT, [Expr::constant(INT, index)])).collect()
+    }
+
+    pub(super) fn fill_local_memory(&mut self) -> Vec<Stmt> {
+        let (locals, mut body) = (std::mem::take(&mut self.locals), Vec::new());
+        for &local in &locals {
+            for which in 0..local.each as i64 {
+                let element = self.own_element(local, Expr::constant(INT, which));
+                let value = self.expr(element.ty, 0, false);
+                body.push(element.assign(value));
+            }
+        }
+        self.locals = locals;
+        let resets: Vec<_> =
+            self.local_counters().into_iter().map(|c| c.assign(Expr::constant(UINT, 0x5a5a))).collect();
+        if !resets.is_empty() {
+            body.push(Action::If.with([self.scope.ids[1].clone().by(Eq, 0)], [resets, Vec::new()]));
+        }
+        if self.has_barriers {
+            body.push(Action::Barrier.of([]));
+        }
+        body
+    }
+
+    /// Copies the local counters to variables, once all work-items are done with them.
+    pub(super) fn read_local_counters(&mut self) -> Vec<Stmt> {
+        let counters = self.local_counters();
+        self.counters.retain(|&(view, _)| counters.iter().all(|counter| counter.form != Form::View(view)));
+        let Some(sum) = counters.into_iter().reduce(combined) else { return Vec::new() };
+        let variable = self.variable(UINT);
+        self.scope.private.push(variable);
+        vec![Action::Barrier.of([]), self.whole(variable).assign(sum)]
+    }
+
+    /// Stores a hash of the work-item's variables.
+    pub(super) fn publish(&mut self, hashes: usize) -> Vec<Stmt> {
+        let hash = self.variable(UINT);
+        let (hash, mut body) = (self.whole(hash), Vec::new());
+        for view in [self.scope.private.clone(), self.scope.uniform.clone()].concat() {
+            let mut value = self.element(view, 0, false);
+            value = Form::Reinterpret.of(value.ty.integer(false), [value]);
+            if value.ty.scalar.bytes() == 8 {
+                value = value.clone().binary(Xor, value.by(Shr, 32));
+            }
+            for _ in 0..value.ty.lanes.min(2) {
+                body.push(hash.clone().assign(hash.clone().by(Mul, 33).binary(Add, self.adapt(value.clone(), UINT))));
+            }
+        }
+        body.push(Form::View(hashes).of(UINT, [self.scope.ids[0].clone()]).assign(hash));
+        body
+    }
+}
+
+/// A value that depends on both, and cannot overflow.
+fn combined(a: Expr, b: Expr) -> Expr {
+    let (scalar, unsigned) = (a.ty.scalar, a.ty.scalar.integer(false));
+    if scalar.is_float() { a.binary(Add, b) } else { a.to(unsigned).binary(Add, b.to(unsigned)).to(scalar) }
+}

@@ -1,0 +1,133 @@
+//! Runs generated kernels on the driver and compares their results with a reference.
+#![forbid(unsafe_code)]
+
+mod ast;
+mod generate;
+mod interpret;
+mod job;
+mod print;
+mod reduce;
+mod reference;
+mod worker;
+
+use ast::Case;
+use clap::Parser;
+use epicl_abi::Target;
+use std::io::Result;
+use std::path::PathBuf;
+use std::process::ExitCode;
+use worker::Worker;
+
+/// Runs generated kernels on the driver and compares their results with a reference.
+#[derive(Parser)]
+struct Arguments {
+    /// The driver, or a folder of ICD files.
+    #[arg(long, default_value = "target/release/libepicl.so")]
+    library: PathBuf,
+    /// The first seed.
+    #[arg(long, default_value_t = 0)]
+    from: u64,
+    #[arg(long, default_value_t = 1)]
+    count: u64,
+    /// Where to run: `auto`, a width, an instruction set, both as `sse2+16`, `emulator`, or `ir64` or `ir32` for an
+    /// interpreter of the optimised IR. The default is every kind but the interpreters.
+    #[arg(long, value_delimiter = ',')]
+    on: Vec<String>,
+    /// Runs each kernel on only this many of those, in turn.
+    #[arg(long)]
+    each: Option<usize>,
+    /// Shrinks each kernel that fails, and prints it.
+    #[arg(long)]
+    reduce: bool,
+    /// Prints the kernels instead of running them.
+    #[arg(long)]
+    print: bool,
+    #[arg(long, hide = true)]
+    serve: Option<String>,
+}
+
+fn main() -> Result<ExitCode> {
+    let arguments = Arguments::parse();
+    match &arguments.serve {
+        Some(configuration) => serve(configuration).map(|()| ExitCode::SUCCESS),
+        None => compare(arguments),
+    }
+}
+
+fn serve(configuration: &str) -> Result<()> {
+    let Some(index) = worker::INTERPRETERS.iter().position(|&name| name == configuration) else {
+        let device = if configuration == worker::EMULATOR { epicl_tests::epiphany() } else { epicl_tests::cpu() };
+        return job::serve(|job| job::run_on(&device, job));
+    };
+    let compiler = std::thread::Builder::new().stack_size(epicl_clc::limits::STACK_BYTES);
+    let target = [Target::Avx2, Target::Armv7][index];
+    let served = compiler.spawn(move || job::serve(|job| interpret::run(job, target)))?.join();
+    served.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+}
+
+fn compare(arguments: Arguments) -> Result<ExitCode> {
+    let names = if arguments.on.is_empty() { worker::device_configurations() } else { arguments.on };
+    let library = std::path::absolute(arguments.library)?;
+    let mut workers: Vec<_> = names.iter().map(|name| Worker::new(name, library.clone())).collect();
+    let each = arguments.each.unwrap_or(usize::MAX).min(workers.len());
+    let (mut runs, mut failures) = (0, 0);
+    for (done, seed) in (1..).zip(arguments.from..arguments.from + arguments.count) {
+        let (case, expected) = generate::case(seed);
+        if arguments.print {
+            show(&case);
+            continue;
+        }
+        for turn in 0..each {
+            let worker = &mut workers[(seed as usize * each + turn) % names.len()];
+            runs += 1;
+            let Some(fault) = fault(worker, &case, &expected)? else { continue };
+            failures += 1;
+            println!("seed {seed} on {}: {fault}", worker.name);
+            if arguments.reduce {
+                show_reduced(worker, case, &fault)?;
+                break;
+            }
+        }
+        if done % 100 == 0 || done == arguments.count {
+            println!("{done} kernels, {runs} runs, {failures} failures");
+        }
+    }
+    Ok(if failures == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+fn fault(worker: &mut Worker, case: &Case, expected: &[Vec<u8>]) -> Result<Option<String>> {
+    let (job, objects) = print::job(case);
+    let mismatch = |(found, id): (Vec<u8>, usize)| {
+        let byte = found.iter().zip(&expected[id]).position(|(found, expected)| found != expected)?;
+        let name = &case.objects[id].name;
+        Some(format!("wrong result: byte {byte} of {name} is {}, not {}", found[byte], expected[id][byte]))
+    };
+    Ok(worker.run(&job)?.map_or_else(Some, |buffers| buffers.into_iter().zip(objects).find_map(mismatch)))
+}
+
+fn show_reduced(worker: &mut Worker, case: Case, first_fault: &str) -> Result<()> {
+    let kind = |fault: &str| fault.split(':').next().map(String::from);
+    let (mut last_fault, mut error, mut last_source) = (first_fault.to_string(), None, print::job(&case).0.source);
+    let reduced = reduce::reduce(case, |candidate| {
+        let (Ok(expected), None) = (reference::run(candidate), &error) else { return false };
+        let source = print::job(candidate).0.source;
+        if source == last_source {
+            return true;
+        }
+        let found = fault(worker, candidate, &expected).map_err(|why| error = Some(why)).ok().flatten();
+        let same = found.filter(|found| kind(found) == kind(first_fault));
+        same.map(|found| (last_fault, last_source) = (found, source)).is_some()
+    });
+    println!("// {last_fault}");
+    show(&reduced);
+    error.map_or(Ok(()), Err)
+}
+
+fn show(case: &Case) {
+    let (job, objects) = print::job(case);
+    println!("// {} {:?}", job.options, job.launch);
+    for object in objects.into_iter().map(|id| &case.objects[id]).filter(|o| o.home == ast::Home::ValueArgument) {
+        println!("// the bytes of {}: {:?}", object.name, object.initial);
+    }
+    println!("{}", job.source);
+}
