@@ -70,6 +70,20 @@ fn cpu(report: &mut Report, settings: &Settings) {
     }
 }
 
+fn epiphany(report: &mut Report, settings: &Settings, is_required: bool) {
+    if epicl_device_epiphany::open(settings).is_none() {
+        let absent = "there is none; for the emulator, set EPICL_EPIPHANY=emulator";
+        return if is_required {
+            _ = report.check("Epiphany", Err(absent.into()))
+        } else {
+            report.note("Epiphany", absent)
+        };
+    }
+    for check in epicl_device_epiphany::selftest(settings) {
+        report.check(&format!("Epiphany {}", check.name), check.outcome);
+    }
+}
+
 pub fn main(arguments: &Arguments) -> Outcome {
     let (mut report, settings) = (Report::default(), epicl_config::settings());
     report.note("epicl", epicl_compiler_driver::IDENTITY);
@@ -80,6 +94,9 @@ pub fn main(arguments: &Arguments) -> Outcome {
     }
     if arguments.device != Some(Which::Epiphany) {
         cpu(&mut report, settings);
+    }
+    if arguments.device != Some(Which::Cpu) {
+        epiphany(&mut report, settings, arguments.device.is_some());
     }
     report.finish()
 }

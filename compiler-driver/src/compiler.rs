@@ -195,6 +195,7 @@ impl Compiler {
         kind: BinaryKind,
     ) -> Result<Arc<Program>, BuildError> {
         let front_end = &mut options.front_end;
+        front_end.whole_program = kind == BinaryKind::Executable;
         if front_end.debug
             && !options.source_is_named
             && let Some(path) = files::source_file(source, &front_end.include_dirs)

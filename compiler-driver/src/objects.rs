@@ -262,7 +262,7 @@ impl Program {
         options: &CodegenOptions,
         emitted: stages::Emitted,
     ) -> Result<Arc<Object>, String> {
-        let args = stages::gcc_args(&emitted, self.target(), stages::link_flags(self.target()));
+        let args = stages::gcc_args(&emitted.flags, self.target(), stages::link_flags(self.target()));
         self.keep(kernel, options, "flags", (args.join(" ") + "\n").as_bytes());
         let elf = self.compiler.toolchain()?.run(&args, emitted.c.as_bytes())?;
         self.keep(kernel, options, "elf", &elf);

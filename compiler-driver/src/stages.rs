@@ -15,7 +15,13 @@ const CPU_LINK_FLAGS: &[&str] = &[
 ];
 
 pub(crate) fn front_end(source: &[u8], options: &epicl_clc::Options, target: Target) -> epicl_clc::Compilation {
-    epicl_clc::compile(source, options, target, &crate::files::Disk, &epicl_builtins::Library)
+    let mut options = options.clone();
+    for &name in epicl_lower_epiphany::E_LIB_NAMES.iter().filter(|_| !target.is_cpu()) {
+        if !options.headers.iter().any(|(own, _)| own == name) {
+            options.headers.push((name.into(), epicl_lower_epiphany::E_LIB_H.into()));
+        }
+    }
+    epicl_clc::compile(source, &options, target, &crate::files::Disk, &epicl_builtins::Library)
 }
 
 pub(crate) fn parse(text: &[u8], target: Target) -> Result<Module, String> {
@@ -62,9 +68,9 @@ pub(crate) fn emit(mut module: Module, target: Target, options: &CodegenOptions)
 }
 
 /// gcc's arguments, where `-` is the C.
-pub(crate) fn gcc_args<'a>(emitted: &Emitted, target: Target, then: &[&'a str]) -> Vec<&'a str> {
+pub(crate) fn gcc_args<'a>(flags: &[&'a str], target: Target, then: &[&'a str]) -> Vec<&'a str> {
     let position: &[&str] = if target.is_cpu() { &["-fPIC"] } else { &[] };
-    [&emitted.flags[..], position, &["-x", "c", "-", "-x", "none"], then].concat()
+    [flags, position, &["-x", "c", "-", "-x", "none"], then].concat()
 }
 
 pub(crate) fn link_flags(target: Target) -> &'static [&'static str] {
@@ -72,6 +78,6 @@ pub(crate) fn link_flags(target: Target) -> &'static [&'static str] {
 }
 
 pub(crate) fn assembly(gcc: &Toolchain, emitted: &Emitted, target: Target) -> Result<String, String> {
-    let assembly = gcc.run(&gcc_args(emitted, target, &["-S"]), emitted.c.as_bytes())?;
+    let assembly = gcc.run(&gcc_args(&emitted.flags, target, &["-S"]), emitted.c.as_bytes())?;
     Ok(String::from_utf8_lossy(&assembly).into_owned())
 }

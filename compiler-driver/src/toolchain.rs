@@ -105,14 +105,13 @@ impl Toolchain {
         &self.identity
     }
 
-    /// Builds a trivial function as a kernel is built, to see that the assembler, the linker and libgcc are there.
-    pub fn check(&self, target: Target) -> Result<(), String> {
-        let args = [&["-x", "c", "-", "-x", "none"], crate::stages::link_flags(target)].concat();
-        self.run(&args, b"int quotient(int a, int b) { return a / b; }").map(drop)
+    /// Compiles and links C as a kernel's is, to see that the assembler, the linker and libgcc are there.
+    pub fn link(&self, target: Target, c: &str) -> Result<Vec<u8>, String> {
+        self.run(&crate::stages::gcc_args(&[], target, crate::stages::link_flags(target)), c.as_bytes())
     }
 
     /// Runs in a private folder, with `input` as what `-` reads. Gives the output file, or the compiler's messages.
-    pub fn run(&self, args: &[&str], input: &[u8]) -> Result<Vec<u8>, String> {
+    pub(crate) fn run(&self, args: &[&str], input: &[u8]) -> Result<Vec<u8>, String> {
         let cache = Cache::active().map(|cache| cache.folder().to_owned());
         let mut parents = [std::env::temp_dir(), "/tmp".into(), "/dev/shm".into()].into_iter().chain(cache);
         let mut failure = None;

@@ -147,3 +147,33 @@ impl Image {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn link(c: &str) -> Vec<u8> {
+        let target = host::target(epicl_config::settings());
+        epicl_compiler_driver::Toolchain::find(target).unwrap().link(target, c).unwrap()
+    }
+
+    #[test]
+    fn pointers_in_tables_calls_and_zeroed_data_work() {
+        let elf = link(
+            "int exported[2] = {20, 30};
+            static const int hidden[2] = {1, 2};
+            static int calls;
+            const int *const table[] = {hidden + 1, exported + 1};
+            int sum(int a, int b) { return a + b; }
+            void epicl_entry(const void *launch, int *out) { *out = sum(*table[0], *table[1]) + 100 * ++calls; }",
+        );
+        let (image, mut out) = (Image::map(&elf).unwrap(), 0_i32);
+        for expected in [132, 232] {
+            // SAFETY: the function above writes one int.
+            unsafe { (image.entry)(std::ptr::null(), (&raw mut out).cast(), std::ptr::null_mut(), 0, 0) };
+            assert_eq!(out, expected);
+        }
+        assert!((0..elf.len()).step_by(97).all(|length| Image::map(&elf[..length]).is_err()));
+        assert_eq!(Image::map(&link("int other(void) { return 1; }")).err().unwrap(), "it has no entry point");
+    }
+}

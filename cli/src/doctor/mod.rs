@@ -101,7 +101,9 @@ fn compiler(target: Target) -> Result<String, String> {
         true => "type: sudo apt install --reinstall gcc binutils",
         false => "reinstall the eSDK, or name another compiler in EPICL_E_GCC",
     };
-    toolchain.check(target).map_err(|why| format!("{}\n{cure}", why.trim_end()))?;
+    toolchain
+        .link(target, "int twice(int x) { return x + x; }")
+        .map_err(|why| format!("{}\n{cure}", why.trim_end()))?;
     Ok(toolchain.path().display().to_string())
 }
 
@@ -120,8 +122,13 @@ fn cache(report: &mut Report, settings: &Settings) {
 }
 
 fn epiphany(report: &mut Report, settings: &Settings) {
-    if matches!(settings.epiphany, EpiphanyMode::Off | EpiphanyMode::Auto) {
-        return;
+    match epicl_device_epiphany::open(settings) {
+        Some(device) => report.note("Epiphany", &device.properties().name),
+        None if settings.epiphany == EpiphanyMode::Off => return report.note("Epiphany", "turned off"),
+        None => return report.note("Epiphany", "no board; for the emulator, type: export EPICL_EPIPHANY=emulator"),
+    }
+    for check in epicl_device_epiphany::diagnose(settings) {
+        report.check(&format!("Epiphany {}", check.name), check.outcome);
     }
     report.check("e-gcc", compiler(Target::Epiphany));
 }
