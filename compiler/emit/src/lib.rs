@@ -1,5 +1,34 @@
 //! Writes a kernel as GNU C.
+//!
+//! The C has no `#include`, none of the user's text unescaped, and no undefined behaviour of its own. Integers are
+//! unsigned, pointers are `char *`, and vectors have the width of the hardware's registers.
 #![forbid(unsafe_code)]
+
+/// Appends a formatted line to a `String`.
+macro_rules! put {
+    ($text:expr, $($format:tt)*) => {{
+        let line = format!($($format)*);
+        $text.push_str(&line);
+        $text.push('\n');
+    }};
+}
+
+mod assume;
+mod body;
+mod control;
+mod debug;
+mod demand;
+mod entry;
+mod flags;
+mod lanes;
+mod memory;
+mod neon;
+mod scalar;
+mod simd;
+mod transpose;
+mod unit;
+mod vector;
+mod x86;
 
 use epicl_abi::{CodegenOptions, Footprint, Target};
 use epicl_ir::Module;
@@ -14,6 +43,13 @@ pub struct Emitted {
 }
 
 /// `module` holds one kernel, isolated and optimised.
-pub fn kernel(_module: Module, target: Target, _options: &CodegenOptions) -> Result<Emitted, String> {
-    Err(format!("no C can be written for {} yet", target.name()))
+pub fn kernel(module: Module, target: Target, options: &CodegenOptions) -> Result<Emitted, String> {
+    let plan = epicl_workgroup::plan(module, target, options)?;
+    let c = unit::write(&plan, target, options.debug)?;
+    let flags = flags::for_gcc(&plan, target, options.debug, c.len());
+    Ok(Emitted { c, flags, footprint: plan.footprint, explanation: plan.explanation })
+}
+
+fn list<T>(items: impl IntoIterator<Item = T>, separator: &str, text: impl FnMut(T) -> String) -> String {
+    items.into_iter().map(text).collect::<Vec<_>>().join(separator)
 }

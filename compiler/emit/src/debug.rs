@@ -1,0 +1,102 @@
+//! Private variables, and what lets a debugger show the user's own source: line numbers, names and types.
+
+use crate::body::Body;
+use crate::list;
+use crate::unit::{identifier, string_literal};
+use epicl_ir::*;
+use rustc_hash::FxHashSet;
+
+/// What C or gcc reserves and OpenCL C does not.
+const RESERVED: [&str; 6] = ["asm", "typeof", "linux", "unix", "ptr", "word"];
+
+impl Body<'_, '_> {
+    pub fn mark_line(&mut self, location: Location) {
+        if location.line > 0 {
+            self.line = location;
+        }
+        if let Some(file) = self
+            .unit
+            .plan
+            .module
+            .files
+            .get(usize::from(self.line.file))
+            .filter(|_| self.unit.debug && self.line.line > 0)
+        {
+            put!(self.text, "#line {} {}", self.line.line, string_literal(file.as_bytes()));
+        }
+    }
+
+    /// Declares the private variables that stay on the stack, under names that `code` does not use otherwise.
+    pub fn slots(&self, code: &str) -> String {
+        let words = code.split(|c: char| !(c.is_ascii_alphanumeric() || c == '_')).filter(|_| self.unit.debug);
+        let mut taken: FxHashSet<String> = words.chain(RESERVED).map(String::from).collect();
+        let mut text = String::new();
+        for (value, data) in self.function.values.iter() {
+            let Def::Slot(slot) = data.def else { continue };
+            if !self.demand.needs(value) {
+                continue;
+            }
+            let SlotData { size, align, variable } = &self.function.slots[slot];
+            let (name, declaration) = match variable
+                .as_deref()
+                .filter(|variable| self.unit.debug && self.bytes(&variable.ty) == u64::from(*size))
+            {
+                Some(variable) => {
+                    let name = unused(&mut taken, &variable.name);
+                    (name.clone(), declare(&variable.ty, &name))
+                }
+                None => (format!("epicl_{slot}_bytes"), format!("u8 epicl_{slot}_bytes[{}]", size.max(&1))),
+            };
+            put!(text, "{declaration} __attribute__((aligned({align}))); const ptr epicl_{slot} = (ptr)&{name};");
+            if self.unit.debug {
+                put!(text, "__asm__ volatile(\"\" : : \"r\"(epicl_{slot}) : \"memory\");");
+            }
+        }
+        text
+    }
+
+    fn bytes(&self, ty: &SourceType) -> u64 {
+        match ty {
+            SourceType::Int { bytes, .. } | SourceType::Float { bytes } | SourceType::Record(bytes, _) => {
+                (*bytes).into()
+            }
+            SourceType::Pointer(_) => self.unit.plan.module.pointer_bytes.into(),
+            SourceType::Array(element, count) => self.bytes(element).saturating_mul((*count).into()),
+        }
+    }
+}
+
+fn unused(taken: &mut FxHashSet<String>, wanted: &str) -> String {
+    let plain = identifier(wanted);
+    let base = if plain.starts_with(|c: char| c.is_ascii_alphabetic()) { plain } else { format!("v{plain}") };
+    let numbered = (2..).map(|number| format!("{base}_{number}"));
+    std::iter::once(base.clone()).chain(numbered).find(|name| taken.insert(name.clone())).unwrap_or(base)
+}
+
+/// In C's own words, since the source's names may hide the unit's typedefs.
+fn declare(ty: &SourceType, declarator: &str) -> String {
+    match ty {
+        SourceType::Float { bytes: 4 } => format!("float {declarator}"),
+        SourceType::Float { bytes: 8 } => format!("double {declarator}"),
+        SourceType::Float { bytes } => declare(&SourceType::Int { bytes: *bytes, signed: false }, declarator),
+        SourceType::Int { bytes, signed } => {
+            let name = ["char", "short", "int", "long long"][bytes.max(&1).ilog2().min(3) as usize];
+            format!("{} {name} {declarator}", if *signed { "signed" } else { "unsigned" })
+        }
+        SourceType::Pointer(None) => format!("void *{declarator}"),
+        SourceType::Pointer(Some(target)) => declare(target, &format!("(*{declarator})")),
+        SourceType::Array(element, count) => declare(element, &format!("{declarator}[{count}]")),
+        // A union of padded members puts each at its offset, whatever gcc would choose.
+        SourceType::Record(bytes, members) => {
+            let mut taken: FxHashSet<String> = RESERVED.map(String::from).into_iter().collect();
+            let members = list(members.iter().enumerate(), " ", |(index, (offset, member))| {
+                let padding = if *offset > 0 { format!("char _before{index}[{offset}]; ") } else { String::new() };
+                format!(
+                    "struct __attribute__((packed)) {{ {padding}{}; }};",
+                    declare(&member.ty, &unused(&mut taken, &member.name))
+                )
+            });
+            format!("union __attribute__((packed)) {{ {members} char _bytes[{bytes}]; }} {declarator}")
+        }
+    }
+}

@@ -1,0 +1,40 @@
+//! The options that gcc gets.
+
+use epicl_abi::Target;
+use epicl_workgroup::Plan;
+
+/// Above this many bytes of C, `-O2` costs far more time than it wins.
+const HUGE: usize = 1_500_000;
+
+pub fn for_gcc(plan: &Plan, target: Target, debug: bool, c_bytes: usize) -> Vec<&'static str> {
+    let mut flags = vec!["-std=gnu99", "-w", "-fsigned-char", "-flax-vector-conversions"];
+    // The IR's meaning: contraction is decided, integers and pointers wrap, and memory has no types.
+    flags.extend(["-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math", "-fno-strict-overflow", "-fwrapv"]);
+    flags.extend(["-fno-strict-aliasing", "-fno-delete-null-pointer-checks"]);
+    // There is no C library.
+    flags.extend(["-ffreestanding", "-fno-stack-protector", "-fno-tree-loop-distribute-patterns"]);
+    flags.extend(match () {
+        _ if debug => &["-Og", "-g"][..],
+        _ if c_bytes > HUGE => &["-O1", "-fno-asynchronous-unwind-tables"],
+        _ => &["-O2", "-fno-asynchronous-unwind-tables"],
+    });
+    // Scalar code may have come from OpenCL's vectors, which gcc can put together again.
+    if plan.regions.iter().all(|region| region.once || region.first.geometry.width > 1) {
+        flags.push("-fno-tree-vectorize");
+    }
+    const AVX2: &[&str] = &["-mavx2", "-mfma", "-mf16c", "-mbmi", "-mbmi2", "-mlzcnt", "-mpopcnt"];
+    match target {
+        Target::Sse2 => flags.push("-msse2"),
+        Target::Avx2 => flags.extend(AVX2),
+        Target::Avx512 => {
+            flags.extend([AVX2, &["-mavx512f", "-mavx512bw", "-mavx512cd", "-mavx512dq", "-mavx512vl"]].concat())
+        }
+        Target::Armv7 => flags.extend(["-march=armv7-a", "-mfpu=neon", "-mfloat-abi=hard", "-marm"]),
+        Target::Aarch64 => {}
+        Target::Epiphany => flags.push("-falign-loops=8"),
+    }
+    if matches!(target, Target::Avx2 | Target::Avx512) {
+        flags.extend(["-mno-avx256-split-unaligned-load", "-mno-avx256-split-unaligned-store"]);
+    }
+    flags
+}

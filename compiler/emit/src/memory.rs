@@ -1,0 +1,178 @@
+//! Loads and stores with lanes. An inactive lane touches no memory.
+
+use crate::body::{Body, Mask};
+use crate::lanes::Lane;
+
+use epicl_ir::*;
+use epicl_workgroup::{Check, Pattern, Term};
+
+impl Body<'_, '_> {
+    pub fn access(&mut self, inst: Inst, row: u32) {
+        let analysis = self.analysis.expect("lanes come with an analysis");
+        let instruction = &self.function.insts[inst];
+        let values = moved(instruction);
+        let ty = self.function.ty(values[0]);
+        if values.len() == 1 && matches!(instruction.op, Op::Load(_)) && !self.demand.needs(values[0]) {
+            return self.each_lane(instruction, row);
+        }
+        match &analysis.patterns[&inst] {
+            Pattern::Contiguous { start, checks } => {
+                let mut conditions: Vec<String> = checks.iter().map(|&check| self.check(check, row)).collect();
+                if analysis.may_give_up.contains(&inst) {
+                    put!(
+                        self.text,
+                        "if (!LIKELY({})) goto {};",
+                        std::mem::take(&mut conditions).join(" && "),
+                        self.give_up
+                    );
+                }
+                let takes_mask = values.len() == 1 && self.simd.has_masked_access(ty);
+                let is_tested = checks.iter().any(|check| matches!(check, Check::Counts(_)));
+                conditions.extend(self.all_active().filter(|_| !takes_mask));
+                let start = self.sum(start, row);
+                self.either(
+                    conditions,
+                    |body| body.contiguous(instruction, row, &start, takes_mask),
+                    |body| if is_tested { body.scattered(instruction, row) } else { body.each_lane(instruction, row) },
+                );
+            }
+            Pattern::Window { array, index } if self.mask == Mask::All => self.window(instruction, row, array, *index),
+            Pattern::Uniform => self.each_lane(instruction, row),
+            Pattern::Window { .. } | Pattern::Scattered => self.scattered(instruction, row),
+        }
+    }
+
+    fn all_active(&self) -> Option<String> {
+        (self.mask != Mask::All).then(|| self.all(|part| self.mask_part(&self.mask, part)))
+    }
+
+    fn either(&mut self, conditions: Vec<String>, fast: impl FnOnce(&mut Self), slow: impl FnOnce(&mut Self)) {
+        if conditions.is_empty() {
+            return fast(self);
+        }
+        put!(self.text, "if (LIKELY({})) {{", conditions.join(" && "));
+        fast(self);
+        put!(self.text, "}} else {{");
+        slow(self);
+        put!(self.text, "}}");
+    }
+
+    fn check(&mut self, check: Check, row: u32) -> String {
+        match check {
+            Check::NoWrap { value, signed } => self.does_not_wrap(value, row, signed),
+            Check::Counts(value) => {
+                let (simd, ty, first) = (self.simd, self.function.ty(value), self.extract(value, row, 0));
+                let expected =
+                    |part| format!("({} + {})", simd.splat(ty, &first), simd.counting(ty, part * simd.lanes(ty), 1));
+                let sides = |part| [self.extended(value, false, row, part), expected(part)];
+                let counts = self.all(|part| self.compare_registers(Predicate::Eq, ty, part, sides));
+                format!("(s{})({first} ^ ({first} + {})) >= 0 && {counts}", ty.bits(8), self.geometry.lanes() - 1)
+            }
+        }
+    }
+
+    /// The address that lane 0 of the terms gives.
+    fn sum(&self, terms: &[Term], row: u32) -> String {
+        let is_base = |term: &&Term| term.factor == 1 && self.function.ty(term.value) == Type::Ptr;
+        let base = terms.iter().position(|term| is_base(&term));
+        let first = |value| if self.varies(value) { self.extract(value, row, 0) } else { self.scalar(value, row) };
+        let offsets = terms.iter().enumerate().filter(|&(index, _)| Some(index) != base).map(|(_, term)| {
+            let bits = self.function.ty(term.value).bits(self.unit.plan.module.pointer_bytes);
+            format!(
+                " + (usize)({}{bits}){} * (usize){}ll",
+                if term.signed { 's' } else { 'u' },
+                first(term.value),
+                term.factor
+            )
+        });
+        format!("({}{})", base.map_or("(ptr)0".into(), |index| first(terms[index].value)), offsets.collect::<String>())
+    }
+
+    fn contiguous(&mut self, instruction: &Instruction, row: u32, start: &str, takes_mask: bool) {
+        let (simd, values) = (self.simd, moved(instruction));
+        let ty = self.function.ty(values[0]);
+        let bytes = ty.bytes(self.unit.plan.module.pointer_bytes);
+        put!(self.text, "{{ const ptr at = {start};");
+        if values.len() > 1 {
+            let stride = bytes * values.len() as u32;
+            self.transposed(instruction, row, true, |_, lane| format!("(at + {})", lane * stride));
+            return put!(self.text, "}}");
+        }
+        let address = |part: u32| format!("at + {}", part * simd.lanes(ty) * bytes);
+        let is_load = matches!(instruction.op, Op::Load(_));
+        let each_part = |body: &mut Self, is_masked: bool| {
+            for part in 0..body.parts(ty) {
+                let mask = is_masked.then(|| body.mask_for(ty, part, |part| body.mask_part(&body.mask, part)));
+                if is_load {
+                    let loaded = mask.and_then(|mask| simd.masked_load(ty, &address(part), &mask));
+                    body.assign(values[0], row, part, &loaded.unwrap_or_else(|| simd.load(ty, &address(part))));
+                } else {
+                    let value = body.vector(values[0], row, part);
+                    let stored = mask.and_then(|mask| simd.masked_store(ty, &address(part), &mask, &value));
+                    put!(body.text, "{}", stored.unwrap_or_else(|| simd.store(ty, &address(part), &value)));
+                }
+            }
+        };
+        let is_masked = takes_mask && self.mask != Mask::All;
+        // A masked load is cheap, and a masked store of one register makes its own test.
+        let tests_first = is_masked && !is_load && self.parts(ty) > 1 && !simd.has_bit_masks();
+        let all_active = self.all_active().filter(|_| tests_first).into_iter().collect();
+        self.either(all_active, |body| each_part(body, is_masked && !tests_first), |body| each_part(body, true));
+        put!(self.text, "}}");
+    }
+
+    fn scattered(&mut self, instruction: &Instruction, row: u32) {
+        let all_active = self.all_active().into_iter().collect();
+        self.either(all_active, |body| body.scattered_whole(instruction, row), |body| body.each_lane(instruction, row));
+    }
+
+    fn scattered_whole(&mut self, instruction: &Instruction, row: u32) {
+        let (address, values) = (instruction.args[0], moved(instruction));
+        if values.len() > 1 {
+            return self.transposed(instruction, row, false, |body, lane| body.lane(address, row, Lane::Fixed(lane)));
+        }
+        if let Op::Store(access) = instruction.op {
+            for lane in 0..self.geometry.lanes() {
+                let address = self.lane(address, row, Lane::Fixed(lane));
+                let value = self.lane(values[0], row, Lane::Fixed(lane));
+                put!(self.text, "{} = {value};", self.unit.place(self.function.ty(values[0]), access, &address));
+            }
+        } else {
+            (0..self.parts(self.function.ty(values[0]))).for_each(|part| self.gather(instruction, row, part));
+        }
+    }
+
+    fn gather(&mut self, load: &Instruction, row: u32, part: u32) {
+        let (simd, ty) = (self.simd, self.function.ty(load.results[0]));
+        let cast = if ty == Type::Ptr { "(usize)" } else { "" };
+        let gathered = simd.build(ty, |lane| {
+            let address = self.lane(load.args[0], row, Lane::Fixed(part * simd.lanes(ty) + lane));
+            format!("{cast}{}", self.unit.expression(self.function, load, &[address]))
+        });
+        self.assign(load.results[0], row, part, &gathered);
+    }
+
+    /// The window holds an element that a lane reads, and local memory has readable margins.
+    fn window(&mut self, load: &Instruction, row: u32, array: &[Term], index: Value) {
+        let (simd, result) = (self.simd, load.results[0]);
+        let array = self.sum(array, row);
+        for part in 0..self.geometry.vectors {
+            let (indices, first) = (self.vector(index, row, part), self.extract(index, row, part * simd.width));
+            let start = format!("({first} & -{}u)", simd.width);
+            let windows = format!("({indices} & -{}u)", simd.width);
+            let together =
+                simd.mask_bits(&simd.compare(Predicate::Eq, Type::I32, &windows, &simd.splat(Type::I32, &start)));
+            let window = simd.place(self.function.ty(result), &format!("{array} + (ssize)(s32){start} * 4"));
+            self.either(
+                vec![format!("{together} == {}", (1u32 << simd.width) - 1)],
+                |body| body.assign(result, row, part, &format!("__builtin_shuffle({window}, {indices})")),
+                |body| body.gather(load, row, part),
+            );
+        }
+    }
+}
+
+/// The values that an access loads or stores.
+pub fn moved(access: &Instruction) -> &[Value] {
+    if matches!(access.op, Op::Load(_)) { &access.results } else { &access.args[1..] }
+}

@@ -1,0 +1,110 @@
+//! Accesses in which each lane moves several neighbouring values: four words, two words or two double words.
+
+use crate::body::Body;
+use crate::list;
+use crate::memory::moved;
+use crate::simd::Simd;
+use epicl_ir::*;
+
+impl Body<'_, '_> {
+    /// All lanes are active. `address` gives a lane's, and `is_contiguous` says that each follows the last.
+    pub fn transposed(
+        &mut self,
+        access: &Instruction,
+        row: u32,
+        is_contiguous: bool,
+        mut address: impl FnMut(&mut Self, u32) -> String,
+    ) {
+        let (simd, values) = (self.simd, moved(access));
+        let ty = self.function.ty(values[0]);
+        let lanes = simd.lanes(ty);
+        let is_pair_of_words = values.len() == 2 && !simd.is_wide(ty);
+        // Register `n` in memory's order holds, in each of its 128-bit pieces, one lane's values.
+        let pieces = |n: usize| (0..simd.width / 4).map(move |piece| piece as usize * values.len() + n);
+        for part in 0..self.parts(ty) {
+            let addresses: Vec<String> = (0..lanes).map(|lane| address(self, part * lanes + lane)).collect();
+            let half = |n: usize| &addresses[n * lanes as usize / 2..][..lanes as usize / 2];
+            put!(self.text, "{{");
+            if matches!(access.op, Op::Load(_)) {
+                let sources = (0..values.len()).map(|n| match (is_pair_of_words, is_contiguous) {
+                    (true, true) => simd.place(Type::F32, &half(n)[0]),
+                    (true, false) => {
+                        simd.build(Type::F64, |lane| format!("UNALIGNED(f64, 1, {})", half(n)[lane as usize]))
+                    }
+                    _ => simd.from_quads(
+                        &pieces(n).map(|lane| format!("*(f32x4_unaligned *){}", addresses[lane])).collect::<Vec<_>>(),
+                    ),
+                });
+                let sources = self.name_registers("in", sources.collect());
+                let columns = match is_pair_of_words {
+                    true => {
+                        (0..2).map(|n| simd.shuffle(Type::F32, &sources[0], &sources[1], |lane| 2 * lane + n)).collect()
+                    }
+                    false => self.transpose_pieces(&sources),
+                };
+                for (&value, column) in values.iter().zip(columns) {
+                    if self.demand.needs(value) {
+                        self.assign(value, row, part, &simd.as_type(self.function.ty(value), &column));
+                    }
+                }
+            } else {
+                let columns =
+                    self.name_registers("in", values.iter().map(|&value| self.vector(value, row, part)).collect());
+                let zipped = |n: u32| {
+                    simd.shuffle(Type::F32, &columns[0], &columns[1], |lane| (n * lanes + lane) / 2 + lane % 2 * lanes)
+                };
+                let results =
+                    if is_pair_of_words { vec![zipped(0), zipped(1)] } else { self.transpose_pieces(&columns) };
+                let results = self.name_registers("out", results);
+                let store = |lane: usize| match is_pair_of_words {
+                    true => {
+                        let pairs = simd.as_type(Type::F64, &results[2 * lane / lanes as usize]);
+                        format!("UNALIGNED(f64, 1, {}) = {pairs}[{}];", addresses[lane], lane % (lanes as usize / 2))
+                    }
+                    false => {
+                        let piece = simd.quad(&results[lane % values.len()], (lane / values.len()) as u32);
+                        format!("*(f32x4_unaligned *){} = {piece};", addresses[lane])
+                    }
+                };
+                let stores = match is_pair_of_words && is_contiguous {
+                    true => list(0..2, " ", |n| simd.store(Type::F32, &half(n)[0], &results[n])),
+                    false => list(0..lanes as usize, " ", store),
+                };
+                put!(self.text, "{stores}");
+            }
+            put!(self.text, "}}");
+        }
+    }
+
+    fn name_registers(&mut self, prefix: &str, registers: Vec<String>) -> Vec<String> {
+        let names: Vec<String> = (0..registers.len()).map(|index| format!("{prefix}{index}")).collect();
+        for (name, register) in names.iter().zip(registers) {
+            put!(
+                self.text,
+                "const {} {name} = {};",
+                self.simd.type_name(Type::F32),
+                self.simd.as_type(Type::F32, &register)
+            );
+        }
+        names
+    }
+
+    /// Transposes a 4 by 4 or 2 by 2 matrix within each 128-bit piece of the registers.
+    fn transpose_pieces(&mut self, registers: &[String]) -> Vec<String> {
+        let simd = self.simd;
+        let pairs = |a: &String, b: &String| [0, 1].map(|half| zip_within_pieces(simd, Type::F64, a, b, half));
+        let [a, b, c, d] = registers else { return pairs(&registers[0], &registers[1]).into() };
+        let words = [(a, b, 0), (c, d, 0), (a, b, 1), (c, d, 1)]
+            .map(|(a, b, half)| zip_within_pieces(simd, Type::F32, a, b, half));
+        let words = self.name_registers("zipped", words.into());
+        [pairs(&words[0], &words[1]), pairs(&words[2], &words[3])].concat()
+    }
+}
+
+/// Interleaves the lower or upper halves of each 128-bit piece, which is one instruction everywhere.
+fn zip_within_pieces(simd: Simd, ty: Type, a: &str, b: &str, half: u32) -> String {
+    let per_piece = 128 / simd.bits(ty);
+    simd.shuffle(ty, a, b, |lane| {
+        lane / per_piece * per_piece + (half * per_piece + lane % per_piece) / 2 + lane % 2 * simd.lanes(ty)
+    })
+}

@@ -1,0 +1,228 @@
+//! Pure instructions whose results vary across the lanes.
+
+use crate::body::Body;
+use crate::scalar;
+use epicl_ir::*;
+
+/// For a 64-bit product of two factors that fit 32 bits: whether they are signed.
+fn narrow_factors(function: &Function, instruction: &Instruction) -> Option<bool> {
+    if !matches!(instruction.op, Op::Binary(BinaryOp::Mul, _)) || function.ty(instruction.results[0]) != Type::I64 {
+        return None;
+    }
+    let fits = |signed: bool, value: Value| match (function.as_signed(value), function.producer(value)) {
+        (Some(constant), _) => {
+            if signed {
+                i32::try_from(constant).is_ok()
+            } else {
+                u32::try_from(constant).is_ok()
+            }
+        }
+        (_, Some(producer)) => match producer.op {
+            Op::Convert(kind) => kind == if signed { Conversion::SExt } else { Conversion::ZExt },
+            Op::Binary(BinaryOp::LShr, _) => {
+                !signed && function.as_const(producer.args[1]).is_some_and(|by| by % 64 >= 32)
+            }
+            Op::Binary(BinaryOp::And, _) => {
+                !signed && function.as_const(producer.args[1]).is_some_and(|mask| mask >> 32 == 0)
+            }
+            _ => false,
+        },
+        _ => false,
+    };
+    [false, true].into_iter().find(|&signed| instruction.args.iter().all(|&factor| fits(signed, factor)))
+}
+
+impl Body<'_, '_> {
+    pub fn vector_instruction(&mut self, instruction: &Instruction, row: u32) {
+        let result = instruction.results[0];
+        for part in 0..self.parts(self.function.ty(result)) {
+            let expression = self.register(instruction, row, part);
+            self.assign(result, row, part, &expression);
+        }
+    }
+
+    /// A register of `value` in which bytes and shorts fill their lanes.
+    pub fn extended(&self, value: Value, signed: bool, row: u32, part: u32) -> String {
+        let is_loaded = self.function.producer(value).is_some_and(|producer| matches!(producer.op, Op::Load(_)));
+        let register = self.vector(value, row, part);
+        if !signed && (is_loaded || !self.varies(value)) {
+            register
+        } else {
+            self.simd.extended(self.function.ty(value), signed, &register)
+        }
+    }
+
+    /// One mask, from as many registers as it takes.
+    pub fn compare_registers(
+        &self,
+        predicate: Predicate,
+        ty: Type,
+        part: u32,
+        sides: impl Fn(u32) -> [String; 2],
+    ) -> String {
+        let compare = |part| {
+            let [a, b] = sides(part);
+            self.simd.compare(predicate, ty, &a, &b)
+        };
+        if self.simd.is_wide(ty) {
+            self.simd.join_masks(&compare(2 * part), &compare(2 * part + 1))
+        } else {
+            compare(part)
+        }
+    }
+
+    fn register(&self, instruction: &Instruction, row: u32, part: u32) -> String {
+        let (simd, args) = (self.simd, &instruction.args);
+        let (ty, from) = (self.function.ty(instruction.results[0]), self.function.ty(args[0]));
+        let arg = |index: usize| self.vector(args[index], row, part);
+        match instruction.op {
+            Op::Unary(UnaryOp::Abs) => simd.unary(UnaryOp::Abs, ty, &self.extended(args[0], true, row, part)),
+            Op::Unary(UnaryOp::Ctz) if ty.bits(8) < 32 => {
+                simd.unary(UnaryOp::Ctz, ty, &format!("({} | {}u)", arg(0), 1 << ty.bits(8)))
+            }
+            Op::Unary(op @ (UnaryOp::Clz | UnaryOp::Popcount)) => {
+                let spare = if op == UnaryOp::Clz { simd.bits(ty) - ty.bits(8) } else { 0 };
+                format!("({} - {spare})", simd.unary(op, ty, &self.extended(args[0], false, row, part)))
+            }
+            Op::Unary(op) => simd.unary(op, ty, &arg(0)),
+            Op::Binary(op, _) => self.binary(instruction, op, row, part),
+            Op::PtrAdd => format!("({} + {})", arg(0), arg(1)),
+            Op::Compare(predicate) if from == Type::Bool => {
+                format!("({}({} ^ {}))", if predicate == Predicate::Eq { "~" } else { "" }, arg(0), arg(1))
+            }
+            Op::Compare(predicate) => self.compare_registers(predicate, from, part, |part| {
+                [args[0], args[1]].map(|side| self.extended(side, scalar::is_signed(predicate), row, part))
+            }),
+            Op::Convert(conversion) => simd.as_type(ty, &self.convert(conversion, args[0], ty, row, part)),
+            Op::Fma | Op::MulAdd => simd.mul_add(ty, &arg(0), &arg(1), &arg(2)),
+            Op::Select if !self.varies(args[0]) => format!("{} ? {} : {}", self.scalar(args[0], row), arg(1), arg(2)),
+            Op::Select => {
+                simd.select(ty, &self.mask_for(ty, part, |part| self.vector(args[0], row, part)), &arg(1), &arg(2))
+            }
+            op => unreachable!("{op:?} is not a vector operation"),
+        }
+    }
+
+    fn binary(&self, instruction: &Instruction, op: BinaryOp, row: u32, part: u32) -> String {
+        use BinaryOp::*;
+        let (simd, args) = (self.simd, &instruction.args);
+        let ty = self.function.ty(args[0]);
+        let bits = ty.bits(8);
+        let signed = matches!(op, SDiv | SRem | AShr | SMin | SMax | SMulHi);
+        let (a, b) = (self.vector(args[0], row, part), self.vector(args[1], row, part));
+        let [full_a, full_b] = [args[0], args[1]].map(|side| self.extended(side, signed, row, part));
+        let as_operand = |side: &str| simd.cast(if signed { 's' } else { 'u' }, ty, side);
+        let constant = self.function.as_const(args[1]);
+        // One count for all lanes is the cheaper shift, and SSE2's only one.
+        let count = |sign: &str| match self.shape(args[1]).stride() {
+            Some(0) => format!("(int)({sign}{} & {})", self.scalar(args[1], row), bits - 1),
+            _ => as_operand(&format!("({sign}{b} & {})", bits - 1)),
+        };
+        match op {
+            Mul => match narrow_factors(self.function, instruction) {
+                Some(signed) => simd.mul_low_words(signed, &a, &b),
+                None => simd.binary(op, ty, &a, &b),
+            },
+            Shl => format!("({a} << {})", count("")),
+            LShr | AShr => simd.as_type(ty, &format!("({} >> {})", as_operand(&full_a), count(""))),
+            RotateLeft => {
+                (constant.filter(|_| bits >= 32).and_then(|by| simd.x86_rotate(ty, &a, (by % u64::from(bits)) as u32)))
+                    .unwrap_or_else(|| format!("({a} << {} | {full_a} >> {})", count(""), count("-")))
+            }
+            SMin | SMax | UMin | UMax => simd.binary(op, ty, &full_a, &full_b),
+            SMulHi | UMulHi if bits == 32 => simd.mul_high(signed, &a, &b),
+            SMulHi | UMulHi => format!("({full_a} * {full_b} >> {bits})"),
+            SDiv | UDiv | SRem | URem => {
+                let is_harmless = self.function.as_signed(args[1]).is_some_and(|divisor| divisor != 0 && divisor != -1);
+                let operator = if matches!(op, SDiv | UDiv) { '/' } else { '%' };
+                match is_harmless {
+                    true => simd.as_type(ty, &format!("({} {operator} {})", as_operand(&full_a), as_operand(&full_b))),
+                    false => self.divide_as_doubles(signed, operator, &full_a, &full_b),
+                }
+            }
+            _ => simd.binary(op, ty, &a, &b),
+        }
+    }
+
+    /// A quotient of 32-bit integers, rounded to 53 bits, truncates to the right integer. Division by 0 gives 0.
+    fn divide_as_doubles(&self, signed: bool, operator: char, a: &str, b: &str) -> String {
+        let (simd, name) = (self.simd, self.simd.type_name(Type::I32));
+        let magnitude = |side: &str| if signed { simd.unary(UnaryOp::Abs, Type::I32, side) } else { side.into() };
+        // Adding 2^52 moves an integer between a double's value and its low bits.
+        let shift = simd.splat(Type::F64, "0x1p52");
+        let as_double = |side: &str, half| {
+            let bits = format!("({} | {})", simd.widen('u', 'u', side, half), simd.as_type(Type::I64, &shift));
+            format!("({} - {shift})", simd.as_type(Type::F64, &bits))
+        };
+        // That addition rounds to nearest, so take one off where it went up.
+        let truncated = |half| {
+            format!(
+                "({{ {} e_ = {} / {}, r_ = e_ + {shift}; {} + {}; }})",
+                simd.type_name(Type::F64),
+                as_double("n_", half),
+                as_double("d_", half),
+                simd.as_type(Type::I64, "r_"),
+                simd.select(
+                    Type::I64,
+                    &simd.compare(Predicate::FGt, Type::F64, &format!("(r_ - {shift})"), "e_"),
+                    &simd.splat(Type::I64, "-1"),
+                    &simd.zero(Type::I64)
+                )
+            )
+        };
+        let quotient = simd.low_words(&truncated(0), &truncated(1));
+        let sign = if signed {
+            simd.as_type(Type::I32, &format!("({} >> 31)", simd.cast('s', Type::I32, "(a_ ^ b_)")))
+        } else {
+            simd.zero(Type::I32)
+        };
+        let result = if operator == '/' { "q_" } else { "(a_ - q_ * b_)" };
+        let guarded = simd.select(
+            Type::I32,
+            &simd.compare(Predicate::Eq, Type::I32, "b_", &simd.zero(Type::I32)),
+            &simd.zero(Type::I32),
+            result,
+        );
+        format!(
+            "({{ {name} a_ = {a}, b_ = {b}, n_ = {}, d_ = {}, s_ = {sign}, q_ = ({quotient} ^ s_) - s_; {guarded}; }})",
+            magnitude("a_"),
+            magnitude("b_")
+        )
+    }
+
+    fn convert(&self, conversion: Conversion, value: Value, to: Type, row: u32, part: u32) -> String {
+        use Conversion::*;
+        let (simd, from) = (self.simd, self.function.ty(value));
+        let signed = matches!(conversion, SExt | SToF | FToS);
+        if from == Type::Bool {
+            let one = if signed { "-1" } else { "1" };
+            let mask = self.mask_for(to, part, |part| self.vector(value, row, part));
+            return match simd.has_bit_masks() || to.is_float() {
+                true => simd.select(to, &mask, &simd.splat(to, one), &simd.zero(to)),
+                false => format!("({} & {})", simd.as_type(to, &mask), simd.splat(to, one)),
+            };
+        }
+        let extends = matches!(conversion, SExt | ZExt | SToF | UToF);
+        let source =
+            |part| if extends { self.extended(value, signed, row, part) } else { self.vector(value, row, part) };
+        // Bytes and shorts convert as signed words, which is the cheaper kind.
+        let signed = signed || (conversion == UToF && from.bits(8) < 32) || (conversion == FToU && to.bits(8) < 32);
+        let kind = |ty: Type| {
+            if ty.is_float() {
+                'f'
+            } else if signed {
+                's'
+            } else {
+                'u'
+            }
+        };
+        match (simd.is_wide(from), simd.is_wide(to), conversion) {
+            (false, true, _) => simd.widen(kind(from), kind(to), &source(part / 2), part % 2),
+            (true, false, Narrow) => simd.low_words(&source(2 * part), &source(2 * part + 1)),
+            (true, false, _) => simd.narrow(kind(from), kind(to), &source(2 * part), &source(2 * part + 1)),
+            (.., UToF) if signed => simd.convert(SToF, from, to, &source(part)),
+            (.., FToU) if signed => simd.convert(FToS, from, to, &source(part)),
+            _ => simd.convert(conversion, from, to, &source(part)),
+        }
+    }
+}

@@ -1,0 +1,142 @@
+//! How the addresses of one access lie in memory, across the lanes.
+
+use crate::shapes::{Lanes, Shape};
+use epicl_ir::*;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Pattern {
+    /// One address.
+    Uniform,
+    /// If the checks hold, each lane follows the last, from the sum of lane 0's terms.
+    Contiguous {
+        start: Vec<Term>,
+        checks: Vec<Check>,
+    },
+    /// A load of words from a `local` array, by an `index` such as `id ^ gap`. Where a vector's indices lie in one
+    /// aligned window, that is one load and a permutation.
+    Window {
+        array: Vec<Term>,
+        index: Value,
+    },
+    Scattered,
+}
+
+/// A part of an address: `value`, extended to the size type, times `factor`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Term {
+    pub value: Value,
+    pub signed: bool,
+    pub factor: i64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Check {
+    /// The lanes of this affine `I32` do not wrap.
+    NoWrap { value: Value, signed: bool },
+    /// The lanes of this integer count up by 1, without changing their top bit.
+    Counts(Value),
+}
+
+/// How deep an address is taken apart.
+pub const ADDRESS_DEPTH: u32 = 10;
+
+struct Sum<'a> {
+    function: &'a Function,
+    shapes: &'a Table<Value, Shape>,
+    pointer_bytes: u32,
+    /// Every valid index is far below 2^31, so each may be read as signed and none wraps.
+    is_small: bool,
+    stride: i64,
+    checks: Vec<Check>,
+    affine: Vec<Term>,
+    irregular: Vec<Term>,
+}
+
+pub fn classify(
+    function: &Function,
+    shapes: &Table<Value, Shape>,
+    instruction: &Instruction,
+    pointer_bytes: u32,
+) -> Option<Pattern> {
+    let (access, values) = match instruction.op {
+        Op::Load(access) => (access, &instruction.results[..]),
+        Op::Store(access) => (access, &instruction.args[1..]),
+        _ => return None,
+    };
+    let address = instruction.args[0];
+    if shapes[address].lanes == Lanes::Uniform {
+        return Some(Pattern::Uniform);
+    }
+    let bytes = i64::from(function.ty(values[0]).bytes(pointer_bytes)) * values.len() as i64;
+    let is_small = matches!(access.space, AddressSpace::Local | AddressSpace::Private);
+    let (checks, affine, irregular) = Default::default();
+    let mut sum = Sum { function, shapes, pointer_bytes, is_small, stride: 0, checks, affine, irregular };
+    sum.add(Term { value: address, signed: true, factor: 1 }, ADDRESS_DEPTH);
+    let Sum { stride, mut checks, affine: mut start, irregular, .. } = sum;
+    Some(match irregular[..] {
+        [] if stride == bytes => Pattern::Contiguous { start, checks },
+        [term @ Term { value: index, factor, .. }] if (stride, factor) == (0, bytes) && !shapes[index].from_memory => {
+            let loads_words = matches!(instruction.op, Op::Load(_)) && bytes == 4 && function.ty(index) == Type::I32;
+            if loads_words && access.space == AddressSpace::Local && checks.is_empty() && may_permute(function, index) {
+                Pattern::Window { array: start, index }
+            } else if function.ty(index).is_int() && may_count(function, shapes, index, ADDRESS_DEPTH) {
+                start.push(term);
+                checks.push(Check::Counts(index));
+                Pattern::Contiguous { start, checks }
+            } else {
+                Pattern::Scattered
+            }
+        }
+        _ => Pattern::Scattered,
+    })
+}
+
+fn may_permute(function: &Function, index: Value) -> bool {
+    function.producer(index).is_some_and(|producer| matches!(producer.op, Op::Binary(BinaryOp::Xor, _)))
+}
+
+/// False where the index plainly has another stride, so that testing it would only cost time.
+fn may_count(function: &Function, shapes: &Table<Value, Shape>, index: Value, depth: u32) -> bool {
+    match (shapes[index].stride(), function.producer(index)) {
+        (Some(stride), _) => stride == 1,
+        (None, Some(producer)) if depth > 0 => match producer.op {
+            Op::Binary(BinaryOp::Mul | BinaryOp::Shl | BinaryOp::LShr | BinaryOp::AShr, _) => false,
+            Op::Binary(BinaryOp::UDiv | BinaryOp::SDiv, _) | Op::Convert(Conversion::FToS | Conversion::FToU) => false,
+            _ => producer.args.iter().any(|&arg| may_count(function, shapes, arg, depth - 1)),
+        },
+        (None, _) => true,
+    }
+}
+
+impl Sum<'_> {
+    fn add(&mut self, term @ Term { value, factor, .. }: Term, depth: u32) {
+        let function = self.function;
+        if let Some(stride) = self.shapes[value].stride() {
+            self.stride = self.stride.wrapping_add(stride.wrapping_mul(factor));
+            return self.affine.push(term);
+        }
+        let is_wide = function.ty(value).bytes(self.pointer_bytes) == self.pointer_bytes;
+        let Some(producer) = function.producer(value).filter(|_| is_wide && depth > 0) else {
+            return self.irregular.push(term);
+        };
+        let args = &producer.args;
+        let part = |index: usize, factor| Term { value: args[index], signed: true, factor };
+        let parts = match (producer.op, args.get(1).and_then(|&arg| function.as_signed(arg))) {
+            (Op::PtrAdd | Op::Binary(BinaryOp::Add, _), _) => vec![part(0, factor), part(1, factor)],
+            (Op::Binary(BinaryOp::Sub, _), _) => vec![part(0, factor), part(1, factor.wrapping_neg())],
+            (Op::Binary(BinaryOp::Mul, _), Some(by)) => vec![part(0, factor.wrapping_mul(by))],
+            (Op::Binary(BinaryOp::Shl, _), Some(by @ 0..32)) => vec![part(0, factor << by)],
+            (Op::Convert(kind @ (Conversion::SExt | Conversion::ZExt)), _) if function.ty(args[0]) == Type::I32 => {
+                let signed = kind == Conversion::SExt || self.is_small;
+                if let Lanes::Affine { stride, exact } = self.shapes[args[0]].lanes
+                    && !(self.is_small || (signed && exact && stride > 0))
+                {
+                    self.checks.push(Check::NoWrap { value: args[0], signed });
+                }
+                vec![Term { signed, ..part(0, factor) }]
+            }
+            _ => return self.irregular.push(term),
+        };
+        parts.into_iter().for_each(|part| self.add(part, depth - 1));
+    }
+}

@@ -1,0 +1,207 @@
+//! One way to run a region: how many work-items at a time, and all that the emitter must know for that.
+
+use crate::private::Copies;
+use crate::regions::Code;
+use crate::shapes::{Question, Shape, Shapes};
+use crate::specialise::Group;
+use crate::speculate::{self, Assumption};
+use crate::{Area, HammockId, Input, Pattern, Structure, access, canonical, coalesce, edit};
+use epicl_abi::{CodegenOptions, Target};
+use epicl_ir::*;
+use rustc_hash::FxHashMap;
+
+/// The work-items of a chunk: `vectors` of `width` lanes side by side along `dimension`, in `rows` rows. Interleaved
+/// scalars are rows of one lane, along `dimension` itself.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Geometry {
+    pub dimension: u8,
+    pub width: u32,
+    pub vectors: u32,
+    pub row_dimension: u8,
+    pub rows: u32,
+}
+
+impl Geometry {
+    pub const SCALAR: Self = Self { dimension: 0, width: 1, vectors: 1, row_dimension: 1, rows: 1 };
+
+    /// Of one row.
+    pub fn lanes(self) -> u32 {
+        self.width * self.vectors
+    }
+
+    pub fn items(self) -> u32 {
+        self.lanes() * self.rows
+    }
+
+    /// A chunk's size in each dimension.
+    pub fn steps(self) -> [u32; 3] {
+        let mut steps = [1; 3];
+        steps[usize::from(self.dimension)] *= self.lanes();
+        steps[usize::from(self.row_dimension)] *= self.rows;
+        steps
+    }
+}
+
+pub struct Version {
+    pub function: Function,
+    pub geometry: Geometry,
+    /// Some lanes of a chunk may have no work-item.
+    pub masked: bool,
+    /// Neighbouring rows read the same memory, so the chunks should go down a column before they move along.
+    pub by_columns: bool,
+    /// `None` for one work-item at a time.
+    pub analysis: Option<Analysis>,
+}
+
+pub struct Analysis {
+    pub structure: Structure,
+    pub shapes: Table<Value, Shape>,
+    pub divergent: Table<HammockId, bool>,
+    pub assumptions: FxHashMap<Inst, Assumption>,
+    /// For each load and store.
+    pub patterns: FxHashMap<Inst, Pattern>,
+    /// The loads and stores before which the chunk may still be given up.
+    pub may_give_up: rustc_hash::FxHashSet<Inst>,
+}
+
+impl Analysis {
+    pub fn diverges(&self) -> bool {
+        self.divergent.values().any(|&divergent| divergent)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Style {
+    /// Whole chunks, with assumptions.
+    Hopeful,
+    /// Whole chunks.
+    Whole,
+    Masked,
+}
+
+pub struct Context<'a> {
+    pub target: Target,
+    pub options: &'a CodegenOptions,
+    pub group: &'a Group,
+    pub pointer_bytes: u32,
+    /// The functions whose results follow from their arguments, and that change nothing.
+    pub pure_functions: Table<FuncId, bool>,
+    /// The instructions of each function and of those that it calls.
+    pub function_sizes: Table<FuncId, usize>,
+    /// The functions that the device's support code supplies, or that use atomics, and their callers.
+    pub synchronising_functions: Table<FuncId, bool>,
+}
+
+/// Larger private variables leave the stack even in scalar code.
+const STACK_VARIABLE_LIMIT: u32 = 16 << 10;
+
+impl<'a> Context<'a> {
+    pub fn new(module: &Module, target: Target, options: &'a CodegenOptions, group: &'a Group) -> Self {
+        let functions = &module.functions;
+        let mut pure: Table<FuncId, bool> = functions
+            .values()
+            .map(|function| !function.is_declaration() && !function.params.contains(&Type::Ptr))
+            .collect();
+        let mut synchronising: Table<FuncId, bool> = functions.values().map(Function::is_declaration).collect();
+        let mut sizes = functions.table(0usize);
+        // There is no recursion, so this settles after as many rounds as calls are deep.
+        let mut changed = true;
+        while std::mem::take(&mut changed) {
+            for (id, function) in functions.iter() {
+                let ops =
+                    || function.blocks.values().flat_map(|block| &block.insts).map(|&inst| function.insts[inst].op);
+                let is_pure = ops().all(|op| match op {
+                    Op::Load(access) => matches!(access.space, AddressSpace::Private | AddressSpace::Constant),
+                    Op::Store(to) | Op::Fill(to) | Op::Copy { to, .. } => to.space == AddressSpace::Private,
+                    Op::Call(callee) => pure[callee],
+                    _ => op.is_pure(),
+                });
+                let synchronises = ops().any(|op| match op {
+                    Op::Call(callee) => synchronising[callee],
+                    _ => matches!(op, Op::Atomic(..) | Op::Load(Access { volatile: true, .. })),
+                });
+                let size = ops().map(|op| if let Op::Call(callee) = op { sizes[callee] } else { 1 }).sum::<usize>();
+                let facts = (pure[id] && is_pure, synchronising[id] || synchronises, size.min(1 << 20));
+                changed |= facts != (pure[id], synchronising[id], sizes[id]);
+                (pure[id], synchronising[id], sizes[id]) = facts;
+            }
+        }
+        Self {
+            target,
+            options,
+            group,
+            pointer_bytes: module.pointer_bytes,
+            pure_functions: pure,
+            function_sizes: sizes,
+            synchronising_functions: synchronising,
+        }
+    }
+
+    pub fn clean(&self, function: &mut Function) {
+        if self.options.debug {
+            epicl_passes::promote_slots(function, self.pointer_bytes);
+        } else {
+            epicl_passes::clean(function, self.pointer_bytes);
+        }
+        epicl_passes::compact(function);
+    }
+
+    /// Also gives the room that it needs in the lane area.
+    pub fn version(&self, code: &Code, geometry: Geometry, style: Style) -> (Version, Area) {
+        let mut function = code.function.clone();
+        let mut area = Area::default();
+        let is_scalar = geometry.items() == 1;
+        let sizes: Table<Slot, u32> = function.slots.values().map(|slot| slot.size).collect();
+        let [base, index] = [Input::LaneArea, Input::Lane].map(|input| edit::input(&function, input));
+        let count = function.constant(Type::int(self.pointer_bytes), geometry.items().into());
+        let moves = |slot: Slot, _: &_| !is_scalar || (sizes[slot] > STACK_VARIABLE_LIMIT && !self.options.debug);
+        Copies { base, index, count }.relocate(&mut function, &moves, &mut area, self.pointer_bytes);
+        if area.bytes > 0 {
+            self.clean(&mut function);
+            epicl_passes::make_reducible(&mut function);
+        }
+        let analysis = (!is_scalar).then(|| self.analyse(&mut function, &code.inputs, geometry, style));
+        let room = Area { bytes: area.bytes * u64::from(geometry.items()), align: area.align.max(4 * geometry.width) };
+        (Version { function, geometry, masked: style == Style::Masked, by_columns: false, analysis }, room)
+    }
+
+    fn analyse(&self, function: &mut Function, inputs: &[Input], geometry: Geometry, style: Style) -> Analysis {
+        let Self { pointer_bytes, ref pure_functions, .. } = *self;
+        let structure = canonical::structure(function);
+        let ask = |function: &Function, may_assume: &dyn Fn(Inst) -> bool| {
+            let geometry = Some(geometry);
+            Question { function, structure: &structure, inputs, geometry, may_assume, pure_functions, pointer_bytes }
+                .answer()
+        };
+        let mut allowed = rustc_hash::FxHashSet::default();
+        if style == Style::Hopeful {
+            let wishes = ask(function, &|_| true);
+            let doomed = speculate::doomed(function, &structure, &wishes.of);
+            let early = speculate::before_effects(function, &structure, pure_functions);
+            let is_late = |inst| wishes.assumptions.contains_key(&inst) && !early.contains(&inst);
+            speculate::hoist(function, &structure.cfg, &is_late);
+            allowed = &speculate::before_effects(function, &structure, pure_functions) - &doomed;
+        }
+        let mut shapes = ask(function, &|inst| allowed.contains(&inst));
+        for sizes in [[1, 2], [4, 8]].into_iter().filter(|_| geometry.width > 1) {
+            if coalesce::coalesce(function, &structure.cfg, &shapes.of, sizes, pointer_bytes) {
+                shapes = ask(function, &|inst| allowed.contains(&inst));
+            }
+        }
+        let Shapes { of: shapes, divergent, assumptions } = shapes;
+        let insts = structure.cfg.order.iter().flat_map(|&block| &function.blocks[block].insts);
+        let patterns: FxHashMap<Inst, Pattern> = insts
+            .filter_map(|&inst| {
+                Some((inst, access::classify(function, &shapes, &function.insts[inst], pointer_bytes)?))
+            })
+            .collect();
+        let rarely_fails = |inst: &Inst| match patterns.get(inst) {
+            Some(Pattern::Contiguous { checks, .. }) => {
+                !checks.is_empty() && checks.iter().all(|check| matches!(check, crate::Check::NoWrap { .. }))
+            }
+            _ => false,
+        };
+        allowed.retain(rarely_fails);
+        Analysis { structure, shapes, divergent, assumptions, patterns, may_give_up: allowed }
+    }
+}
