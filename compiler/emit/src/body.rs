@@ -10,6 +10,7 @@ use crate::{entry, list, scalar};
 use epicl_abi::launch::field;
 use epicl_ir::*;
 use epicl_workgroup::{Analysis, Geometry, Input, Lanes, Shape, Version, argument_offset};
+use std::collections::BTreeSet;
 
 #[derive(Clone, PartialEq)]
 pub enum Mask {
@@ -29,7 +30,9 @@ pub struct Body<'a, 'u> {
     pub demand: Demand,
     /// The lanes that run the current block, of which there is at least one.
     pub mask: Mask,
-    pub declarations: String,
+    masks: BTreeSet<String>,
+    /// Variables that remember where an access last was.
+    pub addresses: BTreeSet<String>,
     pub text: String,
     /// Where a chunk goes when an assumption fails.
     pub give_up: String,
@@ -53,7 +56,8 @@ impl<'a, 'u> Body<'a, 'u> {
             simd: Simd::new(unit.target, geometry.width),
             demand: Demand::of(function, analysis, unit.plan.module.pointer_bytes),
             mask: Mask::All,
-            declarations: String::new(),
+            masks: BTreeSet::new(),
+            addresses: BTreeSet::new(),
             text: String::new(),
             give_up: String::new(),
             returned: String::new(),
@@ -75,12 +79,25 @@ impl<'a, 'u> Body<'a, 'u> {
             let name = if self.varies(value) { self.simd.type_name(ty) } else { scalar::type_name(ty).into() };
             put!(text, "{name} {};", list(self.pieces(value), ", ", |(row, part)| self.variable(value, row, part)));
         }
-        let rest = format!("{}{}{end}:;\n", self.declarations, self.text);
+        self.addresses.iter().for_each(|name| put!(text, "ptr {name} = 0;"));
+        for name in &self.masks {
+            let variables = list(0..self.geometry.vectors, ", ", |part| format!("{name}_{part}"));
+            put!(text, "{} {variables};", self.simd.type_name(Type::Bool));
+        }
+        let rest = format!("{}{end}:;\n", self.text);
         text + &self.slots(&rest) + &rest
     }
 
     pub fn label(&self, block: Block) -> String {
         format!("{block}_{}", self.number)
+    }
+
+    /// Writes blocks that are written elsewhere too, under labels of their own.
+    pub fn as_copy(&mut self, write: impl FnOnce(&mut Self)) {
+        self.unit.bodies += 1;
+        let original = std::mem::replace(&mut self.number, self.unit.bodies);
+        write(self);
+        self.number = original;
     }
 
     pub fn end_label(&self) -> String {
@@ -151,8 +168,7 @@ impl<'a, 'u> Body<'a, 'u> {
     }
 
     pub fn new_mask(&mut self, name: String) -> Mask {
-        let variables = list(0..self.geometry.vectors, ", ", |part| format!("{name}_{part}"));
-        put!(self.declarations, "{} {variables};", self.simd.type_name(Type::Bool));
+        self.masks.insert(name.clone());
         Mask::Named(name)
     }
 

@@ -14,47 +14,76 @@ impl<'a> Body<'a, '_> {
             Some(analysis) => self.hammock(analysis, Structure::ROOT),
             None => Cfg::of(self.function).order.into_iter().for_each(|block| {
                 put!(self.text, "{}:;", self.label(block));
-                self.jumping_block(block, None);
+                self.instructions(block);
+                self.uniform_branch(block, |body, edge| body.jump(edge, &body.label(edge.target)));
             }),
         }
     }
 
     fn hammock(&mut self, analysis: &'a Analysis, id: HammockId) {
+        let hammock = &analysis.structure.hammocks[id];
+        let after = format!("after{}_{}", id.0, self.label(hammock.entry));
+        let opens_itself = analysis.structure.owner[hammock.entry] == id;
+        if opens_itself {
+            self.instructions(hammock.entry);
+            self.clear_captures(hammock.entry);
+        }
+        if !analysis.divergent[id] {
+            self.with_jumps(analysis, id, &after, "");
+        } else if self.may_stay_together(analysis, id) {
+            let parted = format!("parted_{}", self.label(hammock.entry));
+            self.as_copy(|body| body.with_jumps(analysis, id, &after, &parted));
+            put!(self.text, "{parted}:;");
+            self.clear_params(hammock.exit);
+            match hammock.members.get(1).filter(|&&second| analysis.structure.loops.headed_by(second).is_some()) {
+                Some(&header) => self.masked_member(analysis, id, header),
+                None => self.masked_edges(analysis, id, hammock.entry),
+            }
+        } else {
+            self.clear_params(hammock.exit);
+            self.masked_edges(analysis, id, hammock.entry);
+        }
+        put!(self.text, "{after}:;");
+    }
+
+    /// From the entry's branch on. Where lanes disagree about one of the hammock's own branches, they go to `parted`.
+    fn with_jumps(&mut self, analysis: &'a Analysis, id: HammockId, after: &str, parted: &str) {
         let structure = &analysis.structure;
         let hammock = &structure.hammocks[id];
-        if analysis.divergent[id] {
-            self.clear_params(hammock.exit);
-            return self.masked_node(analysis, id, hammock.entry);
-        }
-        let exit = (id != Structure::ROOT).then(|| (hammock.exit, format!("after_{}", self.label(hammock.entry))));
+        let take = |body: &mut Self, edge: &Edge| match edge.target == hammock.exit && id != Structure::ROOT {
+            true => body.jump(edge, after),
+            false => body.jump(edge, &body.label(edge.target)),
+        };
         for &member in &hammock.members {
             if member != hammock.entry {
                 put!(self.text, "{}:;", self.label(member));
             }
-            match structure.owner[member] {
-                owner if owner == id => self.jumping_block(member, exit.as_ref()),
-                inner => {
-                    self.hammock(analysis, inner);
-                    put!(self.text, "goto {};", self.label(structure.hammocks[inner].exit));
-                }
+            if structure.owner[member] != id {
+                self.hammock(analysis, structure.owner[member]);
+                put!(self.text, "goto {};", self.label(structure.hammocks[structure.owner[member]].exit));
+                continue;
             }
-        }
-        if let Some((_, label)) = exit {
-            put!(self.text, "{label}:;");
+            if member != hammock.entry {
+                self.instructions(member);
+                self.clear_captures(member);
+            }
+            match &self.function.blocks[member].terminator {
+                Terminator::Branch(condition, edges) if !self.shape(*condition).is_shared() => {
+                    for (test, edge) in self.agreement(*condition, u32::MAX).into_iter().flatten().zip(edges) {
+                        put!(self.text, "if (LIKELY({test})) {{");
+                        take(self, edge);
+                        put!(self.text, "}}");
+                    }
+                    put!(self.text, "goto {parted};");
+                }
+                _ => self.uniform_branch(member, take),
+            }
         }
     }
 
-    /// `exit` gives one block another label.
-    fn jumping_block(&mut self, block: Block, exit: Option<&(Block, String)>) {
-        self.instructions(block);
-        self.clear_captures(block);
-        self.uniform_branch(block, |body, edge| {
-            body.pass(edge, &Mask::All);
-            let label = exit
-                .filter(|(exit, _)| *exit == edge.target)
-                .map_or(body.label(edge.target), |(_, label)| label.clone());
-            put!(body.text, "goto {label};");
-        });
+    fn jump(&mut self, edge: &Edge, label: &str) {
+        self.pass(edge, &Mask::All);
+        put!(self.text, "goto {label};");
     }
 
     fn uniform_branch(&mut self, block: Block, mut take: impl FnMut(&mut Self, &'a Edge)) {
@@ -205,6 +234,12 @@ impl<'a> Body<'a, '_> {
         }
         self.instructions(block);
         self.clear_captures(block);
+        self.masked_edges(analysis, id, block);
+    }
+
+    /// The block's branch, and the members that it dominates.
+    fn masked_edges(&mut self, analysis: &'a Analysis, id: HammockId, block: Block) {
+        let structure = &analysis.structure;
         let exit = structure.hammocks[id].exit;
         let followers: Vec<Block> = structure.followers[block].iter().copied().filter(|&next| next != exit).collect();
         let mask = self.mask.clone();

@@ -122,7 +122,10 @@ fn jump_to_next(code: &mut String, successors: &[u32]) {
 
 fn write_item_loops<'a>(code: &mut String, unit: &mut Unit<'a>, number: usize, region: &'a Region) {
     let steps = region.first.geometry.steps();
-    let order = if region.first.by_columns { [2, 0, 1] } else { [2, 1, 0] };
+    let (lanes, rows) =
+        (usize::from(region.first.geometry.dimension), usize::from(region.first.geometry.row_dimension));
+    let mut order = [2, 1, 0];
+    order.sort_by_key(|&d| if region.first.by_columns { (d == rows, d == lanes) } else { (d == lanes, d == rows) });
     for d in order {
         put!(code, "for (usize at{d} = 0; at{d} < extent{d}; at{d} += {})", steps[d]);
     }

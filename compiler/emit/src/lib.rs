@@ -25,6 +25,7 @@ mod memory;
 mod neon;
 mod scalar;
 mod simd;
+mod together;
 mod transpose;
 mod unit;
 mod vector;

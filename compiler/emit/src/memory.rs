@@ -3,6 +3,7 @@
 use crate::body::{Body, Mask};
 use crate::lanes::Lane;
 
+use crate::list;
 use epicl_ir::*;
 use epicl_workgroup::{Check, Pattern, Term};
 
@@ -30,6 +31,9 @@ impl Body<'_, '_> {
                 let is_tested = checks.iter().any(|check| matches!(check, Check::Counts(_)));
                 conditions.extend(self.all_active().filter(|_| !takes_mask));
                 let start = self.sum(start, row);
+                if analysis.leaping.contains(&inst) {
+                    self.prefetch(inst, row, &start);
+                }
                 self.either(
                     conditions,
                     |body| body.contiguous(instruction, row, &start, takes_mask),
@@ -40,6 +44,20 @@ impl Body<'_, '_> {
             Pattern::Uniform => self.each_lane(instruction, row),
             Pattern::Window { .. } | Pattern::Scattered => self.scattered(instruction, row),
         }
+    }
+
+    /// Fetches what a later turn of the loop will touch, if its step stays the same. The hardware does not look that
+    /// far. A wrong address does no harm.
+    fn prefetch(&mut self, inst: Inst, row: u32, start: &str) {
+        const TURNS_AHEAD: u32 = 6;
+        const LINE: u32 = 64;
+        let values = moved(&self.function.insts[inst]);
+        let bytes = self.function.ty(values[0]).bytes(8) * values.len() as u32 * self.geometry.lanes();
+        let last = format!("last_{inst}_{row}");
+        self.addresses.insert(last.clone());
+        let fetches =
+            list((0..bytes).step_by(LINE as usize), " ", |offset| format!("__builtin_prefetch(ahead + {offset});"));
+        put!(self.text, "{{ ptr at = {start}, ahead = at + {TURNS_AHEAD} * (at - {last}); {last} = at; {fetches} }}");
     }
 
     fn all_active(&self) -> Option<String> {

@@ -228,11 +228,20 @@ impl Simd {
         })
     }
 
-    /// Of 32-bit lanes.
-    pub fn mul_high(self, signed: bool, a: &str, b: &str) -> String {
-        let [odd_a, odd_b] = [a, b].map(|side| format!("({} >> 32)", self.as_type(Type::I64, side)));
-        let even = format!("({} >> 32)", self.mul_low_words(signed, a, b));
-        self.shuffle(Type::I32, &even, &self.mul_low_words(signed, &odd_a, &odd_b), |lane| lane + lane % 2 * self.width)
+    /// The low (0) or high (1) halves of the products of 32-bit lanes.
+    pub fn mul_half(self, signed: bool, half: u32, a: &str, b: &str) -> String {
+        // Shuffles, since shifts compete with multiplications for the same ports.
+        let both = |side: &str, word: u32| {
+            format!(
+                "({{ {} w_ = {}; {}; }})",
+                self.type_name(Type::I32),
+                self.as_type(Type::I32, side),
+                self.shuffle(Type::I32, "w_", "w_", |lane| lane & !1 | word)
+            )
+        };
+        let (even, odd) = (self.mul_low_words(signed, a, b), self.mul_low_words(signed, &both(a, 1), &both(b, 1)));
+        let (even, odd) = if half == 0 { (even, both(&odd, 0)) } else { (both(&even, 1), odd) };
+        self.shuffle(Type::I32, &even, &odd, |lane| lane + lane % 2 * self.width)
     }
 
     /// Converts each of `count` lanes to `to`, as a C cast would.
@@ -294,7 +303,16 @@ impl Simd {
     }
 
     pub fn low_words(self, low: &str, high: &str) -> String {
-        self.shuffle(Type::I32, low, high, |lane| 2 * lane)
+        self.alternate_words(low, high, 0)
+    }
+
+    /// The even (0) or odd (1) words of two registers. Within the 128-bit pieces first, where shuffles are cheap.
+    pub fn alternate_words(self, low: &str, high: &str, odd: u32) -> String {
+        if self.width != 8 {
+            return self.shuffle(Type::I32, low, high, |lane| 2 * lane + odd);
+        }
+        let pieces = self.shuffle(Type::F32, low, high, |lane| lane / 4 * 4 + lane % 4 / 2 * 8 + lane % 2 * 2 + odd);
+        self.as_type(Type::I32, &format!("__builtin_ia32_permdf256({}, 0xd8)", self.as_type(Type::F64, &pieces)))
     }
 
     /// Loads a register's lanes from consecutive elements, of any size.

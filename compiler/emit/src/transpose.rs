@@ -37,9 +37,7 @@ impl Body<'_, '_> {
                 });
                 let sources = self.name_registers("in", sources.collect());
                 let columns = match is_pair_of_words {
-                    true => {
-                        (0..2).map(|n| simd.shuffle(Type::F32, &sources[0], &sources[1], |lane| 2 * lane + n)).collect()
-                    }
+                    true => (0..2).map(|n| simd.alternate_words(&sources[0], &sources[1], n)).collect(),
                     false => self.transpose_pieces(&sources),
                 };
                 for (&value, column) in values.iter().zip(columns) {

@@ -32,6 +32,16 @@ fn narrow_factors(function: &Function, instruction: &Instruction) -> Option<bool
     [false, true].into_iter().find(|&signed| instruction.args.iter().all(|&factor| fits(signed, factor)))
 }
 
+/// For a word plus a `Bool`: the two, since that is the word minus the mask.
+fn counted_mask(function: &Function, sum: &Instruction) -> Option<(Value, Value)> {
+    [(0, 1), (1, 0)].into_iter().find_map(|(word, extended)| {
+        let source =
+            function.producer(sum.args[extended]).filter(|source| source.op == Op::Convert(Conversion::ZExt))?.args[0];
+        (function.ty(source) == Type::Bool && function.ty(sum.args[word]) == Type::I32)
+            .then_some((sum.args[word], source))
+    })
+}
+
 impl Body<'_, '_> {
     pub fn vector_instruction(&mut self, instruction: &Instruction, row: u32) {
         let result = instruction.results[0];
@@ -96,11 +106,41 @@ impl Body<'_, '_> {
             Op::Convert(conversion) => simd.as_type(ty, &self.convert(conversion, args[0], ty, row, part)),
             Op::Fma | Op::MulAdd => simd.mul_add(ty, &arg(0), &arg(1), &arg(2)),
             Op::Select if !self.varies(args[0]) => format!("{} ? {} : {}", self.scalar(args[0], row), arg(1), arg(2)),
+            Op::Select if self.counts(args[1], args[2]) => {
+                format!("({} - {})", arg(2), self.vector(args[0], row, part))
+            }
             Op::Select => {
                 simd.select(ty, &self.mask_for(ty, part, |part| self.vector(args[0], row, part)), &arg(1), &arg(2))
             }
             op => unreachable!("{op:?} is not a vector operation"),
         }
+    }
+
+    /// Whether `more` is `less + 1`, so that choosing between them is subtracting the mask.
+    fn counts(&self, more: Value, less: Value) -> bool {
+        let adds_one = |sum: &Instruction| {
+            matches!(sum.op, Op::Binary(BinaryOp::Add, _))
+                && sum.args[0] == less
+                && self.function.as_const(sum.args[1]) == Some(1)
+        };
+        !self.simd.has_bit_masks()
+            && self.function.ty(more) == Type::I32
+            && self.function.producer(more).is_some_and(adds_one)
+    }
+
+    /// Where the high half of a product is computed close by, with this signedness, its multiplications give both.
+    fn high_half_of(&self, product: &Instruction) -> Option<bool> {
+        const NEAR: u32 = 24;
+        let Def::Inst(Inst(number)) = self.function.def(product.results[0]) else { return None };
+        let mut near =
+            (number.saturating_sub(NEAR)..number + NEAR).filter_map(|other| self.function.insts.get(Inst(other)));
+        let is_twin = |other: &&Instruction| {
+            matches!(other.op, Op::Binary(BinaryOp::SMulHi | BinaryOp::UMulHi, _)) && other.args == product.args
+        };
+        let twin = near
+            .find(is_twin)
+            .filter(|_| self.unit.target.is_x86() && self.function.ty(product.args[0]) == Type::I32)?;
+        Some(matches!(twin.op, Op::Binary(BinaryOp::SMulHi, _)))
     }
 
     fn binary(&self, instruction: &Instruction, op: BinaryOp, row: u32, part: u32) -> String {
@@ -119,10 +159,16 @@ impl Body<'_, '_> {
             _ => as_operand(&format!("({sign}{b} & {})", bits - 1)),
         };
         match op {
-            Mul => match narrow_factors(self.function, instruction) {
-                Some(signed) => simd.mul_low_words(signed, &a, &b),
-                None => simd.binary(op, ty, &a, &b),
+            Mul => match (narrow_factors(self.function, instruction), self.high_half_of(instruction)) {
+                (Some(signed), _) => simd.mul_low_words(signed, &a, &b),
+                (_, Some(signed)) => simd.mul_half(signed, 0, &a, &b),
+                _ => simd.binary(op, ty, &a, &b),
             },
+            Add if let Some((other, mask)) =
+                counted_mask(self.function, instruction).filter(|_| !simd.has_bit_masks()) =>
+            {
+                format!("({} - {})", self.vector(other, row, part), self.vector(mask, row, part))
+            }
             Shl => format!("({a} << {})", count("")),
             LShr | AShr => simd.as_type(ty, &format!("({} >> {})", as_operand(&full_a), count(""))),
             RotateLeft => {
@@ -130,7 +176,7 @@ impl Body<'_, '_> {
                     .unwrap_or_else(|| format!("({a} << {} | {full_a} >> {})", count(""), count("-")))
             }
             SMin | SMax | UMin | UMax => simd.binary(op, ty, &full_a, &full_b),
-            SMulHi | UMulHi if bits == 32 => simd.mul_high(signed, &a, &b),
+            SMulHi | UMulHi if bits == 32 => simd.mul_half(signed, 1, &a, &b),
             SMulHi | UMulHi => format!("({full_a} * {full_b} >> {bits})"),
             SDiv | UDiv | SRem | URem => {
                 let is_harmless = self.function.as_signed(args[1]).is_some_and(|divisor| divisor != 0 && divisor != -1);

@@ -1,18 +1,14 @@
 //! Chooses how many work-items of a region run at a time.
-//!
-//! The estimates are in instructions, with each loop counted as [`TURNS`] turns.
 
+use crate::estimate::Estimate;
 use crate::regions::Code;
-use crate::shapes::Lanes;
 use crate::specialise::is_lockstep;
-use crate::speculate::Assumption;
 use crate::version::{Analysis, Context, Geometry, Style, Version};
-use crate::{Area, Input, Pattern, Region, edit};
+use crate::{Area, Input, Region, edit};
 use epicl_abi::Target;
 use epicl_ir::*;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
-const TURNS: f64 = 16.0;
 /// Above this many instructions a region stays scalar, since gcc's time grows faster on vectors.
 const VECTOR_BUDGET: usize = 30_000;
 /// Above this many a region has only one version.
@@ -88,66 +84,100 @@ fn widest(code: &Code, context: &Context) -> Result<Choice, Reason> {
     }
     let size = edit::instructions(function).count();
     let extent = group.extent.unwrap_or([u32::MAX; 3]);
-    // Where dimension 0 is too short to fill a vector, a longer one takes its place.
-    let dimension = (0..3).find(|&d| extent[d] >= 3 && extent[..d].iter().all(|&size| size == 1));
     match () {
         _ if options.debug => return Err(Reason("it is built with -g", nowhere)),
         _ if options.width == Some(1) => return Err(Reason("the width is set to 1", nowhere)),
         _ if size > VECTOR_BUDGET => return Err(Reason("it is too large to vectorise in reasonable time", nowhere)),
         _ => {}
     }
-    let dimension = dimension.ok_or(Reason("the work-group is too narrow to fill a vector", nowhere))?;
     if let Some(location) = spin_loop(function, context) {
         return Err(Reason("a loop waits for an atomic or volatile value", location));
     }
-    let length = extent[dimension];
-    let base = Geometry { dimension: dimension as u8, row_dimension: (dimension as u8 + 1) % 3, ..Geometry::SCALAR };
+    let too_narrow = Reason("the work-group is too narrow to fill a vector", nowhere);
+    let dimensions = lane_dimensions(function, extent, size);
     if target == Target::Epiphany {
-        return interleave_scalars(code, context, Geometry { row_dimension: base.dimension, ..base }, length);
+        let &dimension = dimensions.first().ok_or(too_narrow)?;
+        let base = Geometry { dimension, row_dimension: dimension, ..Geometry::SCALAR };
+        return interleave_scalars(code, context, base, extent[usize::from(dimension)]);
     }
 
-    let fitting = length.checked_next_power_of_two().unwrap_or(length);
-    let width = 1 << options.width.unwrap_or(u32::MAX).min(fitting).clamp(4, target.lanes()).ilog2();
-    let row_extent = if dimension < 2 { extent[dimension + 1] } else { 1 };
-    let has_rows = row_extent > 1 && edit::instructions(function).any(|instruction| {
-        matches!(instruction.op, Op::Query(Query::LocalId | Query::GlobalId, d) if d == base.row_dimension)
-    });
-    let mut trial =
-        context.version(code, Geometry { width, rows: if has_rows { 2 } else { 1 }, ..base }, Style::Hopeful).0;
-    if has_rows && trial.analysis.as_ref().is_some_and(Analysis::diverges) {
-        trial = context.version(code, Geometry { width, ..base }, Style::Hopeful).0;
-    }
-    let estimate = Estimate::of(&trial, context);
+    let trials = dimensions.iter().map(|&dimension| trial(code, context, dimension, extent));
+    // Another dimension has to be clearly better, since less is known about its length.
+    let better = |best: (Geometry, Estimate), other: (Geometry, Estimate)| {
+        if other.1.vector < 0.8 * best.1.vector { other } else { best }
+    };
+    let (tried, estimate) = trials.reduce(better).ok_or(too_narrow)?;
     if options.width.is_none() && estimate.vector > estimate.scalar {
         return Err(Reason("lanes would be slower, most of all here", estimate.dearest.1));
     }
-    if size > TWO_VERSION_BUDGET || length < width {
-        return only(Geometry { width, ..base });
+    if size > TWO_VERSION_BUDGET || extent[usize::from(tried.dimension)] < tried.width {
+        return only(Geometry { rows: 1, ..tried });
     }
+    let shares_rows = tried.rows > 1 && estimate.shared_loads * 4.0 >= estimate.loads.max(1.0);
+    let geometry = interleave(tried, &estimate, shares_rows, extent, target);
+    let keeps_together =
+        || context.version(code, geometry, Style::Hopeful).0.analysis.is_none_or(|analysis| !analysis.diverges());
+    let geometry = if geometry.rows == 1 || keeps_together() { geometry } else { Geometry { rows: 1, ..geometry } };
+    Ok(Choice { geometry, one_version: false, by_columns: shares_rows && estimate.has_loops && geometry.rows > 1 })
+}
 
+fn uses_id(function: &Function, dimension: u8) -> bool {
+    let is_id = |op| matches!(op, Op::Query(Query::LocalId | Query::GlobalId, d) if d == dimension);
+    edit::instructions(function).any(|instruction| is_id(instruction.op))
+}
+
+/// The dimensions that lanes could run along. The item area is contiguous only along the first that is longer than 1.
+fn lane_dimensions(function: &Function, extent: [u32; 3], size: usize) -> Vec<u8> {
+    let item = edit::input(function, Input::Item);
+    let uses_items = edit::instructions(function).any(|instruction| instruction.args.contains(&item));
+    let is_first = |d: u8| extent[..usize::from(d)].iter().all(|&size| size == 1);
+    let suits = |&d: &u8| extent[usize::from(d)] >= 3 && (is_first(d) || (!uses_items && uses_id(function, d)));
+    (0..3).filter(suits).take(if size > TWO_VERSION_BUDGET { 1 } else { 3 }).collect()
+}
+
+/// One vector along `dimension`, in two rows if the rows stay together.
+fn trial(code: &Code, context: &Context, dimension: u8, extent: [u32; 3]) -> (Geometry, Estimate) {
+    let length = extent[usize::from(dimension)];
+    let fitting = length.checked_next_power_of_two().unwrap_or(length);
+    let width = 1 << context.options.width.unwrap_or(u32::MAX).min(fitting).clamp(4, context.target.lanes()).ilog2();
+    let across = (0..3).find(|&d| d != dimension && extent[usize::from(d)] > 1 && uses_id(&code.function, d));
+    let single =
+        Geometry { dimension, width, row_dimension: across.unwrap_or((dimension + 1) % 3), ..Geometry::SCALAR };
+    let build = |geometry| context.version(code, geometry, Style::Hopeful).0;
+    let double = across.map(|_| build(Geometry { rows: 2, ..single }));
+    let version = double
+        .filter(|version| !version.analysis.as_ref().is_some_and(Analysis::diverges))
+        .unwrap_or_else(|| build(single));
+    (version.geometry, Estimate::of(&version, context))
+}
+
+/// As many vectors as the registers hold, to hide latency and to share loads between rows.
+fn interleave(tried: Geometry, estimate: &Estimate, shares_rows: bool, extent: [u32; 3], target: Target) -> Geometry {
+    let (width, length) = (tried.width, extent[usize::from(tried.dimension)]);
     let registers = if matches!(target, Target::Avx512 | Target::Aarch64) { 32 } else { 16 };
-    let shares_rows = trial.geometry.rows > 1 && estimate.shared_loads * 4.0 >= estimate.loads.max(1.0);
-    let most = if estimate.has_loops || shares_rows { 8 } else { 4 };
-    let affordable = (registers / estimate.pressure.max(1)).min(INTERLEAVE_BUDGET / estimate.statements.max(1));
-    let copies = 1 << (affordable as u32).max(estimate.fewest_vectors).clamp(1, most).ilog2();
-    let longest = length.min(estimate.most_lanes).clamp(width, 64) / width;
-    let dividing = |most: u32, extent: u32| match extent {
-        u32::MAX => most,
-        _ => 1 << extent.trailing_zeros().min(most.ilog2()),
+    let room = if estimate.is_float { registers * 3 / 2 } else { registers };
+    let fitting = (room / estimate.pressure.max(1)) as u32;
+    let most = match () {
+        _ if estimate.has_ragged_loop => 2,
+        _ if estimate.has_loops || shares_rows => 8,
+        _ => 4,
     };
-    let mut rows = if shares_rows { dividing((copies / 2).clamp(copies.min(2), 4), row_extent) } else { 1 };
+    let affordable = (INTERLEAVE_BUDGET / estimate.statements.max(1)) as u32;
+    let copies = 1 << fitting.max(estimate.fewest_lanes / width).min(affordable).clamp(1, most).ilog2();
+    let dividing =
+        |most: u32, extent: u32| if extent == u32::MAX { most } else { 1 << extent.trailing_zeros().min(most.ilog2()) };
+    let height = extent[usize::from(tried.row_dimension)];
+    let mut rows = if shares_rows { dividing((copies / 2).clamp(copies.min(2), 4), height) } else { 1 };
+    // The lanes of a row have a bit each in a 64-bit word.
+    let longest = length.min(estimate.most_lanes).clamp(width, 64) / width;
     let mut vectors = (copies / rows).min(1 << longest.ilog2());
     if length != u32::MAX && length % width == 0 {
         vectors = dividing(vectors, length / width);
     }
-    if trial.geometry.rows > 1 && estimate.has_loops {
-        rows = dividing((copies / vectors).min(4), row_extent);
+    if tried.rows > 1 && estimate.has_loops {
+        rows = dividing((copies / vectors).min(4), height);
     }
-    let geometry = Geometry { width, vectors, rows, ..base };
-    let keeps_together =
-        |geometry| context.version(code, geometry, Style::Hopeful).0.analysis.is_none_or(|a| !a.diverges());
-    let geometry = if rows == 1 || keeps_together(geometry) { geometry } else { Geometry { rows: 1, ..geometry } };
-    Ok(Choice { geometry, one_version: false, by_columns: shares_rows && estimate.has_loops && geometry.rows > 1 })
+    Geometry { vectors, rows, ..tried }
 }
 
 /// Epiphany's FPU needs four independent operations in flight.
@@ -158,7 +188,9 @@ fn interleave_scalars(code: &Code, context: &Context, base: Geometry, length: u3
     let estimate = Estimate::of(&trial, context);
     match () {
         _ if trial.analysis.as_ref().is_some_and(Analysis::diverges) => Err(Reason("its work-items diverge", nowhere)),
-        _ if !estimate.has_float_loop => Err(Reason("it has no floating-point loop to interleave", nowhere)),
+        _ if !(estimate.has_loops && estimate.is_float) => {
+            Err(Reason("it has no floating-point loop to interleave", nowhere))
+        }
         _ if estimate.statements > EPIPHANY_INTERLEAVE_BUDGET || !code.function.slots.is_empty() => {
             Err(Reason("interleaving would not fit the core's memory", nowhere))
         }
@@ -196,206 +228,4 @@ fn spin_loop(function: &Function, context: &Context) -> Option<Location> {
         let mut blocks = outer.blocks.iter().map(|&block| &function.blocks[block]);
         blocks.find(|block| block.terminator.operands().iter().any(|v| tainted.contains(v))).map(|block| block.location)
     })
-}
-
-#[derive(Default)]
-struct Estimate {
-    /// For one work-item at a time.
-    scalar: f64,
-    /// A work-item's share of running in lanes.
-    vector: f64,
-    dearest: (f64, Location),
-    loads: f64,
-    /// The vector loads that are the same for every row.
-    shared_loads: f64,
-    /// The statements that each further vector adds.
-    statements: usize,
-    /// The most vector registers that the hottest code needs at once.
-    pressure: usize,
-    has_loops: bool,
-    has_float_loop: bool,
-    /// More lanes than this would break an assumption in every chunk.
-    most_lanes: u32,
-    /// Fewer vectors than this would use only part of each cache line that a loop steps over.
-    fewest_vectors: u32,
-}
-
-impl Estimate {
-    fn of(version: &Version, context: &Context) -> Self {
-        let mut estimate = Self { most_lanes: u32::MAX, ..Self::default() };
-        let (function, Some(analysis)) = (&version.function, &version.analysis) else { return estimate };
-        let Analysis { structure, shapes, .. } = analysis;
-        let width = f64::from(version.geometry.width);
-        let mut hottest = (0.0, None);
-        let mut heat: FxHashMap<Option<LoopId>, f64> = FxHashMap::default();
-        for &block in &structure.cfg.order {
-            let is_masked = std::iter::successors(Some(structure.owner[block]), |&id| structure.hammocks[id].parent)
-                .any(|id| analysis.divergent[id] && structure.hammocks[id].entry != block);
-            let is_ragged = |id| analysis.divergent[structure.owner[structure.preheader(id)]];
-            let in_loop = structure.loops.innermost[block].is_some();
-            let weight = TURNS.powi(structure.loops.around(block).take(4).count() as i32);
-            // Lanes wait for the slowest of them, and a branch that some lanes skip is taken all the same.
-            let waste = if structure.loops.around(block).any(is_ragged) {
-                1.5
-            } else if is_masked {
-                1.25
-            } else {
-                1.0
-            };
-            estimate.has_loops |= in_loop;
-            estimate.scalar += weight;
-            estimate.vector += weight * waste * if is_masked { 4.0 } else { 1.0 } / width;
-            for &inst in &function.blocks[block].insts {
-                let instruction = &function.insts[inst];
-                let values = || instruction.args.iter().chain(&instruction.results);
-                let is_vector = values().any(|&value| shapes[value].lanes == Lanes::Varying);
-                let pattern = analysis.patterns.get(&inst);
-                let (scalar, per_lane) = prices(function, instruction, pattern, is_vector, is_masked, context);
-                let lanes = weight * waste * per_lane.unwrap_or(scalar / width);
-                estimate.scalar += weight * scalar;
-                estimate.vector += lanes;
-                if lanes > estimate.dearest.0 {
-                    estimate.dearest = (lanes, instruction.location);
-                }
-                let is_repeated = is_vector || instruction.results.iter().any(|&value| shapes[value].per_row);
-                let is_address = instruction.results.first().is_some_and(|&value| function.ty(value) == Type::Ptr);
-                estimate.statements += match pattern {
-                    Some(Pattern::Scattered) => version.geometry.width as usize,
-                    _ => usize::from(is_repeated && !is_address),
-                };
-                let total = heat.entry(structure.loops.innermost[block]).or_default();
-                *total += if is_repeated { weight } else { 0.0 };
-                if *total > hottest.0 {
-                    hottest = (*total, structure.loops.innermost[block]);
-                }
-                estimate.has_float_loop |=
-                    in_loop && is_repeated && instruction.results.iter().any(|&v| function.ty(v) == Type::F32);
-                if let (Op::Load(access), Some(pattern)) = (instruction.op, pattern) {
-                    estimate.note_load(
-                        function,
-                        analysis,
-                        instruction,
-                        (access, pattern),
-                        (weight, version.geometry.width),
-                    );
-                }
-                if let Some(Assumption::OneQuotient { divisor }) = analysis.assumptions.get(&inst) {
-                    let divisor = divisor.or(function.as_const(instruction.args[1])).unwrap_or(u64::MAX);
-                    estimate.most_lanes = estimate.most_lanes.min(divisor.try_into().unwrap_or(u32::MAX));
-                }
-            }
-        }
-        estimate.pressure = pressure(function, analysis, hottest.1, context.pointer_bytes);
-        estimate
-    }
-
-    fn note_load(
-        &mut self,
-        function: &Function,
-        analysis: &Analysis,
-        load: &Instruction,
-        (access, pattern): (Access, &Pattern),
-        (weight, width): (f64, u32),
-    ) {
-        let shape = analysis.shapes[load.args[0]];
-        if shape.is_shared() {
-            return;
-        }
-        self.loads += weight;
-        if shape.lanes != Lanes::Uniform && !shape.per_row {
-            self.shared_loads += weight;
-        }
-        if weight > 1.0 && matches!(pattern, Pattern::Contiguous { .. }) && access.space == AddressSpace::Global {
-            // One work-item at a time would fetch a whole line in each turn, for one element of it.
-            const MISS: f64 = 12.0;
-            self.scalar += weight * MISS;
-            let bytes = function.ty(load.results[0]).bytes(8) * load.results.len() as u32;
-            self.fewest_vectors = self.fewest_vectors.max((64 / (bytes * width)).min(if bytes < 4 { 8 } else { 1 }));
-        }
-    }
-}
-
-/// What an instruction costs alone, and what it costs each lane if it is not one vector instruction.
-fn prices(
-    function: &Function,
-    instruction: &Instruction,
-    pattern: Option<&Pattern>,
-    is_vector: bool,
-    is_masked: bool,
-    context: &Context,
-) -> (f64, Option<f64>) {
-    let one_by_one = if is_masked { 4.0 } else { 2.0 };
-    let is_wide = instruction.results.iter().any(|&result| function.ty(result).bytes(context.pointer_bytes) == 8);
-    let members = instruction.results.len().max(instruction.args.len().saturating_sub(1)) as f64;
-    match instruction.op {
-        Op::PtrAdd | Op::Convert(Conversion::SExt | Conversion::ZExt | Conversion::Narrow | Conversion::Bitcast) => {
-            (0.25, None)
-        }
-        Op::Load(_) | Op::Store(_) if pattern == Some(&Pattern::Scattered) => (members, Some(one_by_one)),
-        Op::Load(_) | Op::Store(_) => (members, None),
-        Op::Call(callee) => {
-            // Built-ins keep out of line what hardly ever runs.
-            let size =
-                if context.pure_functions[callee] && is_masked { 0.0 } else { context.function_sizes[callee] as f64 };
-            (size, Some(size * 1.1))
-        }
-        Op::Atomic(_, AddressSpace::Local) => (2.0, Some(3.0)),
-        Op::Atomic(..) | Op::Copy { .. } | Op::Fill(_) => (20.0, Some(21.0)),
-        Op::Binary(BinaryOp::SDiv | BinaryOp::UDiv | BinaryOp::SRem | BinaryOp::URem, _) => {
-            (10.0, (is_vector && is_wide).then_some(12.0))
-        }
-        Op::Binary(BinaryOp::FDiv, _) | Op::Unary(UnaryOp::Sqrt) => (4.0, None),
-        _ => (1.0, (is_vector && is_wide).then_some(2.0 / f64::from(context.target.lanes()))),
-    }
-}
-
-/// Counts the values that a loop, or the code outside loops, defines itself; the others can be read from memory.
-fn pressure(function: &Function, analysis: &Analysis, place: Option<LoopId>, pointer_bytes: u32) -> usize {
-    let Analysis { structure, shapes, .. } = analysis;
-    let blocks: Vec<Block> =
-        structure.cfg.order.iter().copied().filter(|&block| structure.loops.innermost[block] == place).collect();
-    let homes = edit::homes(function, &structure.cfg);
-    let registers = |value: Value| {
-        let is_own = homes[value].is_some_and(|home| structure.loops.innermost[home] == place);
-        let is_address = function.ty(value) == Type::Ptr
-            || function.producer(value).is_some_and(|p| p.op == Op::Convert(Conversion::SExt));
-        let counts = is_own && !is_address && shapes[value].lanes == Lanes::Varying;
-        if counts { function.ty(value).bytes(pointer_bytes).div_ceil(4) as usize } else { 0 }
-    };
-    let mut live = FxHashSet::default();
-    let (mut now, mut most, mut standing) = (0, 0, 0);
-    for &block in blocks.iter().rev() {
-        for value in function.blocks[block].terminator.uses().filter(|&value| live.insert(value)) {
-            now += registers(value);
-        }
-        for &inst in function.blocks[block].insts.iter().rev() {
-            let instruction = &function.insts[inst];
-            most = most.max(now);
-            standing += if structure.captures.contains_key(&inst) && analysis.diverges() {
-                registers(instruction.results[0])
-            } else {
-                0
-            };
-            now -= instruction
-                .results
-                .iter()
-                .filter(|value| live.remove(value))
-                .map(|&value| registers(value))
-                .sum::<usize>();
-            now += instruction
-                .args
-                .iter()
-                .filter(|&&value| live.insert(value))
-                .map(|&value| registers(value))
-                .sum::<usize>();
-        }
-        most = most.max(now);
-        now -= function.blocks[block]
-            .params
-            .iter()
-            .filter(|value| live.remove(value))
-            .map(|&value| registers(value))
-            .sum::<usize>();
-    }
-    most + standing + usize::from(analysis.diverges())
 }

@@ -10,6 +10,7 @@ mod canonical;
 mod coalesce;
 mod cost;
 mod edit;
+mod estimate;
 mod explain;
 mod induction;
 mod live;
@@ -155,7 +156,8 @@ pub fn plan(mut module: Module, target: Target, options: &CodegenOptions) -> Res
     let uses_printf = functions.flat_map(|f| f.insts.values()).any(|inst| inst.op == Op::Query(Query::PrintfBuffer, 0));
     let padding = if target.is_cpu() { 2 * ITEM_PADDING * split.item_area.bytes } else { 0 };
     let slack = |area: Area| if area.bytes > 0 { u64::from(area.align) } else { 0 };
-    let most = |dimension: usize| versions().map(|version| version.geometry.steps()[dimension]).max().unwrap_or(1);
+    let most =
+        |dimension: usize| versions().map(|version| version.preferred_box(group.free)[dimension]).max().unwrap_or(1);
     let footprint = Footprint {
         local_bytes: group.local_bytes,
         scratch_fixed: padding + slack(split.item_area) + slack(lane_area) + lane_area.bytes,

@@ -54,7 +54,7 @@ pub fn split(function: &mut Function, context: &Context) -> Split {
         in_step[id] = !shapes.divergent[id] && hammock.parent.is_none_or(|parent| in_step[parent]);
     }
     let around_barriers: FxHashSet<_> =
-        barriers.iter().flat_map(|&barrier| structure.around_edge_to(barrier)).collect();
+        barriers.iter().flat_map(|&barrier| structure.around(structure.cfg.predecessors[barrier][0])).collect();
     for &id in around_barriers.iter().filter(|&&id| id != Structure::ROOT && in_step[id]) {
         let hammock = &structure.hammocks[id];
         for &block in hammock.members.iter().filter(|&&block| structure.owner[block] == id) {

@@ -74,9 +74,9 @@ impl Structure {
         self.cfg.predecessors[self.loops.all[id].header][0]
     }
 
-    /// The hammocks around the edges that lead to `block`, innermost first.
-    pub fn around_edge_to(&self, block: Block) -> impl Iterator<Item = HammockId> {
-        std::iter::successors(Some(self.owner[self.cfg.predecessors[block][0]]), |&id| self.hammocks[id].parent)
+    /// The hammocks around `block`, innermost first.
+    pub fn around(&self, block: Block) -> impl Iterator<Item = HammockId> {
+        std::iter::successors(Some(self.owner[block]), |&id| self.hammocks[id].parent)
     }
 
     /// Whether lanes may leave the loops from `block` out to `outermost` at different times.

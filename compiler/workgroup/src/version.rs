@@ -8,7 +8,7 @@ use crate::speculate::{self, Assumption};
 use crate::{Area, HammockId, Input, Pattern, Structure, access, canonical, coalesce, edit};
 use epicl_abi::{CodegenOptions, Target};
 use epicl_ir::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The work-items of a chunk: `vectors` of `width` lanes side by side along `dimension`, in `rows` rows. Interleaved
 /// scalars are rows of one lane, along `dimension` itself.
@@ -53,6 +53,22 @@ pub struct Version {
     pub analysis: Option<Analysis>,
 }
 
+impl Version {
+    /// A multiple of the chunk. Where the caller cuts the range as it likes, it gives the inner loop some length.
+    pub(crate) fn preferred_box(&self, is_free: bool) -> [u32; 3] {
+        const LONG_RUN: u32 = 512;
+        const COLUMN_CHUNKS: u32 = 8;
+        let Geometry { dimension, row_dimension, .. } = self.geometry;
+        let mut size = self.geometry.steps();
+        match (is_free, self.by_columns, dimension) {
+            (true, true, _) => size[usize::from(row_dimension)] *= COLUMN_CHUNKS,
+            (true, false, 1) => size[1] = LONG_RUN,
+            _ => {}
+        }
+        size
+    }
+}
+
 pub struct Analysis {
     pub structure: Structure,
     pub shapes: Table<Value, Shape>,
@@ -61,7 +77,9 @@ pub struct Analysis {
     /// For each load and store.
     pub patterns: FxHashMap<Inst, Pattern>,
     /// The loads and stores before which the chunk may still be given up.
-    pub may_give_up: rustc_hash::FxHashSet<Inst>,
+    pub may_give_up: FxHashSet<Inst>,
+    /// The contiguous accesses that move far through global memory in each turn of a loop.
+    pub leaping: FxHashSet<Inst>,
 }
 
 impl Analysis {
@@ -173,7 +191,7 @@ impl<'a> Context<'a> {
             Question { function, structure: &structure, inputs, geometry, may_assume, pure_functions, pointer_bytes }
                 .answer()
         };
-        let mut allowed = rustc_hash::FxHashSet::default();
+        let mut allowed = FxHashSet::default();
         if style == Style::Hopeful {
             let wishes = ask(function, &|_| true);
             let doomed = speculate::doomed(function, &structure, &wishes.of);
@@ -202,6 +220,7 @@ impl<'a> Context<'a> {
             _ => false,
         };
         allowed.retain(rarely_fails);
-        Analysis { structure, shapes, divergent, assumptions, patterns, may_give_up: allowed }
+        let leaping = access::leaping(function, &structure, &shapes, &patterns);
+        Analysis { structure, shapes, divergent, assumptions, patterns, may_give_up: allowed, leaping }
     }
 }

@@ -1,0 +1,232 @@
+//! What a version of a region would cost, in instructions, with each loop counted as [`TURNS`] turns.
+
+use crate::shapes::Lanes;
+use crate::speculate::Assumption;
+use crate::version::{Analysis, Context, Version};
+use crate::{Pattern, edit};
+use epicl_ir::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+const TURNS: f64 = 16.0;
+/// One work-item at a time fetches a whole cache line for each element of a leaping access.
+const MISS: f64 = 12.0;
+
+#[derive(Default)]
+pub struct Estimate {
+    /// For one work-item at a time.
+    pub scalar: f64,
+    /// A work-item's share of running in lanes.
+    pub vector: f64,
+    /// The instruction that costs the lanes most.
+    pub dearest: (f64, Location),
+    pub loads: f64,
+    /// The vector loads that are the same for every row.
+    pub shared_loads: f64,
+    /// The statements that each further vector adds.
+    pub statements: usize,
+    /// The most vector registers that the hottest code needs at once.
+    pub pressure: usize,
+    /// The hottest code is mostly floating-point arithmetic, whose latency is worth some spills to hide.
+    pub is_float: bool,
+    pub has_loops: bool,
+    /// Lanes leave a loop as their data says, so each further one makes the others wait longer.
+    pub has_ragged_loop: bool,
+    /// More lanes than this would break an assumption in every chunk.
+    pub most_lanes: u32,
+    /// Fewer lanes than this would use too little of the memory that a loop leaps to.
+    pub fewest_lanes: u32,
+}
+
+/// The instructions of one loop, or of none, that differ between work-items.
+#[derive(Clone, Copy, Default)]
+struct Heat {
+    all: f64,
+    float: f64,
+}
+
+impl Estimate {
+    pub fn of(version: &Version, context: &Context) -> Self {
+        let mut estimate = Self { most_lanes: u32::MAX, ..Self::default() };
+        let Some(analysis) = &version.analysis else { return estimate };
+        let mut heat: FxHashMap<Option<LoopId>, Heat> = FxHashMap::default();
+        for &block in &analysis.structure.cfg.order {
+            estimate.add_block(
+                version,
+                analysis,
+                block,
+                heat.entry(analysis.structure.loops.innermost[block]).or_default(),
+                context,
+            );
+        }
+        let hottest = heat.into_iter().max_by(|a, b| a.1.all.total_cmp(&b.1.all).then(a.0.cmp(&b.0)));
+        let (place, heat) = hottest.unwrap_or_default();
+        estimate.is_float = heat.float * 3.0 > heat.all;
+        estimate.has_loops = place.is_some();
+        estimate.pressure = pressure(&version.function, analysis, place, context.pointer_bytes);
+        estimate
+    }
+
+    fn add_block(&mut self, version: &Version, analysis: &Analysis, block: Block, heat: &mut Heat, context: &Context) {
+        let (function, width) = (&version.function, f64::from(version.geometry.width));
+        let Analysis { structure, shapes, divergent, .. } = analysis;
+        let is_masked = structure.around(block).any(|id| divergent[id] && structure.hammocks[id].entry != block);
+        // Lanes wait for the slowest of them, and a branch that some lanes skip is taken all the same. Branches on
+        // ids part few chunks, though.
+        let parts_by_data = |&member: &Block| parts_unevenly(function, analysis, member);
+        let is_ragged = structure.around(block).any(|id| {
+            let hammock = &structure.hammocks[id];
+            divergent[id]
+                && hammock.entry != block
+                && hammock.members.iter().filter(|&&member| structure.owner[member] == id).any(parts_by_data)
+        });
+        let weight = TURNS.powi(structure.loops.around(block).take(4).count() as i32);
+        let waste = if is_ragged { 1.6 } else { 1.0 };
+        self.has_ragged_loop |= structure.loops.innermost[block].is_some_and(|id| {
+            let owner = structure.owner[structure.preheader(id)];
+            divergent[owner] && structure.owner[block] == owner && parts_unevenly(function, analysis, block)
+        });
+        self.scalar += weight;
+        self.vector += weight * waste * if is_masked { 3.0 } else { 1.0 } / width;
+        for &inst in &function.blocks[block].insts {
+            let instruction = &function.insts[inst];
+            let is_vector =
+                instruction.args.iter().chain(&instruction.results).any(|&value| shapes[value].lanes == Lanes::Varying);
+            let pattern = analysis.patterns.get(&inst);
+            let (scalar, per_lane) = prices(function, instruction, pattern, [is_vector, is_masked, is_ragged], context);
+            let lanes = weight * waste * per_lane.unwrap_or(scalar / width);
+            self.scalar += weight * scalar;
+            self.vector += lanes;
+            if lanes > self.dearest.0 {
+                self.dearest = (lanes, instruction.location);
+            }
+            let result = instruction.results.first().map(|&value| (function.ty(value), shapes[value]));
+            let is_repeated = (is_vector || result.is_some_and(|(_, shape)| shape.per_row))
+                && !matches!(result, Some((Type::Ptr, _)));
+            let is_scattered = pattern == Some(&Pattern::Scattered);
+            self.statements += if is_scattered { version.geometry.width as usize } else { is_repeated.into() };
+            if is_repeated {
+                heat.all += weight;
+                heat.float +=
+                    if instruction.op.is_pure() && result.is_some_and(|(ty, _)| ty.is_float()) { weight } else { 0.0 };
+            }
+            if let (Op::Load(_), false) = (instruction.op, instruction.args.iter().all(|&arg| shapes[arg].is_shared()))
+            {
+                let address = shapes[instruction.args[0]];
+                self.loads += weight;
+                self.shared_loads += if address.per_row { 0.0 } else { weight };
+            }
+            if let (Some((ty, _)), true) = (result, analysis.leaping.contains(&inst)) {
+                const BYTES_PER_LEAP: u32 = 128;
+                self.scalar += weight * MISS;
+                self.fewest_lanes =
+                    self.fewest_lanes.max(BYTES_PER_LEAP / (ty.bytes(8) * instruction.results.len() as u32));
+            }
+            if let Some(Assumption::OneQuotient { divisor }) = analysis.assumptions.get(&inst) {
+                let divisor = divisor.or(function.as_const(instruction.args[1])).unwrap_or(u64::MAX);
+                self.most_lanes = self.most_lanes.min(divisor.try_into().unwrap_or(u32::MAX));
+            }
+        }
+    }
+}
+
+/// Whether the block's branch diverges on anything but a comparison of ids.
+fn parts_unevenly(function: &Function, analysis: &Analysis, block: Block) -> bool {
+    let mut conditions = function.blocks[block].terminator.operands().to_vec();
+    let mut budget = 32;
+    while let Some(value) = conditions.pop() {
+        budget -= 1;
+        match function.producer(value) {
+            _ if analysis.shapes[value].lanes != Lanes::Varying => {}
+            Some(producer) if budget > 0 && producer.op.is_pure() && !function.ty(value).is_float() => {
+                conditions.extend(&producer.args)
+            }
+            _ => return true,
+        }
+    }
+    false
+}
+
+/// What an instruction costs alone, and what it costs each lane if it is not one vector instruction.
+fn prices(
+    function: &Function,
+    instruction: &Instruction,
+    pattern: Option<&Pattern>,
+    [is_vector, is_masked, is_ragged]: [bool; 3],
+    context: &Context,
+) -> (f64, Option<f64>) {
+    let is_wide = instruction.results.iter().any(|&result| function.ty(result).bytes(context.pointer_bytes) == 8);
+    let members = instruction.results.len().max(instruction.args.len().saturating_sub(1)) as f64;
+    match instruction.op {
+        Op::PtrAdd | Op::Convert(Conversion::SExt | Conversion::ZExt | Conversion::Narrow | Conversion::Bitcast) => {
+            (0.25, None)
+        }
+        Op::Load(_) | Op::Store(_) if pattern == Some(&Pattern::Scattered) => {
+            (members, Some(if is_ragged { 5.0 } else { 2.0 }))
+        }
+        Op::Load(_) | Op::Store(_) => (members, None),
+        Op::Call(callee) => {
+            // Built-ins keep out of line what hardly ever runs.
+            let size =
+                if context.pure_functions[callee] && is_masked { 0.0 } else { context.function_sizes[callee] as f64 };
+            (size, Some(size * 1.1))
+        }
+        Op::Atomic(_, AddressSpace::Local) => (2.0, Some(3.0)),
+        Op::Atomic(..) | Op::Copy { .. } | Op::Fill(_) => (20.0, Some(21.0)),
+        Op::Binary(BinaryOp::SDiv | BinaryOp::UDiv | BinaryOp::SRem | BinaryOp::URem, _) => {
+            (10.0, (is_vector && is_wide).then_some(12.0))
+        }
+        Op::Binary(BinaryOp::FDiv, _) | Op::Unary(UnaryOp::Sqrt) => (4.0, None),
+        _ => (1.0, (is_vector && is_wide).then_some(2.0 / f64::from(context.target.lanes()))),
+    }
+}
+
+/// Counts the values that a loop, or the code outside loops, defines itself; the others can be read from memory.
+fn pressure(function: &Function, analysis: &Analysis, place: Option<LoopId>, pointer_bytes: u32) -> usize {
+    let Analysis { structure, shapes, .. } = analysis;
+    let blocks: Vec<Block> =
+        structure.cfg.order.iter().copied().filter(|&block| structure.loops.innermost[block] == place).collect();
+    let homes = edit::homes(function, &structure.cfg);
+    let registers = |value: Value| {
+        let is_own = homes[value].is_some_and(|home| structure.loops.innermost[home] == place);
+        let is_address = function.ty(value) == Type::Ptr
+            || function.producer(value).is_some_and(|p| p.op == Op::Convert(Conversion::SExt));
+        let counts = is_own && !is_address && shapes[value].lanes == Lanes::Varying;
+        if counts { function.ty(value).bytes(pointer_bytes).div_ceil(4) as usize } else { 0 }
+    };
+    let mut live = FxHashSet::default();
+    let (mut now, mut most, mut standing) = (0, 0, 0);
+    for &block in blocks.iter().rev() {
+        for value in function.blocks[block].terminator.uses().filter(|&value| live.insert(value)) {
+            now += registers(value);
+        }
+        for &inst in function.blocks[block].insts.iter().rev() {
+            let instruction = &function.insts[inst];
+            most = most.max(now);
+            standing += if structure.captures.contains_key(&inst) && analysis.diverges() {
+                registers(instruction.results[0])
+            } else {
+                0
+            };
+            now -= instruction
+                .results
+                .iter()
+                .filter(|value| live.remove(value))
+                .map(|&value| registers(value))
+                .sum::<usize>();
+            now += instruction
+                .args
+                .iter()
+                .filter(|&&value| live.insert(value))
+                .map(|&value| registers(value))
+                .sum::<usize>();
+        }
+        most = most.max(now);
+        now -= function.blocks[block]
+            .params
+            .iter()
+            .filter(|value| live.remove(value))
+            .map(|&value| registers(value))
+            .sum::<usize>();
+    }
+    most + standing + usize::from(analysis.diverges())
+}
