@@ -29,7 +29,7 @@ struct Arguments {
     from: u64,
     #[arg(long, default_value_t = 1)]
     count: u64,
-    /// Where to run: `auto`, a width, an instruction set, both as `sse2+16`, `emulator`, or `ir64` or `ir32` for an
+    /// Where to run: `auto`, a width, an instruction set, both as `sse2+16`, `check`, `emulator`, or `ir64` or `ir32` for an
     /// interpreter of the optimised IR. The default is every kind but the interpreters.
     #[arg(long, value_delimiter = ',')]
     on: Vec<String>,
@@ -56,7 +56,8 @@ fn main() -> Result<ExitCode> {
 
 fn serve(configuration: &str) -> Result<()> {
     let Some(index) = worker::INTERPRETERS.iter().position(|&name| name == configuration) else {
-        let device = if configuration == worker::EMULATOR { epicl_tests::epiphany() } else { epicl_tests::cpu() };
+        let device =
+            if configuration.starts_with(worker::EMULATOR) { epicl_tests::epiphany() } else { epicl_tests::cpu() };
         return job::serve(|job| job::run_on(&device, job));
     };
     let compiler = std::thread::Builder::new().stack_size(epicl_clc::limits::STACK_BYTES);

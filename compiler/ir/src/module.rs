@@ -36,6 +36,14 @@ pub struct Relocation {
     pub addend: i64,
 }
 
+/// A variable that has become an offset from `Query::Variables`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct PlacedVariable {
+    pub name: String,
+    pub offset: u64,
+    pub size: u64,
+}
+
 /// Where one parameter of a kernel's function comes from: each holds an offset in the argument block.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum ParamSource {
@@ -64,6 +72,8 @@ pub struct Module {
     pub globals: Arena<GlobalId, Global>,
     pub kernels: Vec<Kernel>,
     pub files: Vec<String>,
+    /// Only in the module of an isolated kernel, by offset. The text form leaves them out.
+    pub placed_variables: Vec<PlacedVariable>,
 }
 
 impl Module {
@@ -74,6 +84,7 @@ impl Module {
             globals: Arena::default(),
             kernels: Vec::new(),
             files: Vec::new(),
+            placed_variables: Vec::new(),
         }
     }
 

@@ -1,5 +1,6 @@
-//! Moves pure code that every trip of a loop computes alike in front of the loop.
+//! Moves the pure code and the loads that every trip of a loop computes alike in front of the loop.
 
+use crate::writes::{self, Kinds};
 use crate::{address, edit};
 use epicl_ir::*;
 
@@ -9,6 +10,7 @@ pub fn hoist(function: &mut Function) -> bool {
         return false;
     }
     let (cfg, dominators, loops) = edit::analyse(function);
+    let written = writes::written_in_loops(function, &cfg, &loops);
     let mut homes = function.values.table(Function::ENTRY);
     for &block in &cfg.order {
         function.blocks[block].params.iter().for_each(|&param| homes[param] = block);
@@ -26,13 +28,23 @@ pub fn hoist(function: &mut Function) -> bool {
             let data = &function.insts[inst];
             let is_ready =
                 |&&preheader: &&Block| data.args.iter().all(|&arg| dominators.dominates(homes[arg], preheader));
-            let can_move = !exits.is_empty() && (data.op.is_pure() || reads_argument(function, data));
-            let home = exits.iter().take_while(|exit| can_move && is_ready(exit)).last().copied().unwrap_or(block);
+            let levels = match loops.headed_by(block) {
+                _ if data.op.is_pure() || reads_argument(function, data) => exits.len(),
+                // A header runs at least once, so its loads are safe.
+                Some(id) if reads_unchanged(data.op, written[id]) => 1,
+                _ => 0,
+            };
+            let home = exits.iter().take(levels).take_while(is_ready).last().copied().unwrap_or(block);
             data.results.iter().for_each(|&result| homes[result] = home);
             function.blocks[home].insts.push(inst);
         }
     }
     true
+}
+
+fn reads_unchanged(op: Op, written: Kinds) -> bool {
+    let Op::Load(Access { space, volatile: false, .. }) = op else { return false };
+    space == AddressSpace::Constant || written & writes::kind(space).map_or(writes::ALL_KINDS, |kind| 1 << kind) == 0
 }
 
 /// Such a load is safe also where the loop makes no trip.

@@ -11,6 +11,11 @@ pub fn isolate(program: &Module, kernel: &str, target: Target) -> Module {
     module.files.clone_from(&program.files);
     let reach = Reach::of(program, [kernel.function]);
     let variables = VariableBlock::layout(program);
+    let placed = |(id, global): (GlobalId, &Global)| {
+        Some(PlacedVariable { offset: variables.offsets[id]?, name: global.name.clone(), size: global.size })
+    };
+    module.placed_variables = program.globals.iter().filter_map(placed).collect();
+    module.placed_variables.sort_by_key(|variable| variable.offset);
     let (mut functions, mut globals) = (program.functions.table(FuncId(0)), program.globals.table(GlobalId(0)));
     for &(id, _) in reach.globals.iter().filter(|&&(id, _)| variables.offsets[id].is_none()) {
         globals[id] = module.globals.push(program.globals[id].clone());
@@ -64,7 +69,8 @@ fn address_variables(function: &mut Function, variables: &VariableBlock, pointer
     let mut builder = Builder::new(function, Function::ENTRY, pointer_bytes);
     let base = builder.query(Query::Variables, 0);
     for (value, offset) in members {
-        addresses[value] = Some(builder.offset(base, offset));
+        let offset = builder.size(offset);
+        addresses[value] = Some(builder.ptr_add(base, offset));
     }
     function.blocks[Function::ENTRY].insts.extend(body);
     for block in function.blocks.ids() {

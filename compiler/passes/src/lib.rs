@@ -5,6 +5,7 @@
 
 mod address;
 mod budget;
+mod check;
 mod compact;
 mod dead;
 mod edit;
@@ -19,6 +20,7 @@ mod slots;
 mod spaces;
 mod specialise;
 mod unroll;
+mod writes;
 
 pub use compact::compact;
 pub use flow::make_reducible;

@@ -2,7 +2,7 @@
 
 use crate::budget::Budget;
 use crate::inline::{self, Plan};
-use crate::{compact, dead, flow, fold, hoist, params, slots, spaces, unroll};
+use crate::{check, compact, dead, flow, fold, hoist, params, slots, spaces, unroll};
 use epicl_abi::{CodegenOptions, Target};
 use epicl_ir::*;
 
@@ -37,6 +37,7 @@ fn run(module: &mut Module, target: Target, options: &CodegenOptions, verifies: 
     let kernel = module.kernels.first().ok_or("the program has no such kernel")?;
     let (entry, sub_group_size) = (kernel.function, kernel.info.sub_group_size(target));
     check_resolved(module)?;
+    let markers = options.check.then(|| check::mark(module));
     for id in Reach::of(module, [entry]).functions {
         on_function(module, id, verifies, |passes| {
             passes.step("specialise", |function| {
@@ -48,12 +49,15 @@ fn run(module: &mut Module, target: Target, options: &CodegenOptions, verifies: 
     }
     let budget = Budget::of(module.pointer_bytes).inlined;
     let order = Reach::of(module, [entry]).functions;
-    let plan = Plan::of(module, &order, budget)?;
+    let plan = Plan::of(module, &order, budget, options.check)?;
     // A function with one call is inlined as it is, so that a long chain of them is copied only once.
     for &id in order.iter().filter(|&&id| plan.is_kept[id] || plan.sites[id] > 1) {
         on_function(module, id, verifies, |passes| {
             passes.inline(|_, callee| !plan.is_kept[callee]);
         });
+    }
+    if let Some(markers) = markers {
+        check::resolve(module, markers)?;
     }
     on_function(module, entry, verifies, |passes| passes.inline_affordable(budget));
     for id in Reach::of(module, [entry]).functions {

@@ -169,6 +169,34 @@ impl Folder<'_> {
         (x == y && complete).then(|| self.binary(RotateLeft, WRAP, x, up))
     }
 
+    /// The two operands of an operation whose low 32 bits depend only on theirs.
+    fn low_operands(&self, value: Value) -> Option<[Value; 2]> {
+        let inst = self.function.producer(value)?;
+        match (inst.op, &inst.args[..]) {
+            (Op::Binary(Add | Sub | Mul | And | Or | Xor, _), &[a, b]) | (Op::Select, &[_, a, b]) => Some([a, b]),
+            (Op::Binary(Shl, _), &[a, b]) if self.function.as_const(b)? < 32 => Some([a, b]),
+            _ => None,
+        }
+    }
+
+    /// Whether a 32-bit value or a fact about the launch feeds `value` closely.
+    fn narrows_cheaply(&self, value: Value, depth: u32) -> bool {
+        let op = self.function.producer(value).map(|inst| inst.op);
+        matches!(op, Some(Op::Query(..) | Op::Convert(Conversion::SExt | Conversion::ZExt)))
+            || (depth > 0 && self.low_operands(value).into_iter().flatten().any(|x| self.narrows_cheaply(x, depth - 1)))
+    }
+
+    /// The low half of `size_t` arithmetic as 32-bit arithmetic, which takes half the lanes.
+    fn narrow_operation(&mut self, wide: Value) -> Option<Value> {
+        // A long chain is left, since its wide form may be needed as well.
+        let operands = self.low_operands(wide).filter(|_| self.nesting <= 6 && self.narrows_cheaply(wide, 3))?;
+        let [a, b] = operands.map(|operand| self.convert(Conversion::Narrow, operand, Type::I32));
+        Some(match self.function.producer(wide).map(|inst| (inst.op, inst.args[0]))? {
+            (Op::Binary(op, _), _) => self.binary(op, WRAP, a, b),
+            (_, condition) => self.select(condition, a, b),
+        })
+    }
+
     pub(super) fn simplify_convert(&mut self, conversion: Conversion, a: Value, to: Type) -> Option<Value> {
         use Conversion::*;
         if self.function.ty(a) == to {
@@ -178,6 +206,11 @@ impl Folder<'_> {
             && let Some(stripped) = self.strip(a, ones(to))
         {
             return Some(self.convert(Narrow, stripped, to));
+        }
+        if (conversion, to) == (Narrow, Type::I32)
+            && let Some(narrowed) = self.narrow_operation(a)
+        {
+            return Some(narrowed);
         }
         let (inner, x) = self.as_convert(a)?;
         let from = self.function.ty(x);

@@ -5,6 +5,7 @@
 
 use super::Folder;
 use crate::address;
+use crate::writes::{ALL_KINDS, Kinds, kind, written_by, written_in_loops};
 use epicl_ir::*;
 use rustc_hash::FxHashMap;
 
@@ -12,9 +13,6 @@ use rustc_hash::FxHashMap;
 const MAX_STORES_PASSED: usize = 32;
 
 type Version = usize;
-/// A bit for each of the three kinds of memory.
-type Kinds = u8;
-const ALL_KINDS: Kinds = 0b111;
 const UNCHANGING: Version = 0;
 
 #[derive(Clone, Copy)]
@@ -32,35 +30,9 @@ pub struct Memory {
     loaded: FxHashMap<(Value, Type, Version), (Value, Block)>,
 }
 
-fn kind(space: AddressSpace) -> Option<usize> {
-    [AddressSpace::Private, AddressSpace::Global, AddressSpace::Local].iter().position(|&known| known == space)
-}
-
-/// What may look different after `op`.
-fn written_by(op: Op) -> Kinds {
-    match op {
-        Op::Load(access) if !access.volatile => 0,
-        Op::Store(access) | Op::Fill(access) | Op::Copy { to: access, .. } if !access.volatile => {
-            kind(access.space).map_or(ALL_KINDS, |kind| 1 << kind)
-        }
-        _ if op.is_pure() => 0,
-        _ => ALL_KINDS,
-    }
-}
-
 impl Memory {
     pub fn new(function: &Function, cfg: &Cfg, loops: &Loops) -> Self {
-        let mut written_in_loop = loops.all.table(0);
-        for &block in &cfg.order {
-            if let Some(id) = loops.innermost[block] {
-                written_in_loop[id] |= function.block_insts(block).fold(0, |kinds, inst| kinds | written_by(inst.op));
-            }
-        }
-        for (id, data) in loops.all.iter() {
-            if let Some(parent) = data.parent {
-                written_in_loop[parent] |= written_in_loop[id];
-            }
-        }
+        let written_in_loop = written_in_loops(function, cfg, loops);
         let at_exit = function.blocks.table([UNCHANGING; 3]);
         Self { versions: vec![None], current: [UNCHANGING; 3], at_exit, written_in_loop, loaded: FxHashMap::default() }
     }

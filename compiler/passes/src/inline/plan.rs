@@ -28,14 +28,15 @@ struct Facts {
 
 impl Plan {
     /// `order` has callees first and ends with the entry. Its functions are compact.
-    pub fn of(module: &Module, order: &[FuncId], budget: usize) -> Result<Self, String> {
+    pub fn of(module: &Module, order: &[FuncId], budget: usize, inlines_all: bool) -> Result<Self, String> {
         let (mut facts, mut sites) = (module.functions.table(Facts::default()), module.functions.table(0));
         for &id in order {
             let function = &module.functions[id];
             let callee = |inst: &Instruction| if let Op::Call(callee) = inst.op { Some(callee) } else { None };
             let calls: Vec<_> = function.insts.values().filter_map(callee).collect();
             calls.iter().for_each(|&callee| sites[callee] += 1);
-            let needs_entry = needs_entry(module, function) || calls.iter().any(|&callee| facts[callee].needs_entry);
+            let needs_entry =
+                inlines_all || needs_entry(module, function) || calls.iter().any(|&callee| facts[callee].needs_entry);
             facts[id] = Facts { size: edit::function_size(function), calls, needs_entry };
         }
         let mut plan = Self { is_kept: module.functions.table(false), sites };
@@ -49,7 +50,7 @@ impl Plan {
                 _ => {
                     return Err(format!(
                         "the kernel is too large: with every call inlined that leads to a barrier, a work-item \
-                         function or a local variable, it has more than {} instructions",
+                         function, a local variable or a check, it has more than {} instructions",
                         Budget::LIMIT
                     ));
                 }

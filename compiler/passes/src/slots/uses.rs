@@ -71,10 +71,14 @@ impl SlotUses {
         Some((*self.places.get(pointer)?)?.0)
     }
 
+    pub fn constant_place(&self, pointer: Value) -> Option<(Slot, i64)> {
+        let (slot, offset) = (*self.places.get(pointer)?)?;
+        Some((slot, offset?.into()))
+    }
+
     /// Where `pointer` leads, if that slot can become values.
     pub fn splittable(&self, pointer: Value) -> Option<(Slot, i64)> {
-        let (slot, offset) = (*self.places.get(pointer)?)?;
-        (!self.slots[slot].escapes && !self.slots[slot].is_indexed).then_some((slot, offset?.into()))
+        self.constant_place(pointer).filter(|&(slot, _)| !self.slots[slot].escapes && !self.slots[slot].is_indexed)
     }
 }
 
