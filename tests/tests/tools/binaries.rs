@@ -1,0 +1,41 @@
+//! Program binaries.
+
+use crate::sandbox::*;
+use epicl_tests::cl::*;
+use epicl_tests::*;
+
+#[test]
+fn a_fetched_binary_runs_in_another_process_and_needs_a_compiler_only_if_it_never_ran() {
+    let sandbox = Sandbox::new();
+    on_both(|device| {
+        let name = DEVICES[usize::from(!device.is_cpu())];
+        let launch = |program: &Program| program.kernel("k").args(&[&device.zeros::<i32>(4)]).run(&[4], &[]);
+        let program = device.program(SQUARES, "");
+        let early = program.binary();
+        launch(&program);
+        assert!(program.binary() == early, "the binary is frozen at the first query");
+        sandbox.write("early.bin", early);
+        assert_eq!(output(&mut sandbox.client(&[name, "early.bin"])), PRINTED);
+        assert_has(&failure(&mut sandbox.bare_client(&[name, "early.bin"])), &["build: -11", "gcc was not found"]);
+
+        let program = device.program(SQUARES, "");
+        launch(&program);
+        sandbox.write("late.bin", program.binary());
+        assert_eq!(output(&mut sandbox.bare_client(&[name, "late.bin"])), PRINTED);
+    });
+}
+
+#[test]
+fn a_damaged_or_foreign_binary_is_refused() {
+    let [cpu, epiphany] = [cpu(), epiphany()];
+    let [binary, foreign] = [&cpu, &epiphany].map(|device| device.program(SQUARES, "").binary());
+    let refusal = |bytes: &[u8]| cpu.program_from_binary(bytes).err();
+    assert_eq!((refusal(&binary), refusal(&foreign)), (None, Some(CL_INVALID_BINARY)));
+    assert_eq!(epiphany.program_from_binary(&binary).err(), Some(CL_INVALID_BINARY));
+    assert_eq!(refusal(&[&binary[..], &[0]].concat()), Some(CL_INVALID_BINARY));
+    for place in 0..binary.len() {
+        let mut flipped = binary.clone();
+        flipped[place] ^= 1 << (place % 8);
+        assert_eq!([refusal(&flipped), refusal(&binary[..place.max(1)])], [Some(CL_INVALID_BINARY); 2]);
+    }
+}

@@ -1,0 +1,46 @@
+//! `-g`, with gdb.
+// gdb cannot follow a program under qemu-user.
+#![cfg(target_arch = "x86_64")]
+
+use crate::sandbox::*;
+use std::process::Command;
+
+const SOURCE: &str = "typedef struct { int count; float weight; } Pair;
+kernel void weigh(global int *out) {
+    int id = get_global_id(0);
+    float4 v = (float4)(id, 2, 3, 4);
+    Pair pair = {id * 10, 0.5f};
+    out[id] = pair.count + v.y;
+}
+";
+
+fn debug(sandbox: &Sandbox, client: &[&str], commands: &[&str]) -> String {
+    let mut gdb = sandbox.enter(Command::new("gdb"));
+    gdb.args(["-nx", "-batch", "-iex", "set debuginfod enabled off", "-ex", "set breakpoint pending on"]);
+    gdb.args(commands.iter().flat_map(|command| ["-ex", command]));
+    let finished = epicl_tests::run(gdb.arg("--args").arg(client_path()).args(client).env("EPICL_CPU_THREADS", "1"));
+    finished.stdout + &finished.stderr
+}
+
+#[test]
+fn gdb_stops_at_a_line_of_the_users_file_and_prints_its_variables() {
+    let sandbox = Sandbox::new();
+    sandbox.write("weigh.cl", SOURCE);
+    let commands =
+        ["break weigh.cl:6 if id == 3", "run", "print v", "print pair", "print out[2]", "delete", "continue"];
+    let session = debug(&sandbox, &["cpu", "weigh.cl", "-g", "weigh"], &commands);
+    let parts =
+        ["6\t    out[id] = pair.count + v.y;", "{3, 2, 3, 4}", "{count = 30, weight = 0.5}", "= 22", "2 12 22 32"];
+    assert_has(&session, &parts);
+}
+
+#[test]
+fn a_source_without_a_file_is_listed_and_its_code_is_in_a_file_named_for_the_kernel() {
+    let sandbox = Sandbox::new();
+    sandbox.write("text", SOURCE);
+    let commands = ["break weigh", "run", "list 6,6", "info symbol $pc"];
+    let session = debug(&sandbox, &["cpu", "text", "-g", "weigh"], &commands);
+    assert_has(&session, &["out[id] = pair.count + v.y;", "-weigh.so"]);
+    // perf reads the file after the process has ended.
+    assert!(sandbox.list("cache/epicl").iter().any(|name| name.ends_with("-weigh.so")));
+}

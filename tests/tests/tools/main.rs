@@ -1,0 +1,11 @@
+//! The `epicl` command, the settings, the toolchain, the cache, program binaries and the CPU's scheduling.
+
+mod binaries;
+mod build;
+mod cache;
+mod commands;
+mod debugging;
+mod options;
+mod sandbox;
+mod scheduling;
+mod toolchain;

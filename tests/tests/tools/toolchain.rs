@@ -1,0 +1,85 @@
+//! Finding and running gcc, and how often it runs.
+
+use crate::sandbox::*;
+use epicl_tests::*;
+
+#[test]
+fn a_missing_compiler_fails_the_build_and_says_how_to_get_it() {
+    let sandbox = Sandbox::new();
+    assert_has(&failure(&mut sandbox.bare_client(&["cpu", "k.cl"])), &["build: -11", "gcc was not found", "EPICL_GCC"]);
+    assert_has(&failure(&mut sandbox.bare_client(&["accelerator", "k.cl"])), &["build: -11", "e-gcc was not found"]);
+    let client = sandbox.client(&["cpu", "k.cl"]);
+    let mut without_path = sandbox.enter(std::process::Command::new("sh"));
+    without_path
+        .args(["-c", "program=$(command -v \"$0\"); PATH=/absent; exec \"$program\" \"$@\""])
+        .args(words(&client));
+    assert_has(&failure(&mut without_path), &["build: -11", "apt install gcc"]);
+}
+
+#[test]
+fn a_failing_gcc_fails_the_launch_with_its_words_even_if_sigchld_is_ignored() {
+    let sandbox = Sandbox::new();
+    let gcc = sandbox.script("gcc", "echo out of cheese >&2; exit 1");
+    for variable in ["IGNORE_SIGCHLD", "UNUSED"] {
+        let mut client = sandbox.client(&["cpu", "k.cl"]);
+        assert_has(&failure(client.env("EPICL_GCC", &gcc).env(variable, "1")), &["launch: -5", "`k`", "out of cheese"]);
+    }
+    for device in DEVICES {
+        assert_eq!(output(sandbox.client(&[device, "k.cl"]).env("IGNORE_SIGCHLD", "1")), PRINTED);
+    }
+}
+
+#[test]
+fn gcc_gets_no_user_option_no_model_name_and_needs_no_c_library() {
+    let sandbox = Sandbox::new();
+    sandbox.count_gcc();
+    let options = "-DSECRET=1 -I secret -cl-fast-relaxed-math -cl-strict-aliasing -Werror";
+    assert_eq!(output(sandbox.client(&["cpu", "k.cl", options]).env("TMPDIR", sandbox.path("config"))), PRINTED);
+    let [arguments] = &sandbox.gcc_runs()[..] else { panic!("one kernel takes one run") };
+    assert_has(arguments, &["-nostdlib"]);
+    for word in ["SECRET", "secret", "-cl-", "native", "-lc ", "fast-math"] {
+        assert!(!arguments.contains(word), "{arguments}");
+    }
+    assert_eq!(sandbox.list("config"), ["epicl.toml"], "temporary files are removed");
+}
+
+#[test]
+fn gcc_runs_for_used_kernels_only_and_for_a_bounded_number_of_local_sizes() {
+    let sandbox = Sandbox::new();
+    sandbox.count_gcc();
+    let sized = "kernel void sized(global int *p) {
+        local int last;
+        if (get_local_id(0) == 0) last = get_local_size(0);
+        barrier(CLK_LOCAL_MEM_FENCE);
+        p[get_global_id(0)] = last;
+    }";
+    sandbox.write("k.cl", format!("{SQUARES} {sized} kernel void unused(global int *p) {{ *p = 1; }}"));
+    assert_eq!(output(&mut sandbox.client(&["cpu", "k.cl", "", "k:4", "k:8", "k"])), PRINTED.repeat(3));
+    assert_eq!(sandbox.gcc_runs().len(), 1, "a kernel that cannot see its groups has one form");
+
+    let sizes = [1, 2, 4, 8, 16, 32, 64, 2];
+    let mut client = sandbox.client(&["cpu", "k.cl", ""]);
+    client.args(sizes.map(|size| format!("sized:{size}")));
+    assert_eq!(output(&mut client), sizes.map(|n| format!("{n} {n} {n} {n}\n")).concat());
+    assert_eq!(sandbox.gcc_runs().len(), 5);
+}
+
+#[test]
+fn each_instruction_set_and_width_has_its_own_cached_code() {
+    let sandbox = Sandbox::new();
+    sandbox.count_gcc();
+    for (isa, width) in cpu_isas().into_iter().map(|isa| (isa, "")).chain([("", "1")]) {
+        let mut client = sandbox.client(&["cpu", "k.cl"]);
+        assert_eq!(output(client.env("EPICL_CPU_ISA", isa).env("EPICL_CPU_WIDTH", width)), PRINTED);
+        assert_eq!(sandbox.gcc_runs().len(), 1);
+    }
+}
+
+#[test]
+fn explanations_are_in_the_log_of_a_warm_build_too() {
+    let sandbox = Sandbox::new();
+    sandbox.write("k.cl", SQUARES.replace(" k(", " squares("));
+    assert_eq!(run(&mut sandbox.client(&["cpu", "k.cl", "", "squares"])).success().stderr, "");
+    let explained = run(sandbox.client(&["cpu", "k.cl", "", "squares"]).env("EPICL_EXPLAIN", "1")).success();
+    assert_has(&explained.stderr, &["squares", "width"]);
+}
