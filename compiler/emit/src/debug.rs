@@ -28,7 +28,7 @@ impl Body<'_, '_> {
 
     /// Declares the private variables that stay on the stack, under names that `code` does not use otherwise.
     pub fn slots(&self, code: &str) -> String {
-        let words = code.split(|c: char| !(c.is_ascii_alphanumeric() || c == '_')).filter(|_| self.unit.debug);
+        let words = words(if self.unit.debug { code } else { "" });
         let mut taken: FxHashSet<String> = words.chain(RESERVED).map(String::from).collect();
         let mut text = String::new();
         for (value, data) in self.function.values.iter() {
@@ -37,13 +37,12 @@ impl Body<'_, '_> {
                 continue;
             }
             let SlotData { size, align, variable } = &self.function.slots[slot];
-            let (name, declaration) = match variable
-                .as_deref()
-                .filter(|variable| self.unit.debug && self.bytes(&variable.ty) == u64::from(*size))
-            {
+            let (name, declaration) = match variable.as_deref().filter(|variable| {
+                self.unit.debug && bytes(&variable.ty, self.simd.target.pointer_bytes()) == u64::from(*size)
+            }) {
                 Some(variable) => {
                     let name = unused(&mut taken, &variable.name);
-                    (name.clone(), declare(&variable.ty, &name))
+                    (name.clone(), declare(&variable.ty, &name, self.simd.target.pointer_bytes()))
                 }
                 None => (format!("epicl_{slot}_bytes"), format!("u8 epicl_{slot}_bytes[{}]", size.max(&1))),
             };
@@ -54,16 +53,33 @@ impl Body<'_, '_> {
         }
         text
     }
+}
 
-    fn bytes(&self, ty: &SourceType) -> u64 {
-        match ty {
-            SourceType::Int { bytes, .. } | SourceType::Float { bytes } | SourceType::Record(bytes, _) => {
-                (*bytes).into()
-            }
-            SourceType::Pointer(_) => self.unit.plan.module.pointer_bytes.into(),
-            SourceType::Array(element, count) => self.bytes(element).saturating_mul((*count).into()),
-        }
+fn bytes(ty: &SourceType, pointer_bytes: u32) -> u64 {
+    match ty {
+        SourceType::Int { bytes, .. } | SourceType::Float { bytes } | SourceType::Record(bytes, _) => (*bytes).into(),
+        SourceType::Pointer(_) => pointer_bytes.into(),
+        SourceType::Array(element, count) => bytes(element, pointer_bytes).saturating_mul((*count).into()),
     }
+}
+
+/// The kernel's own name, unless C or the code before it has a use for that.
+pub fn function_name(kernel: &str, before: &str) -> String {
+    let common = [
+        crate::unit::TYPES,
+        crate::unit::MEMORY_FUNCTIONS,
+        "usize ssize launch scratch first_group group_count epicl_entry",
+    ];
+    let words = common.into_iter().chain([before]).flat_map(words).chain(RESERVED);
+    let mut taken = words.map(String::from).collect();
+    let is_vector_type = |name: &str| {
+        name.starts_with(['u', 's', 'f']) && name[1..].split('x').all(|number| number.parse::<u8>().is_ok())
+    };
+    unused(&mut taken, &if is_vector_type(kernel) { format!("{kernel}_") } else { kernel.into() })
+}
+
+fn words(code: &str) -> impl Iterator<Item = &str> {
+    code.split(|c: char| !(c.is_ascii_alphanumeric() || c == '_'))
 }
 
 fn unused(taken: &mut FxHashSet<String>, wanted: &str) -> String {
@@ -74,7 +90,8 @@ fn unused(taken: &mut FxHashSet<String>, wanted: &str) -> String {
 }
 
 /// In C's own words, since the source's names may hide the unit's typedefs.
-fn declare(ty: &SourceType, declarator: &str) -> String {
+fn declare(ty: &SourceType, declarator: &str, pointer_bytes: u32) -> String {
+    let declare = |ty: &SourceType, declarator: &str| declare(ty, declarator, pointer_bytes);
     match ty {
         SourceType::Float { bytes: 4 } => format!("float {declarator}"),
         SourceType::Float { bytes: 8 } => format!("double {declarator}"),
@@ -86,17 +103,26 @@ fn declare(ty: &SourceType, declarator: &str) -> String {
         SourceType::Pointer(None) => format!("void *{declarator}"),
         SourceType::Pointer(Some(target)) => declare(target, &format!("(*{declarator})")),
         SourceType::Array(element, count) => declare(element, &format!("{declarator}[{count}]")),
-        // A union of padded members puts each at its offset, whatever gcc would choose.
-        SourceType::Record(bytes, members) => {
+        // Packed, with nameless bit fields for padding, which puts each member at its offset whatever gcc would choose.
+        SourceType::Record(size, members) => {
+            let is_union = members.len() > 1 && members.iter().all(|&(offset, _)| offset == 0);
+            let padding = |bytes: u64| "char : 8; ".repeat(bytes.min(1 << 16) as usize);
             let mut taken: FxHashSet<String> = RESERVED.map(String::from).into_iter().collect();
-            let members = list(members.iter().enumerate(), " ", |(index, (offset, member))| {
-                let padding = if *offset > 0 { format!("char _before{index}[{offset}]; ") } else { String::new() };
-                format!(
-                    "struct __attribute__((packed)) {{ {padding}{}; }};",
-                    declare(&member.ty, &unused(&mut taken, &member.name))
-                )
+            let mut end = 0;
+            let fields = list(members, " ", |(offset, member)| {
+                let gap = padding(u64::from(*offset).saturating_sub(end));
+                end = end.max(u64::from(*offset) + bytes(&member.ty, pointer_bytes));
+                format!("{gap}{};", declare(&member.ty, &unused(&mut taken, &member.name)))
             });
-            format!("union __attribute__((packed)) {{ {members} char _bytes[{bytes}]; }} {declarator}")
+            let tail = match u64::from(*size).saturating_sub(end) {
+                0 => String::new(),
+                _ if is_union => format!("char _bytes[{size}];"),
+                missing => padding(missing),
+            };
+            format!(
+                "{} __attribute__((packed)) {{ {fields} {tail} }} {declarator}",
+                if is_union { "union" } else { "struct" }
+            )
         }
     }
 }

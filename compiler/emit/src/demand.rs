@@ -4,7 +4,7 @@
 //! lane's address from a vector of indices, or from none. Leaving such vectors out saves gcc much time.
 
 use epicl_ir::*;
-use epicl_workgroup::{Analysis, Check, Lanes, Pattern};
+use epicl_workgroup::{Analysis, Check, Gather, Lanes, Pattern};
 
 /// The most operations that are repeated for each lane.
 const EXPANSION_LIMIT: u32 = 10;
@@ -141,6 +141,9 @@ impl Demand {
             Some(Pattern::Contiguous { start, checks }) => {
                 found.extend(start.iter().map(|term| term.value));
                 found.extend(checks.iter().map(|&(Check::NoWrap { value, .. } | Check::Counts(value))| value));
+            }
+            Some(Pattern::Scattered(Some(Gather { base, index, .. }))) => {
+                found.extend(base.iter().chain(index).map(|term| term.value))
             }
             Some(Pattern::Window { array, index }) => found.extend(array.iter().map(|term| term.value).chain([*index])),
             _ => {}

@@ -3,21 +3,14 @@
 use epicl_abi::Target;
 use epicl_workgroup::Plan;
 
-/// Above this many bytes of C, `-O2` costs far more time than it wins.
-const HUGE: usize = 1_500_000;
-
-pub fn for_gcc(plan: &Plan, target: Target, debug: bool, c_bytes: usize) -> Vec<&'static str> {
+pub fn for_gcc(plan: &Plan, target: Target, debug: bool) -> Vec<&'static str> {
     let mut flags = vec!["-std=gnu99", "-w", "-fsigned-char", "-flax-vector-conversions"];
     // The IR's meaning: contraction is decided, integers and pointers wrap, and memory has no types.
     flags.extend(["-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math", "-fno-strict-overflow", "-fwrapv"]);
     flags.extend(["-fno-strict-aliasing", "-fno-delete-null-pointer-checks"]);
     // There is no C library.
     flags.extend(["-ffreestanding", "-fno-stack-protector", "-fno-tree-loop-distribute-patterns"]);
-    flags.extend(match () {
-        _ if debug => &["-Og", "-g"][..],
-        _ if c_bytes > HUGE => &["-O1", "-fno-asynchronous-unwind-tables"],
-        _ => &["-O2", "-fno-asynchronous-unwind-tables"],
-    });
+    flags.extend(if debug { ["-Og", "-g"] } else { ["-O2", "-fno-asynchronous-unwind-tables"] });
     // Scalar code may have come from OpenCL's vectors, which gcc can put together again.
     if plan.regions.iter().all(|region| region.once || region.first.geometry.width > 1) {
         flags.push("-fno-tree-vectorize");
@@ -31,7 +24,8 @@ pub fn for_gcc(plan: &Plan, target: Target, debug: bool, c_bytes: usize) -> Vec<
         }
         Target::Armv7 => flags.extend(["-march=armv7-a", "-mfpu=neon", "-mfloat-abi=hard", "-marm"]),
         Target::Aarch64 => {}
-        Target::Epiphany => flags.push("-falign-loops=8"),
+        // Sinking a select's arm into a branch would undo the interleaving.
+        Target::Epiphany => flags.extend(["-falign-loops=8", "-fno-tree-sink"]),
     }
     if matches!(target, Target::Avx2 | Target::Avx512) {
         flags.extend(["-mno-avx256-split-unaligned-load", "-mno-avx256-split-unaligned-store"]);

@@ -20,6 +20,7 @@ mod debug;
 mod demand;
 mod entry;
 mod flags;
+mod items;
 mod lanes;
 mod memory;
 mod neon;
@@ -47,7 +48,7 @@ pub struct Emitted {
 pub fn kernel(module: Module, target: Target, options: &CodegenOptions) -> Result<Emitted, String> {
     let plan = epicl_workgroup::plan(module, target, options)?;
     let c = unit::write(&plan, target, options.debug)?;
-    let flags = flags::for_gcc(&plan, target, options.debug, c.len());
+    let flags = flags::for_gcc(&plan, target, options.debug);
     Ok(Emitted { c, flags, footprint: plan.footprint, explanation: plan.explanation })
 }
 

@@ -5,7 +5,7 @@ use crate::lanes::Lane;
 
 use crate::list;
 use epicl_ir::*;
-use epicl_workgroup::{Check, Pattern, Term};
+use epicl_workgroup::{Check, Gather, Pattern, Term};
 
 impl Body<'_, '_> {
     pub fn access(&mut self, inst: Inst, row: u32) {
@@ -42,7 +42,13 @@ impl Body<'_, '_> {
             }
             Pattern::Window { array, index } if self.mask == Mask::All => self.window(instruction, row, array, *index),
             Pattern::Uniform => self.each_lane(instruction, row),
-            Pattern::Window { .. } | Pattern::Scattered => self.scattered(instruction, row),
+            // Only AVX-512's gathers beat single loads, but all beat a loop over the active lanes.
+            Pattern::Scattered(Some(gather))
+                if self.simd.has_masked_access(ty) && (self.mask != Mask::All || self.simd.has_bit_masks()) =>
+            {
+                self.gather_at_once(values[0], row, gather);
+            }
+            Pattern::Window { .. } | Pattern::Scattered(_) => self.scattered(instruction, row),
         }
     }
 
@@ -157,6 +163,28 @@ impl Body<'_, '_> {
             }
         } else {
             (0..self.parts(self.function.ty(values[0]))).for_each(|part| self.gather(instruction, row, part));
+        }
+    }
+
+    fn gather_at_once(&mut self, result: Value, row: u32, gather: &Gather) {
+        let (simd, base) = (self.simd, self.sum(&gather.base, row));
+        for part in 0..self.geometry.vectors {
+            let (base, offsets, scale) = match gather.index {
+                None => (base.clone(), simd.counting(Type::I32, part * simd.width, gather.stride), 1),
+                Some(Term { value, signed, factor }) => {
+                    let index = self.vector(value, row, part);
+                    match (signed, factor) {
+                        (true, 1 | 2 | 4 | 8) => (base.clone(), index, factor),
+                        (true, _) => (base.clone(), format!("({index} * {}u)", factor as u32), 1),
+                        // The instruction's offsets are signed.
+                        (false, _) => {
+                            (format!("{base} + {}ll", factor << 31), format!("({index} ^ 0x80000000u)"), factor)
+                        }
+                    }
+                }
+            };
+            let gathered = simd.masked_gather(&base, &offsets, scale, &self.mask_part(&self.mask, part));
+            self.assign(result, row, part, &simd.as_type(self.function.ty(result), &gathered));
         }
     }
 

@@ -19,9 +19,11 @@ pub struct Unit<'a> {
     pub arguments: BTreeSet<(u64, Type)>,
     /// Keeps the labels of the entry's bodies apart.
     pub bodies: u32,
+    /// The parts of the entry that became functions.
+    pub outlined: String,
 }
 
-const TYPES: &str = "\
+pub const TYPES: &str = "\
 typedef unsigned char u8; typedef unsigned short u16; typedef unsigned u32; typedef unsigned long long u64;
 typedef signed char s8; typedef short s16; typedef int s32; typedef long long s64;
 typedef float f32; typedef double f64; typedef char *ptr;
@@ -33,7 +35,7 @@ typedef float f32; typedef double f64; typedef char *ptr;
 ";
 
 /// gcc may call these wherever it copies memory. Words move only between equally aligned places.
-const MEMORY_FUNCTIONS: &str = r#"
+pub const MEMORY_FUNCTIONS: &str = r#"
 typedef u64 __attribute__((may_alias)) word;
 __attribute__((weak, visibility("hidden"))) void *memcpy(void *to, const void *from, __SIZE_TYPE__ n) {
   char *t = to; const char *f = from;
@@ -56,8 +58,8 @@ __attribute__((weak, visibility("hidden"))) void *memset(void *to, int byte, __S
 
 pub fn write(plan: &Plan, target: Target, debug: bool) -> Result<String, String> {
     let module = &plan.module;
-    let (vector_widths, arguments) = Default::default();
-    let mut unit = Unit { plan, target, debug, vector_widths, copies_memory: false, arguments, bodies: 0 };
+    let (vector_widths, arguments, outlined) = Default::default();
+    let mut unit = Unit { plan, target, debug, vector_widths, copies_memory: false, arguments, bodies: 0, outlined };
     let kernel = module.kernels[0].function;
     let reach = Reach::of(module, [kernel]);
     let mut code = String::new();

@@ -294,6 +294,16 @@ impl Simd {
         })
     }
 
+    /// Of words, where [`Simd::has_masked_access`].
+    pub fn masked_gather(self, base: &str, offsets: &str, scale: i64, mask: &str) -> String {
+        let mask = if self.has_bit_masks() { mask.into() } else { self.as_type(Type::F32, mask) };
+        format!(
+            "__builtin_ia32_gathersiv{}sf({}, (void *)({base}), {offsets}, {mask}, {scale})",
+            self.width,
+            self.zero(Type::F32)
+        )
+    }
+
     pub fn has_masked_access(self, ty: Type) -> bool {
         self.has_avx2() && ty.bits(8) >= 32
     }

@@ -20,7 +20,15 @@ pub enum Pattern {
         array: Vec<Term>,
         index: Value,
     },
-    Scattered,
+    Scattered(Option<Gather>),
+}
+
+/// A load of words whose addresses are one base and 32-bit offsets: `stride` times the lane's number, or `index`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Gather {
+    pub base: Vec<Term>,
+    pub stride: i64,
+    pub index: Option<Term>,
 }
 
 /// A part of an address: `value`, extended to the size type, times `factor`.
@@ -75,21 +83,32 @@ pub fn classify(
     let mut sum = Sum { function, shapes, pointer_bytes, is_small, stride: 0, checks, affine, irregular };
     sum.add(Term { value: address, signed: true, factor: 1 }, ADDRESS_DEPTH);
     let Sum { stride, mut checks, affine: mut start, irregular, .. } = sum;
+    let loads_words = matches!(instruction.op, Op::Load(_)) && bytes == 4 && !access.volatile && checks.is_empty();
+    let scattered = |index| Pattern::Scattered(loads_words.then(|| Gather { base: start.clone(), stride, index }));
     Some(match irregular[..] {
         [] if stride == bytes => Pattern::Contiguous { start, checks },
-        [term @ Term { value: index, factor, .. }] if (stride, factor) == (0, bytes) && !shapes[index].from_memory => {
-            let loads_words = matches!(instruction.op, Op::Load(_)) && bytes == 4 && function.ty(index) == Type::I32;
-            if loads_words && access.space == AddressSpace::Local && checks.is_empty() && may_permute(function, index) {
+        [] if stride.unsigned_abs() < 1 << 24 => scattered(None),
+        [term @ Term { value: index, factor, .. }] if stride == 0 => {
+            let is_word = function.ty(index) == Type::I32;
+            let follows_ids = factor == bytes && function.ty(index).is_int() && !shapes[index].from_memory;
+            if follows_ids
+                && loads_words
+                && is_word
+                && access.space == AddressSpace::Local
+                && may_permute(function, index)
+            {
                 Pattern::Window { array: start, index }
-            } else if function.ty(index).is_int() && may_count(function, shapes, index, ADDRESS_DEPTH) {
+            } else if follows_ids && may_count(function, shapes, index, ADDRESS_DEPTH) {
                 start.push(term);
                 checks.push(Check::Counts(index));
                 Pattern::Contiguous { start, checks }
+            } else if is_word && (is_small || matches!(factor, 1 | 2 | 4 | 8)) {
+                scattered(Some(term))
             } else {
-                Pattern::Scattered
+                Pattern::Scattered(None)
             }
         }
-        _ => Pattern::Scattered,
+        _ => Pattern::Scattered(None),
     })
 }
 

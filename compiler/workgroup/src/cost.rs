@@ -14,7 +14,9 @@ const VECTOR_BUDGET: usize = 30_000;
 /// Above this many a region has only one version.
 const TWO_VERSION_BUDGET: usize = 2_500;
 /// Interleaving stops where it would write more statements than this.
-const INTERLEAVE_BUDGET: usize = 1_000;
+const INTERLEAVE_BUDGET: usize = 600;
+/// Beyond this many statements, the chunks that the fast version leaves run one work-item at a time.
+const MASKED_BUDGET: usize = 1_500;
 /// Epiphany's code shares 32 KB with its data.
 const EPIPHANY_INTERLEAVE_BUDGET: usize = 160;
 
@@ -31,7 +33,7 @@ pub fn choose(code: Code, waits: bool, context: &Context, lane_area: &mut Area) 
     };
     let (first, rest, reason) = match if once { Err(Reason("", Location::default())) } else { widest(&code, context) } {
         Err(reason) => (build(Geometry::SCALAR, Style::Whole), None, reason),
-        Ok(Choice { geometry, one_version, by_columns }) => {
+        Ok(Choice { geometry, rest, by_columns }) => {
             let divides = |geometry: Geometry| {
                 let fits = |extent: [u32; 3]| extent.iter().zip(geometry.steps()).all(|(size, step)| size % step == 0);
                 !waits && context.group.extent.is_some_and(fits)
@@ -40,14 +42,14 @@ pub fn choose(code: Code, waits: bool, context: &Context, lane_area: &mut Area) 
                 if geometry.width == 1 || divides(geometry) { Style::Whole } else { Style::Masked }
             };
             let reason = Reason("", Location::default());
-            if one_version {
-                (build(geometry, careful(geometry)), None, reason)
-            } else {
+            if let Some(single) = rest {
                 let first = Version { by_columns, ..build(geometry, Style::Hopeful) };
                 let is_sure = |analysis: &Analysis| analysis.assumptions.is_empty() && analysis.may_give_up.is_empty();
-                let single = Geometry { vectors: 1, rows: 1, ..geometry };
+
                 let suffices = divides(geometry) && first.analysis.as_ref().is_none_or(is_sure);
                 (first, (!suffices).then(|| build(single, careful(single))), reason)
+            } else {
+                (build(geometry, careful(geometry)), None, reason)
             }
         }
     };
@@ -69,7 +71,8 @@ fn is_same_for_all(code: &Code) -> bool {
 
 struct Choice {
     geometry: Geometry,
-    one_version: bool,
+    /// For the chunks that are partial or given up. Without one, `geometry` has to serve them too.
+    rest: Option<Geometry>,
     by_columns: bool,
 }
 
@@ -77,7 +80,7 @@ fn widest(code: &Code, context: &Context) -> Result<Choice, Reason> {
     let Context { target, options, group, .. } = *context;
     let function = &code.function;
     let nowhere = Location::default();
-    let only = |geometry| Ok(Choice { geometry, one_version: true, by_columns: false });
+    let only = |geometry| Ok(Choice { geometry, rest: None, by_columns: false });
     if edit::instructions(function).any(|instruction| is_lockstep(instruction.op)) {
         let width = group.sub_group_size.min(target.lanes());
         return only(Geometry { width, vectors: group.sub_group_size / width, ..Geometry::SCALAR });
@@ -118,7 +121,10 @@ fn widest(code: &Code, context: &Context) -> Result<Choice, Reason> {
     let keeps_together =
         || context.version(code, geometry, Style::Hopeful).0.analysis.is_none_or(|analysis| !analysis.diverges());
     let geometry = if geometry.rows == 1 || keeps_together() { geometry } else { Geometry { rows: 1, ..geometry } };
-    Ok(Choice { geometry, one_version: false, by_columns: shares_rows && estimate.has_loops && geometry.rows > 1 })
+    // Masks cost gcc much time, so the odd chunks get lanes only where those gain much.
+    let is_worth_masks = estimate.scalar > 3.0 * estimate.vector && estimate.statements < MASKED_BUDGET;
+    let rest = Geometry { width: if is_worth_masks { geometry.width } else { 1 }, vectors: 1, rows: 1, ..geometry };
+    Ok(Choice { geometry, rest: Some(rest), by_columns: shares_rows && estimate.has_loops && geometry.rows > 1 })
 }
 
 fn uses_id(function: &Function, dimension: u8) -> bool {
@@ -194,7 +200,7 @@ fn interleave_scalars(code: &Code, context: &Context, base: Geometry, length: u3
         _ if estimate.statements > EPIPHANY_INTERLEAVE_BUDGET || !code.function.slots.is_empty() => {
             Err(Reason("interleaving would not fit the core's memory", nowhere))
         }
-        _ => Ok(Choice { geometry, one_version: false, by_columns: false }),
+        _ => Ok(Choice { geometry, rest: Some(Geometry::SCALAR), by_columns: false }),
     }
 }
 

@@ -102,7 +102,7 @@ impl Estimate {
             let result = instruction.results.first().map(|&value| (function.ty(value), shapes[value]));
             let is_repeated = (is_vector || result.is_some_and(|(_, shape)| shape.per_row))
                 && !matches!(result, Some((Type::Ptr, _)));
-            let is_scattered = pattern == Some(&Pattern::Scattered);
+            let is_scattered = matches!(pattern, Some(Pattern::Scattered(_)));
             self.statements += if is_scattered { version.geometry.width as usize } else { is_repeated.into() };
             if is_repeated {
                 heat.all += weight;
@@ -160,7 +160,7 @@ fn prices(
         Op::PtrAdd | Op::Convert(Conversion::SExt | Conversion::ZExt | Conversion::Narrow | Conversion::Bitcast) => {
             (0.25, None)
         }
-        Op::Load(_) | Op::Store(_) if pattern == Some(&Pattern::Scattered) => {
+        Op::Load(_) | Op::Store(_) if matches!(pattern, Some(Pattern::Scattered(_))) => {
             (members, Some(if is_ragged { 5.0 } else { 2.0 }))
         }
         Op::Load(_) | Op::Store(_) => (members, None),

@@ -36,9 +36,9 @@ pub fn region(text: &mut String, module: &Module, (index, count): (usize, usize)
             let instruction = &function.insts[inst];
             let has_lanes = instruction.args.iter().any(|&arg| analysis.shapes[arg].lanes != Lanes::Uniform);
             let what = match (instruction.op, analysis.patterns.get(&inst)) {
-                (Op::Load(_), Some(Pattern::Scattered)) if instruction.results.len() == 1 => "a load is a gather",
-                (Op::Store(_), Some(Pattern::Scattered)) if instruction.args.len() == 2 => "a store is a scatter",
-                (Op::Load(_) | Op::Store(_), Some(Pattern::Scattered)) => "an access is transposed",
+                (Op::Load(_), Some(Pattern::Scattered(_))) if instruction.results.len() == 1 => "a load is a gather",
+                (Op::Store(_), Some(Pattern::Scattered(_))) if instruction.args.len() == 2 => "a store is a scatter",
+                (Op::Load(_) | Op::Store(_), Some(Pattern::Scattered(_))) => "an access is transposed",
                 (Op::Atomic(..), _) => "an atomic operation stays scalar",
                 (Op::Call(_), _) if has_lanes => "a call stays scalar",
                 (Op::Copy { .. } | Op::Fill(_), _) if has_lanes => "a copy stays scalar",

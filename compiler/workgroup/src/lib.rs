@@ -23,7 +23,7 @@ mod structure;
 mod version;
 mod watch;
 
-pub use access::{Check, Pattern, Term};
+pub use access::{Check, Gather, Pattern, Term};
 pub use edit::argument_offset;
 pub use shapes::{Lanes, Shape};
 pub use speculate::Assumption;
