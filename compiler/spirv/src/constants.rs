@@ -169,17 +169,20 @@ impl Translator<'_> {
         Ok(Constant { ty: pointer, content: Content::Address(Variable::Global(self.module.globals.push(global)), 0) })
     }
 
-    /// The constant aggregate `id`, as a variable to copy it from.
-    pub fn constant_in_memory(&mut self, id: Id) -> Result<GlobalId> {
-        if let Some(&global) = self.constants_in_memory.get(&id) {
-            return Ok(global);
+    /// The constant aggregate `id`, as a variable to copy it from and the addresses to store in the copy. With those in
+    /// it, the variable would move the program's own, whose places may not depend on which kernels are translated.
+    pub fn constant_in_memory(&mut self, id: Id) -> Result<(GlobalId, Vec<Relocation>)> {
+        if let Some(known) = self.constants_in_memory.get(&id) {
+            self.spend_initialised_bytes(size_of_val(&*known.1) as u64)?;
+            return Ok(known.clone());
         }
         let constant = self.constant(id)?.clone();
         let mut global = empty_global(format!("%{id}"), Linkage::Internal, AddressSpace::Constant, constant.ty);
         self.write(&mut global, 0, &constant)?;
-        let global = self.module.globals.push(global);
-        self.constants_in_memory.insert(id, global);
-        Ok(global)
+        let addresses = std::mem::take(&mut global.relocations);
+        let placed = (self.module.globals.push(global), addresses);
+        self.constants_in_memory.insert(id, placed.clone());
+        Ok(placed)
     }
 
     /// Counts against [`MAX_INITIALISED_BYTES`].
@@ -207,6 +210,7 @@ impl Translator<'_> {
             }
             Content::Address(Variable::BuiltIn(built_in), _) => bail!("a constant holds the address of {built_in:?}"),
             Content::Members(members) => {
+                self.spend_initialised_bytes(1)?;
                 for (index, member) in (0..).zip(members.iter()) {
                     self.write(global, offset + self.member(constant.ty, index)?.1, member)?;
                 }

@@ -13,13 +13,13 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::{ExecutionMode, ExecutionModel, Op};
 
 impl Translator<'_> {
-    pub fn declare_kernels(&mut self) -> Result<()> {
+    pub fn declare_kernels(&mut self, is_listed: impl Fn(&str) -> bool) -> Result<()> {
         let annotations = &self.binary.annotations;
         // LLVM's translator keeps the arguments' source in strings: `kernel_arg_type.NAME.float*,int,`.
         let lists = annotations.strings.values().filter(|text| text.starts_with("kernel_arg_type"));
         let lists: FxHashMap<_, _> = lists.filter_map(|text| text.rsplit_once('.')).collect();
         let mut names = FxHashSet::default();
-        for entry in &annotations.entry_points {
+        for entry in annotations.entry_points.iter().filter(|entry| is_listed(&entry.name)) {
             let name = &entry.name;
             if !names.insert(name) {
                 bail!("the SPIR-V module has two entry points named '{name}'");

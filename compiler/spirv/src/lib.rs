@@ -22,6 +22,7 @@ mod types;
 pub use binary::{Binary, is_intermediate_language};
 use epicl_abi::Target;
 use epicl_ir::Module;
+pub use requirements::{EXTENSIONS, INSTRUCTION_SETS, capabilities};
 
 /// The versions that [`Binary::translate`] takes, as major and minor number.
 pub const VERSIONS: [(u32, u32); 5] = [(1, 0), (1, 1), (1, 2), (1, 3), (1, 4)];
@@ -47,8 +48,8 @@ pub struct Request<'a> {
     pub target: Target,
     /// The ids of specialisation constants, each with its value, zero-extended.
     pub constants: &'a [(u32, u64)],
-    /// Only these kernels get a body, with all that they reach. The others are still listed, with a declaration as
-    /// their function, and every program-scope variable is there. `None` asks for all kernels and exported functions.
+    /// Only these kernels, with all that they reach, and every program-scope variable. An empty list gives an outline:
+    /// all kernels, each with a declaration as its function. `None` asks for all kernels and exported functions.
     pub kernels: Option<&'a [&'a str]>,
 }
 

@@ -4,7 +4,8 @@ use crate::{Binary, Result, VERSIONS};
 use epicl_abi::{Target, features};
 use spirv::{AddressingModel, Capability, MemoryModel, Op};
 
-const EXTENSIONS: &[&str] = &[
+/// The extensions that a module may declare.
+pub const EXTENSIONS: &[&str] = &[
     "SPV_EXT_shader_atomic_float_add",
     "SPV_EXT_shader_atomic_float_min_max",
     "SPV_INTEL_fp_fast_math_mode",
@@ -21,6 +22,15 @@ const EXTENSIONS: &[&str] = &[
     "SPV_KHR_subgroup_rotate",
     "SPV_KHR_uniform_group_instructions",
 ];
+
+/// The extended instruction sets that a module may import, besides the `NonSemantic.*` ones. Only the first has meaning.
+pub const INSTRUCTION_SETS: &[&str] = &["OpenCL.std", "OpenCL.DebugInfo.100", "DebugInfo", "SPIRV.debug"];
+
+/// The numbers of the capabilities that a module for `target` may declare.
+pub fn capabilities(target: Target) -> Vec<u32> {
+    let known = (0..=u16::MAX.into()).filter_map(Capability::from_u32);
+    known.filter(|&capability| has_capability(target, capability)).map(|capability| capability as u32).collect()
+}
 
 fn has_capability(target: Target, capability: Capability) -> bool {
     use Capability::*;

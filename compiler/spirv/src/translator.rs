@@ -3,9 +3,9 @@
 use crate::binary::{Id, Instruction};
 use crate::constants::Constant;
 use crate::types::Ty;
-use crate::{Binary, Error, Request, Result, body};
+use crate::{Binary, Error, INSTRUCTION_SETS, Request, Result, body};
 use epicl_abi::Target;
-use epicl_ir::{FuncId, Function, GlobalId, Inlining, Linkage, Module, Type};
+use epicl_ir::{FuncId, Function, GlobalId, Inlining, Linkage, Module, Relocation, Type};
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::{FunctionControl, Op};
 use std::cell::Cell;
@@ -33,7 +33,7 @@ pub struct Translator<'b> {
     /// For each struct: its members' types and offsets.
     pub members: FxHashMap<Id, Vec<(Id, u64)>>,
     pub constants: FxHashMap<Id, Constant>,
-    pub constants_in_memory: FxHashMap<Id, GlobalId>,
+    pub constants_in_memory: FxHashMap<Id, (GlobalId, Vec<Relocation>)>,
     pub initialised_bytes: Cell<u64>,
     functions: FxHashMap<Id, (FuncId, Rc<Signature>)>,
     built_ins: FxHashMap<String, FuncId>,
@@ -63,8 +63,8 @@ pub fn translate(binary: &Binary, request: Request) -> Result<Module> {
     for instruction in binary.declarations() {
         translator.declare(instruction).map_err(|why| Error(format!("SPIR-V {}: {why}", instruction.name())))?;
     }
-    translator.declare_kernels()?;
     let is_wanted = |name: &str| request.kernels.is_none_or(|names| names.contains(&name));
+    translator.declare_kernels(|name| is_wanted(name) || request.kernels == Some(&[]))?;
     let entry_points = binary.annotations.entry_points.iter();
     let mut roots: Vec<_> = entry_points.filter(|entry| is_wanted(&entry.name)).map(|entry| entry.function).collect();
     if request.kernels.is_none() {
@@ -85,9 +85,10 @@ impl Translator<'_> {
         match instruction.op() {
             ExtInstImport => {
                 let set = match instruction.skip(1).string()?.0.as_str() {
-                    "OpenCL.std" => InstructionSet::OpenCl,
-                    "OpenCL.DebugInfo.100" | "SPIRV.debug" | "DebugInfo" => InstructionSet::Ignored,
-                    name if name.starts_with("NonSemantic.") => InstructionSet::Ignored,
+                    name if name == INSTRUCTION_SETS[0] => InstructionSet::OpenCl,
+                    name if INSTRUCTION_SETS.contains(&name) || name.starts_with("NonSemantic.") => {
+                        InstructionSet::Ignored
+                    }
                     name => bail!("the instruction set {name} is not supported"),
                 };
                 self.instruction_sets.insert(instruction.first::<1>()?[0], set);

@@ -27,7 +27,10 @@ fn a_child_process_has_its_own_settings() {
 #[cfg(target_arch = "x86_64")]
 #[test]
 fn the_demo_draws_on_both_devices() {
-    let demo = CProgram::compile_with(include_str!("../../../demo/mandelbrot.c"), &["-Werror", "-lpng"]);
+    let demo = CProgram::compile_with(
+        include_str!("../../../demo/mandelbrot.c"),
+        &["-UCL_TARGET_OPENCL_VERSION", "-Werror", "-lpng"],
+    );
     let picture = tempfile::NamedTempFile::new().unwrap();
     for device in ["cpu", "accelerator"] {
         let report = run(demo.command().args([device, "32", "18"]).arg(picture.path())).success().stdout;

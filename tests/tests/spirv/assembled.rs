@@ -132,3 +132,21 @@ fn a_module_may_have_either_byte_order() {
     module.chunks_mut(4).for_each(<[u8]>::reverse);
     assert_eq!(results(&device, device.program_from_il(&module).unwrap(), 1), [5]);
 }
+
+#[test]
+fn a_constant_struct_holds_a_variables_address_in_a_module_of_many_kernels() {
+    let sketch = Sketch {
+        decorations: "OpEntryPoint Kernel %other \"other\"",
+        declarations: "%numbers = OpTypeArray %int %c8\n%arrays = OpTypePointer CrossWorkgroup %numbers
+            %initial = OpConstantComposite %numbers %c1 %c2 %c3 %c4 %c5 %c6 %c7 %c8
+            %variable = OpVariable %arrays CrossWorkgroup %initial
+            %third = OpSpecConstantOp %ints AccessChain %variable %c2
+            %pair = OpTypeStruct %int %ints\n%both = OpConstantComposite %pair %c9 %third",
+        functions: "%other = OpFunction %void None %kernel\n%p = OpFunctionParameter %ints\n%start = OpLabel
+            OpReturn\nOpFunctionEnd",
+        body: "%address = OpCompositeExtract %ints %both 1\n%loaded = OpLoad %int %address
+            %nine = OpCompositeExtract %int %both 0",
+        ..Sketch::default()
+    };
+    expect(sketch, &[("loaded", 3), ("nine", 9)]);
+}

@@ -4,7 +4,7 @@ use super::{Body, Computation, Operand, Parts};
 use crate::Result;
 use crate::binary::{Id, Instruction};
 use crate::types::{Kind, Scalar, Ty, address_space};
-use epicl_ir::{Access, AddressSpace, BinaryOp, NoWrap, Op as IrOp, Predicate, Type, Value};
+use epicl_ir::{Access, AddressSpace, BinaryOp, Def, NoWrap, Op as IrOp, Predicate, Relocation, Type, Value};
 use smallvec::smallvec;
 use spirv::{MemoryAccess, Op};
 
@@ -183,6 +183,18 @@ impl<'b> Body<'_, 'b> {
         let operands = [place.address, self.code.constant(Type::I8, 0), self.code.size(ty.size)];
         self.code.push(IrOp::Fill(place.access), &operands, &[]);
         Ok(place.address)
+    }
+
+    pub(super) fn constant_aggregate(&mut self, id: Id, ty: Ty) -> Result<Value> {
+        let (global, addresses) = self.module.constant_in_memory(id)?;
+        let (own, original) = (self.slot(ty, ty.align)?, self.code.function.intern(Type::Ptr, Def::Global(global)));
+        self.copy(own, Place::new(original, AddressSpace::Constant, ty.align), ty.size);
+        for Relocation { offset, target, addend } in addresses {
+            let start = self.code.function.intern(Type::Ptr, Def::Global(target));
+            let (address, place) = (self.code.offset(start, addend as u64), self.offset(own, offset));
+            self.code.store(place.address, address, place.access);
+        }
+        Ok(own.address)
     }
 
     pub(super) fn offset(&mut self, place: Place, bytes: u64) -> Place {

@@ -168,11 +168,7 @@ impl<'b> Body<'_, 'b> {
         let ty = constant.ty;
         Ok(match &constant.content {
             Content::Bits(_) if ty.is_aggregate() => smallvec![self.zeroed_aggregate(ty)?],
-            Content::Members(_) if ty.is_aggregate() => {
-                let global = self.module.constant_in_memory(id)?;
-                let address = self.code.function.intern(Type::Ptr, Def::Global(global));
-                self.load(ty, memory::Place::new(address, epicl_ir::AddressSpace::Constant, ty.align))?
-            }
+            Content::Members(_) if ty.is_aggregate() => smallvec![self.constant_aggregate(id, ty)?],
             Content::Members(components) => {
                 let component = |component| self.materialise(id, component).map(|parts| parts[0]);
                 components.iter().map(component).collect::<Result<_>>()?
