@@ -48,7 +48,7 @@ impl Item<'_> {
 
 impl<'a> Conversion<'a> {
     /// Reads what follows a `%`, and also gives the rest of the format.
-    pub fn parse(mut text: &'a [u8], items: &mut Items) -> Option<(Self, &'a [u8])> {
+    pub fn parse(mut text: &'a [u8], size_bits: u32, items: &mut Items) -> Option<(Self, &'a [u8])> {
         let flags = take_while(&mut text, b"-+ #0");
         let width = number_or_argument(&mut text, items)?;
         let precision = if take(&mut text, b'.') { number_or_argument(&mut text, items)? } else { -1 };
@@ -57,6 +57,7 @@ impl<'a> Conversion<'a> {
             b"hh" => 8,
             b"h" => 16,
             b"" | b"hl" => 32,
+            b"z" | b"t" => size_bits,
             _ => 64,
         };
         let (&letter, rest) = text.split_first()?;

@@ -6,6 +6,7 @@
 //! | bytes | content |
 //! |---|---|
 //! | 4 | the record's length, or 0 where a record did not fit and the output ends |
+//! | 1 | the size of the device's `size_t` |
 //! | any | the format, with its NUL |
 //! | 9 each | an item: its kind (0 integer, 1 double, 2 string), then its bits. A string's text and NUL follow it |
 
@@ -34,8 +35,8 @@ pub fn format(buffer: &[u8]) -> Vec<u8> {
     let mut records = buffer.get(HEADER_BYTES..used.min(buffer.len())).unwrap_or_default();
     while let Some(&length) = records.first_chunk() {
         let length = u32::from_le_bytes(length) as usize;
-        let Some(record) = records.get(4..length) else { break };
-        format_record(Items(record), &mut text);
+        let Some([size_bytes, record @ ..]) = records.get(4..length) else { break };
+        format_record(Items(record), if *size_bytes == 4 { 32 } else { 64 }, &mut text);
         records = &records[length..];
     }
     text
@@ -75,7 +76,7 @@ impl<'a> Iterator for Items<'a> {
 }
 
 /// A conversion that is malformed or lacks its argument is printed as it was written.
-fn format_record(mut items: Items, text: &mut Vec<u8>) {
+fn format_record(mut items: Items, size_bits: u32, text: &mut Vec<u8>) {
     let mut format = items.string();
     while let Some((&byte, rest)) = format.split_first() {
         format = rest;
@@ -84,7 +85,7 @@ fn format_record(mut items: Items, text: &mut Vec<u8>) {
         } else if let Some(rest) = format.strip_prefix(b"%") {
             text.push(b'%');
             format = rest;
-        } else if let Some((conversion, rest)) = Conversion::parse(format, &mut items)
+        } else if let Some((conversion, rest)) = Conversion::parse(format, size_bits, &mut items)
             && let Some(converted) = conversion.apply(&mut items)
         {
             text.extend(converted);
@@ -106,7 +107,7 @@ mod tests {
             record.extend(bits.to_le_bytes());
         }
         let mut text = Vec::new();
-        format_record(Items(&record), &mut text);
+        format_record(Items(&record), 32, &mut text);
         String::from_utf8(text).unwrap()
     }
 
@@ -124,6 +125,7 @@ mod tests {
             ("%u", -1, "4294967295"),
             ("%hhd", 200, "-56"),
             ("%lx", -1, "ffffffffffffffff"),
+            ("%zd", 0xFFFF_FFFF, "-1"),
             ("%3c", 65, "  A"),
         ];
         for &(format, value, expected) in cases {

@@ -3,7 +3,11 @@
 @for T,W in half:float float:float double:double
 @vectors
 @vectors keep lo hi
-$T clamp($T x, $T lo, $T hi) { return fmin(fmax(($W)x, ($W)lo), ($W)hi); }
+$T clamp($T x, $T lo, $T hi) {
+    // Only the bounds are tested for NaN, which costs nothing where they are constants.
+    $W raised = lo == lo ? __ir_fmax(($W)x, ($W)lo) : ($W)x;
+    return hi == hi ? __ir_fmin(raised, ($W)hi) : raised;
+}
 
 @for T,W in half:float float:float double:double
 @for F in min max

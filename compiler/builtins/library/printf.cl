@@ -19,7 +19,7 @@ global uchar *__put_string(global uchar *to, constant char *text) {
 }
 
 __attribute__((noinline)) int __printf(constant char *format, private ulong *items, uint count) {
-    uint bytes = 4 + __string_bytes(format) + 9 * count;
+    uint bytes = 5 + __string_bytes(format) + 9 * count;
     for (uint i = 0; i < count; i++) {
         if (items[2 * i + 1] == __PRINTF_STRING)
             bytes += __string_bytes((constant char *)(size_t)items[2 * i]);
@@ -39,7 +39,9 @@ __attribute__((noinline)) int __printf(constant char *format, private ulong *ite
     if (!fits)
         return -1;
 
-    global uchar *to = __put_string((global uchar *)header + start + 4, format);
+    global uchar *to = (global uchar *)header + start + 4;
+    *to = sizeof(size_t);
+    to = __put_string(to + 1, format);
     for (uint i = 0; i < count; i++) {
         *to++ = items[2 * i + 1];
         for (uint byte = 0; byte < 8; byte++)

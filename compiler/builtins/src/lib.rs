@@ -2,6 +2,7 @@
 #![forbid(unsafe_code)]
 
 mod notation;
+mod outline;
 
 use epicl_abi::{Target, features};
 use epicl_clc::{Dialect, Overload};
@@ -90,5 +91,8 @@ impl epicl_clc::Library for Library {
 
 /// Defines every `Linkage::Builtin` declaration of the module.
 pub fn link(module: &mut Module, target: Target) -> Result<(), String> {
-    epicl_clc::link_builtins(module, target, &Library)
+    let outlined = outline::helpers(module);
+    epicl_clc::link_builtins(module, target, &Library)?;
+    outline::apply(module, &outlined);
+    Ok(())
 }

@@ -5,6 +5,7 @@
 @for T in scalars
 $T sub_group_scan_inclusive_$OP($T x) {
     uint id = get_sub_group_local_id();
+#pragma unroll
     for (uint distance = 1; distance < get_max_sub_group_size(); distance *= 2) {
         $T combined = __group_$OP(sub_group_shuffle(x, id - distance), x);
         x = id >= distance ? combined : x;

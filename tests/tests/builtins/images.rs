@@ -1,0 +1,115 @@
+use epicl_tests::cl::*;
+use epicl_tests::{Device, Plain, check, cpu, created};
+
+struct Image(cl_mem);
+
+impl Image {
+    fn new<T: Plain>(device: &Device, kind: u32, (order, ty): (u32, u32), sizes: [usize; 3], data: &[T]) -> Self {
+        let format = cl_image_format { image_channel_order: order, image_channel_data_type: ty };
+        // SAFETY: a descriptor is numbers and a pointer that may be null.
+        let mut descriptor: cl_image_desc = unsafe { std::mem::zeroed() };
+        descriptor.image_type = kind;
+        [descriptor.image_width, descriptor.image_height, descriptor.image_depth] = sizes;
+        descriptor.image_array_size = sizes[2];
+        let (context, data) = (device.context, data.as_ptr().cast_mut().cast());
+        // SAFETY: the callers give data for every pixel, which the driver only reads.
+        let create = |code| unsafe { clCreateImage(context, CL_MEM_COPY_HOST_PTR, &format, &descriptor, data, code) };
+        Self(created(create).unwrap())
+    }
+}
+
+impl Drop for Image {
+    fn drop(&mut self) {
+        // SAFETY: this is the reference that creation gave.
+        unsafe { clReleaseMemObject(self.0) };
+    }
+}
+
+#[test]
+fn every_addressing_and_filter_mode() {
+    let device = cpu();
+    let kernel = device.kernel(
+        "kernel void sample(read_only image2d_t image, sampler_t sampler, global float *x) {
+            size_t i = get_global_id(0);
+            x[i] = read_imagef(image, sampler, (float2)(x[i], 0.5f)).x;
+        }",
+    );
+    let image = Image::new(&device, CL_MEM_OBJECT_IMAGE2D, (CL_R, CL_FLOAT), [4, 1, 1], &[2f32, 4.0, 8.0, 16.0]);
+    let cases = [
+        (CL_ADDRESS_CLAMP_TO_EDGE, CL_FILTER_NEAREST, [2.0, 2.0, 8.0, 16.0, 16.0]),
+        (CL_ADDRESS_CLAMP, CL_FILTER_NEAREST, [0.0, 2.0, 8.0, 0.0, 0.0]),
+        (CL_ADDRESS_REPEAT, CL_FILTER_NEAREST, [8.0, 2.0, 8.0, 2.0, 2.0]),
+        (CL_ADDRESS_MIRRORED_REPEAT, CL_FILTER_NEAREST, [4.0, 2.0, 8.0, 16.0, 2.0]),
+        (CL_ADDRESS_CLAMP_TO_EDGE, CL_FILTER_LINEAR, [2.0, 2.0, 6.0, 16.0, 16.0]),
+        (CL_ADDRESS_CLAMP, CL_FILTER_LINEAR, [0.0, 1.0, 6.0, 8.0, 0.0]),
+        (CL_ADDRESS_REPEAT, CL_FILTER_LINEAR, [8.0, 9.0, 6.0, 9.0, 9.0]),
+        (CL_ADDRESS_MIRRORED_REPEAT, CL_FILTER_LINEAR, [4.0, 2.0, 6.0, 16.0, 2.0]),
+    ];
+    for (addressing, filter, expected) in cases {
+        // SAFETY: the driver checks every argument.
+        let sampler = created(|code| unsafe { clCreateSampler(device.context, CL_TRUE, addressing, filter, code) });
+        let (sampler, x) = (sampler.unwrap(), device.buffer(&[-0.375f32, 0.0, 0.5, 1.0, 1e20]));
+        kernel.args(&[&image.0, &sampler, &x]).run(&[5], &[]);
+        assert_eq!(x.read(), expected, "{addressing:#x} {filter:#x}");
+        // SAFETY: this is the reference that creation gave.
+        unsafe { clReleaseSampler(sampler) };
+    }
+}
+
+#[test]
+fn a_volume_blends_its_slices_and_an_array_does_not() {
+    let device = cpu();
+    let kernel = device.kernel(
+        "constant sampler_t linear = CLK_ADDRESS_CLAMP | CLK_FILTER_LINEAR;
+        kernel void sample(read_only image3d_t volume, read_only image2d_array_t array, global float *out) {
+            out[0] = read_imagef(volume, linear, (float4)1).x;
+            out[1] = read_imagef(array, linear, (float4)(1, 1, 9, 0)).x;
+            out[2] = get_image_dim(volume).z + 10 * get_image_array_size(array);
+        }",
+    );
+    let pixels = [0f32, 1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0];
+    let [volume, array] = [CL_MEM_OBJECT_IMAGE3D, CL_MEM_OBJECT_IMAGE2D_ARRAY]
+        .map(|kind| Image::new(&device, kind, (CL_R, CL_FLOAT), [2, 2, 2], &pixels));
+    let out = device.zeros::<f32>(3);
+    kernel.args(&[&volume.0, &array.0, &out]).run(&[1], &[]);
+    assert_eq!(out.read(), [3.5, 5.5, 22.0]);
+}
+
+#[test]
+fn every_supported_format_keeps_its_channels() {
+    let device = cpu();
+    let kernel = device.kernel_with(
+        "kernel void round_trip(read_write image2d_t image, global float4 *out) {
+            int2 at = (int2)(get_global_id(0) - 1, 0);
+            int type = get_image_channel_data_type(image);
+            if (type >= CLK_SIGNED_INT8 && type <= CLK_UNSIGNED_INT32) {
+                write_imagei(image, at, (int4)(20, 40, 60, 80));
+                if (at.x == 1) *out = convert_float4(read_imagei(image, at));
+            } else {
+                write_imagef(image, at, (float4)(0.2f, 0.4f, 0.6f, 0.8f));
+                if (at.x == 1) *out = rint(100 * read_imagef(image, at));
+            }
+        }",
+        "-cl-std=CL3.0",
+    );
+    let (mut formats, mut count, kind) = ([[0u32; 2]; 256], 0, CL_MEM_OBJECT_IMAGE2D);
+    let list = formats.as_mut_ptr().cast();
+    // SAFETY: a format is two words, and there is room for as many as stated.
+    check(unsafe { clGetSupportedImageFormats(device.context, CL_MEM_READ_WRITE, kind, 256, list, &mut count) });
+    assert!(count >= 50);
+    for &[order, ty] in formats[..count as usize].iter().filter(|format| format[0] != CL_DEPTH) {
+        let image = Image::new(&device, kind, (order, ty), [2, 1, 1], &[0u32; 8]);
+        let out = device.zeros::<f32>(4);
+        kernel.args(&[&image.0, &out]).run(&[4], &[]);
+        let one = if (CL_SIGNED_INT8..=CL_UNSIGNED_INT32).contains(&ty) { 1.0 } else { 100.0 };
+        let expected = match order {
+            CL_R => [20.0, 0.0, 0.0, one],
+            CL_A => [0.0, 0.0, 0.0, 80.0],
+            CL_RG => [20.0, 40.0, 0.0, one],
+            CL_INTENSITY => [20.0; 4],
+            CL_LUMINANCE => [20.0, 20.0, 20.0, one],
+            _ => [20.0, 40.0, 60.0, 80.0],
+        };
+        assert_eq!(out.read(), expected, "{order:#x} {ty:#x}");
+    }
+}
