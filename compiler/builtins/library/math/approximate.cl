@@ -80,8 +80,8 @@ float native_powr(float x, float y) { return native_exp2(y * native_log2(x)); }
 float native_sin(float x) { return __quick_sine(x, 0.0f); }
 float native_cos(float x) { return __quick_sine(x, 0.5f); }
 float native_tan(float x) {
-    float rounded = __MAD(x, 2 * __INVERSE_PI_float, __ROUNDER_float), k = rounded - __ROUNDER_float;
-    return __quick_tangent(__MAD(k, -0.5f * __PI_REST_float, __MAD(k, -0.5f * __PI_float, x)), rounded);
+    float rounded = __MAD(x, 2 * __INVERSE_PI_float, __ROUNDER_float);
+    return __quick_tangent(__less_pi_times(x, __MAD(rounded, 0.5f, -0.5f * __ROUNDER_float)), rounded);
 }
 
 @vectors

@@ -70,6 +70,8 @@ bool __vanishes($T x) {
     return __ir_fabs(x) < __LEAST_NORMAL_$T;
 #endif
 }
+// |x|, or 0 for such a denormal, which comparisons and arithmetic might otherwise see differently.
+$T __magnitude_of($T x) { return !__KEEPS_DENORMALS_$T && __vanishes(x) ? 0 : __ir_fabs(x); }
 // Whether x is neither 0, infinite nor a NaN.
 bool __is_ordinary($T x) { return !__vanishes(x) & (__ir_fabs(x) < INFINITY); }
 // The bits of an ordinary |x|, where a denormal has been normalised and its exponent field has gone below 1.

@@ -35,12 +35,12 @@ $T __atan($T x, bool in_half_turns) {
     return __flip(__turned(steep ? ($T)1 : 0, angle, in_half_turns), __sign_of(x));
 }
 $T __atan2($T y, $T x, bool in_half_turns) {
-    $T rise = fabs(y), run = fabs(x);
+    $T rise = __magnitude_of(y), run = __magnitude_of(x);
     bool steep = rise > run, diagonal = rise == run;
     $T ratio = (steep ? -run : rise) / (steep ? rise : run);
     // Two zeros and two infinities have no ratio.
     $T angle = diagonal ? 0 : __atan_reduced(ratio);
-    $T quarter_turns = steep ? 1 : diagonal & !__vanishes(rise) ? ($T)0.5f : 0;
+    $T quarter_turns = steep ? 1 : diagonal & (rise != 0) ? ($T)0.5f : 0;
     quarter_turns = __sign_of(x) ? 2 - quarter_turns : quarter_turns;
     return __flip(__turned(quarter_turns, __flip(angle, __sign_of(x)), in_half_turns), __sign_of(y));
 }
