@@ -43,6 +43,7 @@ const SUB_GROUP_CASES: &[Case] = &[
     ("sub_group_ballot(x < 0).x", |xs, _| xs.iter().rev().fold(0, |bits, &x| bits << 1 | i32::from(x < 0))),
     ("x & 1 ? sub_group_non_uniform_reduce_add(x) : 0", |xs, id| (xs[id] & 1) * odd_sum(xs)),
     ("x & 1 ? sub_group_non_uniform_scan_exclusive_add(x) : 0", |xs, id| (xs[id] & 1) * odd_sum(&xs[..id])),
+    ("popcount(get_sub_group_ge_mask().x) - get_max_sub_group_size()", |_, id| -(id as i32)),
     ("x & 1 ? sub_group_elect() : 0", |xs, id| (xs.iter().position(|x| x & 1 == 1) == Some(id)).into()),
 ];
 

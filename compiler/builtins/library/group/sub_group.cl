@@ -22,7 +22,7 @@ uint __possible_members(void) { return __members_up_to(get_max_sub_group_size() 
 uint __members_eq(void) { return 1u << get_sub_group_local_id(); }
 uint __members_lt(void) { return __members_eq() - 1; }
 uint __members_le(void) { return __members_up_to(get_sub_group_local_id()); }
-uint __members_ge(void) { return ~__members_lt() & __members_up_to(get_sub_group_size() - 1); }
+uint __members_ge(void) { return ~__members_lt() & __possible_members(); }
 uint __members_gt(void) { return __members_ge() & ~__members_eq(); }
 // Gives -1 for the empty set.
 int __last_member(uint members) { return 31 - (int)clz(members); }
