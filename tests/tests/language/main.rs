@@ -1,0 +1,6 @@
+//! OpenCL C: what programs mean, what is refused and how, and the limits.
+
+mod checks;
+mod limits;
+mod refusals;
+mod sources;
