@@ -237,12 +237,14 @@ pub struct Local {
     pub constant: Option<ExprId>,
 }
 
+/// Offset, target and addend.
+pub type Pointer = (u64, VariableId, i64);
+
 #[derive(Clone, Default)]
 pub struct Data {
     /// The rest is zero.
     pub bytes: Vec<u8>,
-    /// Offset, target and addend.
-    pub pointers: Vec<(u64, VariableId, i64)>,
+    pub pointers: Vec<Pointer>,
 }
 
 /// A variable that is not private, or a string.

@@ -73,6 +73,19 @@ fn contraction_follows_the_pragma_and_stops_at_a_cast() {
 }
 
 #[test]
+fn relaxed_math_stays_within_its_bounds() {
+    let source =
+        "kernel void k(global float *p) { size_t i = get_global_id(0); p[i] = i & 1 ? sin(p[i]) : cos(p[i]); }";
+    let (device, angles) = (cpu(), (-314..314).map(|step| step as f32 / 100.0).collect::<Vec<_>>());
+    let results = device.buffer(&angles);
+    device.kernel_with(source, "-cl-fast-relaxed-math").args(&[&results]).run(&[angles.len()], &[]);
+    for (index, (angle, result)) in angles.into_iter().zip(results.read()).enumerate() {
+        let exact = if index % 2 == 1 { angle.sin() } else { angle.cos() };
+        assert!((result - exact).abs() <= 2f32.powi(-11), "{angle}: {result}");
+    }
+}
+
+#[test]
 fn single_precision_constants() {
     let (device, source) = (cpu(), "kernel void size(global int *p) { *p = sizeof(1.0); }");
     for (options, size) in [("", 8), ("-cl-single-precision-constant", 4)] {

@@ -6,7 +6,7 @@ use crate::ast::*;
 use crate::session::{Failed, Result};
 use crate::source::Pos;
 use crate::symbol::Symbol;
-use crate::types::Type;
+use crate::types::{Scalar, Type};
 use smallvec::SmallVec;
 
 type Fits = SmallVec<[Fit; 8]>;
@@ -36,6 +36,19 @@ impl Checker<'_> {
         }
         self.size_of(returns, pos)?;
         self.value(ExprKind::Call(callee, arguments.into()), returns, pos)
+    }
+
+    /// With `-cl-fast-relaxed-math`, the `native_` form of the built-ins for which that is within the relaxed bounds.
+    pub fn relaxed_name(&mut self, name: Symbol, arguments: &[ExprId]) -> Symbol {
+        let is_float = matches!(*arguments, [only] if self.ty(only).element() == Some(Scalar::Float));
+        if !self.session.options.fast_relaxed_math || !is_float || self.names.get(name).is_some() {
+            return name;
+        }
+        match self.session.symbols.bytes(name) {
+            b"sin" => self.session.symbols.intern(b"native_sin"),
+            b"cos" => self.session.symbols.intern(b"native_cos"),
+            _ => name,
+        }
     }
 
     pub(super) fn require_count(&mut self, name: Symbol, count: usize, arguments: &[ExprId], pos: Pos) -> Result<()> {

@@ -34,7 +34,7 @@ pub struct Unit {
     files: FxHashMap<Rc<str>, u16>,
     /// Declared in the module, and still to be filled in.
     pending_functions: Vec<(FunctionId, FuncId)>,
-    pending_pointers: Vec<(GlobalId, Vec<(u64, VariableId, i64)>)>,
+    pending_pointers: Vec<(GlobalId, Vec<Pointer>)>,
     instructions: usize,
     /// Of the tables made from the initializers of private variables.
     table_bytes: u64,

@@ -286,6 +286,7 @@ impl Parser<'_> {
             arguments =
                 arguments.into_iter().map(|id| self.check.coerce(id, Type::Scalar(ty))).collect::<Result<_>>()?;
         }
+        let name = self.check.relaxed_name(name, &arguments);
         self.load_builtin(name)?;
         self.check.call(name, arguments, pos)
     }

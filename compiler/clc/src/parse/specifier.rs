@@ -62,7 +62,7 @@ impl Parser<'_> {
         loop {
             self.qualifiers(&mut found.ty, &mut found.attributes)?;
             let token = self.peek();
-            if !token.symbol.begins_declaration() && !(words.is_empty() && self.begins_type(token)) {
+            if !(token.symbol.begins_declaration() || (words.is_empty() && self.begins_type(token))) {
                 break;
             }
             self.next();

@@ -30,6 +30,6 @@ kernel __attribute__((vec_type_hint(int))) void test(global uint *restrict resul
     switch (K(4)) { case 3 ... 5: own = 7; __attribute__((fallthrough)); default: own++; }
     CHECK(own == 8);
 #if __has_attribute(always_inline) && !__has_attribute(unknown) && __has_builtin(__builtin_expect)
-    CHECK(atomic_add(results, 1) == 0 && max((uchar)K(1), (uchar)2) == 2 && clamp(K(2.0f), 0, 1) == 1);
+    CHECK(atomic_add(results, 1) == 0 && max((uchar)K(1), (uchar)2) == 2 && pown(K(2.0f), 2L) == 4);
 #endif
 }

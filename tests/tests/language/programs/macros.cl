@@ -22,7 +22,8 @@ IT 3
 #define CHOSEN 1
 #elif 1 / 0
 #else
-it's not /* read
+it's not read
+/* nor is
 #endif */
 #if nested
 #endif

@@ -1,0 +1,66 @@
+"""Runs other people's suites on the driver, and compares the results with `expected/SUITE.txt`.
+
+Such a file has a line `passes N`, then a line `STATUS PATTERN` for the tests that do not pass, each under a comment
+that says why. A pattern is a shell's.
+"""
+
+import argparse
+import collections
+import fnmatch
+import json
+import os
+import pathlib
+import sys
+
+from suites import SUITES, Results, Setting
+
+EXPECTED = pathlib.Path(__file__).parent / "expected"
+
+
+def differences(results: Results, expected: str) -> list[str]:
+    lines = [line.split(maxsplit=1) for line in expected.splitlines() if line.strip() and not line.startswith("#")]
+    (_, passes), *exceptions = lines
+    found = []
+    for name, status in sorted(results.items()):
+        wanted = next((status for status, pattern in exceptions if fnmatch.fnmatchcase(name, pattern)), "pass")
+        if status != wanted:
+            found.append(f"{name}: {status}, expected {wanted}")
+    passed = list(results.values()).count("pass")
+    if passed != int(passes):
+        found.append(f"{passed} tests pass, expected {passes}")
+    return found
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--library", type=pathlib.Path, required=True, help="libepicl.so")
+    parser.add_argument("--judges", type=pathlib.Path, required=True, help="the folder that setup.sh filled")
+    parser.add_argument("--output", type=pathlib.Path, required=True, help="a folder for the logs")
+    parser.add_argument("suites", nargs="*", metavar="SUITE", help=f"any of {', '.join(SUITES)}; all by default")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.suites) - set(SUITES):
+        parser.error(f"no suite is called {', '.join(sorted(unknown))}")
+
+    failed = False
+    for name in arguments.suites or SUITES:
+        output = arguments.output.resolve() / name
+        output.mkdir(parents=True, exist_ok=True)
+        (output / "log").write_text("")
+        environment = os.environ | {
+            "OCL_ICD_VENDORS": str(arguments.library.resolve()),
+            "EPICL_EPIPHANY": "off",
+            "XDG_CACHE_HOME": str(arguments.output.resolve() / "cache"),
+        }
+        results = SUITES[name](Setting(arguments.judges.resolve(), output, environment))
+        (output / "results.json").write_text(json.dumps(results, indent=1))
+        counts = ", ".join(f"{count} {status}" for status, count in collections.Counter(results.values()).most_common())
+        found = differences(results, (EXPECTED / f"{name}.txt").read_text())
+        print(f"{name}: {counts}", *found, sep="\n  ", flush=True)
+        failed |= bool(found)
+    if failed:
+        print(f"The results differ from {EXPECTED}. The logs are in {arguments.output}.")
+    return int(failed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
