@@ -270,18 +270,6 @@ impl Prepared {
         (!is_complete).then(|| format!("there is no memory for the private variables of `{}`", self.kernel.info().name))
     }
 
-    fn check_table(&self, launch: &Launch) -> Vec<u8> {
-        let mut ranges = vec![check::Range::default(); self.kernel.info().args.len()];
-        for buffer in launch.buffers {
-            let range = check::Range { start: buffer.address, size: buffer.bytes };
-            match ranges.get_mut(buffer.index as usize) {
-                Some(argument) => *argument = range,
-                None => ranges.push(range),
-            }
-        }
-        check::table(&ranges)
-    }
-
     /// A launch that needs a printf buffer or the table of a checked launch.
     ///
     /// # Safety
@@ -297,7 +285,7 @@ impl Prepared {
         let capacity = self.kernel.printf_bytes;
         let uses_printf = self.object.footprint.uses_printf;
         let mut printed = uses_printf.then(|| mapped(&printf::header(capacity), capacity as usize)).transpose()?;
-        let mut table = self.object.options.check.then(|| mapped(&self.check_table(launch), 0)).transpose()?;
+        let mut table = self.object.options.check.then(|| mapped(&check::table(launch.ranges), 0)).transpose()?;
         let address = |memory: &mut Option<MmapMut>| memory.as_mut().map_or(0, |memory| memory.as_mut_ptr() as u64);
         // SAFETY: the caller's promise; both buffers outlive the launch.
         let failure = unsafe { self.launch(launch, address(&mut printed), address(&mut table)) };

@@ -50,7 +50,7 @@ impl PlannedLaunch {
             dispatcher.chip.write(map.printf, &printf::header(PRINTF_BYTES))?;
         }
         if checks {
-            let table = self.check_table(launch);
+            let table = check::table(launch.ranges);
             if table.len() > map.check_table.len() {
                 return Err("it has too many arguments to be checked".into());
             }
@@ -78,18 +78,6 @@ impl PlannedLaunch {
             outcome.failure = check::describe_fault(&record, self.info());
         }
         result
-    }
-
-    fn check_table(&self, launch: &Launch) -> Vec<u8> {
-        let mut ranges = vec![check::Range::default(); self.info().args.len()];
-        for buffer in launch.buffers {
-            let range = check::Range { start: buffer.address, size: buffer.bytes };
-            match ranges.get_mut(buffer.index as usize) {
-                Some(place) => *place = range,
-                None => ranges.push(range),
-            }
-        }
-        check::table(&ranges)
     }
 
     fn dispatch(&self, dispatcher: &mut Dispatcher, block: &[u8]) -> Result<(), Failure> {

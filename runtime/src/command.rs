@@ -18,11 +18,12 @@ const MAX_PATTERN_BYTES: usize = 128;
 /// Checked work, holding all that it needs.
 pub struct Command(Work);
 
+/// Kept small, since the scheduler moves it about.
 enum Work {
     Nothing,
     Launch(KernelLaunch),
-    Copy { from: Place, to: Place, region: Region },
-    Fill { to: Place, region: Region, pattern: SmallVec<[u8; 16]> },
+    Copy(Box<(Place, Place, Region)>),
+    Fill(Box<(Place, Region, SmallVec<[u8; 16]>)>),
     HostAccess { object: Arc<Memory>, bytes: Range<usize>, access: Access },
     Migrate { objects: Vec<Arc<Memory>>, to_host: bool, access: Access },
     Call { objects: Vec<Arc<Memory>>, function: Box<dyn FnOnce() + Send> },
@@ -39,7 +40,7 @@ impl Command {
 
     /// A read or a write. Both layouts must be those of `region`.
     pub fn transfer(from: Place, to: Place, region: Region) -> Self {
-        Self(Work::Copy { from, to, region })
+        Self(Work::Copy(Box::new((from, to, region))))
     }
 
     /// As [`Command::transfer`], between places that must not overlap.
@@ -66,7 +67,7 @@ impl Command {
 
     pub fn fill(to: Place, region: Region, pattern: &[u8]) -> Result<Self> {
         Self::check_pattern(pattern.len(), 0, region.0[0])?;
-        Ok(Self(Work::Fill { to, region, pattern: pattern.into() }))
+        Ok(Self(Work::Fill(Box::new((to, region, pattern.into())))))
     }
 
     /// A map or an unmap.
@@ -112,8 +113,14 @@ impl Command {
         match self.0 {
             Work::Nothing => {}
             Work::Launch(launch) => return launch.run(queue),
-            Work::Copy { from, to, region } => memory::copy(context, &from, &to, region)?,
-            Work::Fill { to, region, pattern } => memory::fill(context, &to, region, &pattern)?,
+            Work::Copy(copy) => {
+                let (from, to, region) = &*copy;
+                memory::copy(context, from, to, *region)?;
+            }
+            Work::Fill(fill) => {
+                let (to, region, pattern) = &*fill;
+                memory::fill(context, to, *region, pattern)?;
+            }
             Work::HostAccess { object, bytes, access } => object.use_on_host(&bytes, access)?,
             Work::Migrate { objects, to_host, access } => match &context.residency {
                 Some(residency) if !to_host => {

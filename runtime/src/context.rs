@@ -89,7 +89,9 @@ impl Context {
 
     pub(crate) fn add_queue(&self, queue: &Arc<Queue>) {
         let mut queues = lock(&self.queues);
-        queues.retain(|queue| queue.strong_count() > 0);
+        if queues.len() == queues.capacity() {
+            queues.retain(|queue| queue.strong_count() > 0);
+        }
         queues.push(Arc::downgrade(queue));
     }
 
@@ -108,7 +110,8 @@ impl Context {
 
     /// Tells of a command that failed after the call that enqueued it had returned.
     pub(crate) fn report(&self, why: &str) {
-        if self.settings.log {
+        // Whoever turns checking on is asking for this sentence.
+        if self.settings.log || self.settings.check {
             process::log(format_args!("a command failed: {why}"));
         }
         self.notify(why);

@@ -7,7 +7,7 @@
 use std::ptr::NonNull;
 use std::sync::Arc;
 
-use epicl_abi::{NdRange, Target};
+use epicl_abi::{NdRange, Target, check};
 
 /// A built program.
 pub use epicl_compiler_driver::Program as Executable;
@@ -107,15 +107,8 @@ pub struct Launch<'a> {
     pub arguments: &'a [u8],
     /// The address of the program-scope variables, or 0.
     pub variables: u64,
-    /// The buffer arguments, for the table of a checked launch. Empty unless checking is on.
-    pub buffers: &'a [BufferArgument],
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct BufferArgument {
-    pub index: u32,
-    pub address: u64,
-    pub bytes: u64,
+    /// What [`check::table`] takes. Empty unless checking is on.
+    pub ranges: &'a [check::Range],
 }
 
 #[derive(Clone, Debug, Default)]
@@ -129,7 +122,7 @@ pub struct Outcome {
 }
 
 /// Memory that only the device's kernels address. The runtime copies buffers in before a launch, evicts others to the
-/// host when [`SeparateMemory::allocate`] fails, and makes one call or launch at a time on such a device.
+/// host when [`SeparateMemory::allocate`] fails, and makes one of these calls or one launch at a time.
 pub trait SeparateMemory: Send + Sync {
     /// A device address aligned to [`epicl_abi::launch::ALIGNMENT`]. `Ok(None)` means that there is no room.
     fn allocate(&self, bytes: u64) -> Result<Option<u64>, Failure>;

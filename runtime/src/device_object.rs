@@ -104,7 +104,12 @@ impl DeviceObject {
         match *scheme {
             Partition::Equally(each) => {
                 ensure!(each > 0, CL_INVALID_VALUE, "a sub-device needs a compute unit");
-                ensure!(each <= units, CL_DEVICE_PARTITION_FAILED, "the device has only {units} compute units");
+                ensure!(each <= units, CL_INVALID_DEVICE_PARTITION_COUNT, "the device has only {units} compute units");
+                ensure!(
+                    each < units,
+                    CL_DEVICE_PARTITION_FAILED,
+                    "one part of all {units} compute units is no partition"
+                );
                 Ok(vec![each; (units / each) as usize])
             }
             Partition::ByCounts(ref counts) => {

@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use epicl_abi::{ArgKind, KernelInfo, launch};
+use epicl_abi::{ArgKind, KernelInfo, check, launch};
 use opencl_sys::{
     CL_INVALID_GLOBAL_OFFSET, CL_INVALID_GLOBAL_WORK_SIZE, CL_INVALID_KERNEL_ARGS, CL_INVALID_WORK_GROUP_SIZE,
     CL_INVALID_WORK_ITEM_SIZE, CL_MEM_READ_ONLY, CL_OUT_OF_RESOURCES,
 };
 use smallvec::SmallVec;
 
-use crate::device::{BufferArgument, Launch, Outcome, Plan, Properties, Refusal, Request};
+use crate::device::{Launch, Outcome, Plan, Properties, Refusal, Request};
 use crate::kernel::{Bound, Instance};
 use crate::memory::{Access, Need};
 use crate::process::{self, lock};
@@ -72,9 +72,12 @@ struct Binding {
 }
 
 /// The arguments as they were when the launch was enqueued, with host addresses for memory objects.
+#[derive(Default)]
 struct Packed {
-    block: SmallVec<[u8; 64]>,
-    bindings: SmallVec<[Binding; 3]>,
+    block: SmallVec<[u8; 128]>,
+    bindings: SmallVec<[Binding; 4]>,
+    /// Empty unless checking is on.
+    ranges: Vec<check::Range>,
 }
 
 fn put(place: &mut [u8], value: u64) {
@@ -87,8 +90,9 @@ fn put(place: &mut [u8], value: u64) {
 impl Packed {
     /// Also gives the bytes that the `local` arguments take.
     #[inline]
-    fn new(queue: &Queue, info: &KernelInfo, arguments: &[Bound]) -> Result<(Self, u64)> {
-        let mut packed = Self { block: SmallVec::from_elem(0, info.args_bytes() as usize), bindings: SmallVec::new() };
+    fn new(queue: &Queue, info: &KernelInfo, arguments: &[Bound]) -> Result<(Box<Self>, u64)> {
+        let mut packed = Box::<Self>::default();
+        packed.block.resize(info.args_bytes() as usize, 0);
         let (name, mut local_bytes) = (&info.name, 0u64);
         for (index, (parameter, bound)) in info.args.iter().zip(arguments).enumerate() {
             let place = &mut packed.block[parameter.offset as usize..][..parameter.size as usize];
@@ -122,13 +126,39 @@ impl Packed {
                 }
             }
         }
+        if queue.context.settings.check {
+            packed.ranges = packed.checked_ranges(queue, arguments);
+        }
         Ok((packed, local_bytes))
+    }
+
+    /// What each argument may reach, then all the shared memory, since a pointer to that may be stored anywhere.
+    #[cold]
+    fn checked_ranges(&self, queue: &Queue, arguments: &[Bound]) -> Vec<check::Range> {
+        let shared = &queue.context.shared;
+        let range =
+            |bytes: std::ops::Range<usize>| check::Range { start: bytes.start as u64, size: bytes.len() as u64 };
+        let of_argument = |bound: &Bound| match *bound {
+            Bound::LocalBytes(bytes) => range(0..bytes),
+            Bound::Pointer(address @ 1..) => {
+                shared.find(address).map_or(check::Range::EVERYTHING, |found| range(found.bytes))
+            }
+            _ => check::Range::default(),
+        };
+        let mut ranges: Vec<_> = arguments.iter().map(of_argument).collect();
+        for Binding { object, index, .. } in &self.bindings {
+            ranges[*index as usize] = range(object.address()..object.address() + object.size);
+        }
+        if queue.device().shares_host_memory() {
+            ranges.extend(shared.all().into_iter().map(range));
+        }
+        ranges
     }
 }
 
 pub(crate) struct KernelLaunch {
     planned: Arc<Planned>,
-    packed: Packed,
+    packed: Box<Packed>,
 }
 
 impl Kernel {
@@ -214,25 +244,21 @@ impl KernelLaunch {
     #[inline]
     fn start(&mut self, queue: &Queue) -> Result<Outcome> {
         let Planned { instance, plan, device, .. } = &*self.planned;
-        let Packed { block, bindings } = &mut self.packed;
+        let Packed { block, bindings, ranges } = &mut *self.packed;
         let (context, variables) = (&queue.context, instance.program.variables.as_ref());
-        let run = |arguments: &[u8], variables: u64, address_of: &dyn Fn(usize) -> u64| {
-            let checked = if context.settings.check { &bindings[..] } else { &[] };
-            let argument = |(number, binding): (usize, &Binding)| BufferArgument {
-                index: binding.index,
-                address: address_of(number),
-                bytes: binding.object.size as u64,
-            };
-            let buffers: Vec<_> = checked.iter().enumerate().map(argument).collect();
+        let run = |arguments: &[u8], ranges: &mut Vec<check::Range>, address: u64| {
+            if let (Some(memory), true) = (variables, context.settings.check) {
+                ranges.push(check::Range { start: address, size: memory.size as u64 });
+            }
             // SAFETY: the launch holds every object whose address it passes, and they do not move meanwhile.
-            unsafe { plan.run(&Launch { arguments, variables, buffers: &buffers }) }
+            unsafe { plan.run(&Launch { arguments, variables: address, ranges }) }
         };
         let Some(residency) = &context.engines[*device].residency else {
             for Binding { object, access, .. } in bindings.iter() {
                 object.use_on_host(&(0..object.size), *access)?;
             }
             let variables = variables.map_or(0, |memory| memory.address() as u64);
-            return Ok(run(block, variables, &|number| bindings[number].object.address() as u64));
+            return Ok(run(block, ranges, variables));
         };
         let image = |address| instance.program.executable.variables().image(address);
         let pinned = variables.map(|memory| Need { memory, access: Access::ReadWrite, pinned_image: Some(&image) });
@@ -244,8 +270,11 @@ impl KernelLaunch {
             for (binding, &address) in bindings.iter().zip(buffers) {
                 let parameter = &instance.info().args[binding.index as usize];
                 put(&mut block[parameter.offset as usize..][..parameter.size as usize], address);
+                if let Some(range) = ranges.get_mut(binding.index as usize) {
+                    range.start = address;
+                }
             }
-            run(block, pinned.first().copied().unwrap_or(0), &|number| buffers[number])
+            run(block, ranges, pinned.first().copied().unwrap_or(0))
         })
     }
 }

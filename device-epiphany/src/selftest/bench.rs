@@ -43,7 +43,7 @@ impl<'a> Bench<'a> {
         let start = Instant::now();
         // SAFETY: the buffer is the device's, and the caller frees it afterwards.
         let outcome =
-            unsafe { plan.run(&Launch { arguments: &(address as u32).to_le_bytes(), variables: 0, buffers: &[] }) };
+            unsafe { plan.run(&Launch { arguments: &(address as u32).to_le_bytes(), variables: 0, ranges: &[] }) };
         let time = outcome.emulated_nanoseconds.map_or(start.elapsed(), Duration::from_nanos);
         outcome.failure.map_or(Ok(()), Err)?;
         self.device.read(address, &mut bytes)?;

@@ -201,7 +201,8 @@ answering!(
             }
             CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => one(kernel.limits(device)?.preferred_multiple as usize),
             CL_KERNEL_PRIVATE_MEM_SIZE => one::<cl_ulong>(kernel.limits(device)?.private_bytes),
-            CL_KERNEL_SPILL_MEM_SIZE_INTEL => one::<cl_ulong>(0),
+            // 0 would promise that nothing is spilled, which gcc does not tell.
+            CL_KERNEL_SPILL_MEM_SIZE_INTEL => one::<cl_ulong>(kernel.limits(device)?.private_bytes.max(1)),
             _ => return Err(unknown(name)),
         })
     }

@@ -39,6 +39,11 @@ impl SharedAllocations {
         allocation.bytes.contains(&address).then(|| allocation.clone())
     }
 
+    /// The addresses of each allocation.
+    pub(crate) fn all(&self) -> Vec<Range<usize>> {
+        lock(&self.0).values().map(|(allocation, _)| allocation.bytes.clone()).collect()
+    }
+
     pub fn free(&self, address: usize) -> Result<()> {
         let removed = lock(&self.0).remove(&address);
         ensure!(removed.is_some(), CL_INVALID_VALUE, "{address:#x} is not the start of an allocation of this context");

@@ -22,6 +22,10 @@ use graph::{Callback, Graph, Holders, Job};
 pub(crate) use graph::{LaneId, NodeId, Submission};
 
 const TICK: Duration = Duration::from_millis(1);
+/// More commands than this in one tick are a burst. An executor would only fight the enqueuing thread for the lock,
+/// so the timer holds them back, but not for more than [`MAX_HELD_TICKS`].
+const BURST_COMMANDS: u64 = 500;
+const MAX_HELD_TICKS: u32 = 32;
 const MAX_EXECUTORS: u32 = 16;
 
 /// Threads of one kind.
@@ -121,7 +125,7 @@ impl Scheduler {
         end.inspect(|&end| self.wait(end));
     }
 
-    /// Drains the queue and takes its unreported failure, under one lock where there is nothing to run.
+    /// Drains the queue, and takes its unreported failure under the same lock.
     pub fn finish(&'static self, queue: &Arc<Queue>) -> Result<()> {
         let mut state = lock(&self.state);
         let mut spent = None;
@@ -259,11 +263,17 @@ impl Scheduler {
 
     fn tick(&'static self) {
         let mut state = self.begin(Role::Timer);
+        let mut held_ticks = 0;
         loop {
             let seen = state.graph.latest;
             drop(state);
             std::thread::sleep(TICK);
             state = lock(&self.state);
+            if state.graph.latest - seen > BURST_COMMANDS && held_ticks < MAX_HELD_TICKS {
+                held_ticks += 1;
+                continue;
+            }
+            held_ticks = 0;
             state.graph.horizon = state.graph.horizon.max(seen);
             self.hand_over(&mut state);
             if state.graph.latest == seen {
