@@ -21,12 +21,15 @@ $T length($T$N p) {
 }
 $T$N normalize($T$N p) {
     $T squares = dot(p, p);
-    if ((squares < $TINY) | (squares == ${T.max})) {
-        p *= squares < $TINY ? $UP : $DOWN;
-        if (dot(p, p) == ${T.max})
-            p = ($T$N)($each(copysign(($T)isinf(p$c), p$c)));
+    if (squares < $TINY) {
+        p *= $UP;
         squares = dot(p, p);
         squares = squares == 0 ? 1 : squares;
+    } else if (squares == ${T.max}) {
+        // The scaled length may be below 1, so the small components are scaled last, or they would lose bits.
+        squares = dot(p * $DOWN, p * $DOWN);
+        p = squares < ${T.max} ? p * rsqrt(squares) * $DOWN : ($T$N)($each(copysign(($T)isinf(p$c), p$c)));
+        squares = squares < ${T.max} ? 1 : dot(p, p);
     }
     return p * rsqrt(squares);
 }

@@ -32,6 +32,7 @@ fn common_and_geometric_functions() {
         NEAR(length((float2)(3e30f, 4e30f) * one), 5e30f) && NEAR(length((float2)(3e-30f, 4e-30f) * one), 5e-30f)
         NEAR(length((double3)(0, 3e300, 4e300) * one), 5e300) && length((float4)(one - 1)) == 0
         NEAR(normalize((float2)(3e30f, 4e30f) * one).x, 0.6f) && NEAR(normalize((float2)(3e-30f, 4e-30f) * one).y, 0.8f)
+        normalize((double2)(0x1p512, 0x1dp-562) * one).y == 0x1dp-1074
         all(normalize((float3)(one - 1)) == 0) && all(fast_normalize((float3)(one - 1)) == 0)
         NEAR(normalize((float2)(-INFINITY, one)).x, -1.0f) && all(isnan(normalize((float2)(NAN, one))))
         distance((half2)(300, 400), (half2)(one - 1)) == 500";
