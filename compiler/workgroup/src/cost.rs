@@ -3,18 +3,17 @@
 use crate::estimate::Estimate;
 use crate::regions::Code;
 use crate::specialise::is_lockstep;
-use crate::version::{Analysis, Context, Geometry, Style, Version};
-use crate::{Area, Input, Region, edit};
+use crate::version::{Analysis, Context, Geometry, Style, Version, vector_registers};
+use crate::{Area, Input, Region, edit, spin};
 use epicl_abi::Target;
 use epicl_ir::*;
-use rustc_hash::FxHashSet;
 
 /// Above this many instructions a region stays scalar, since gcc's time grows faster on vectors.
 const VECTOR_BUDGET: usize = 30_000;
 /// Above this many a region has only one version.
-const TWO_VERSION_BUDGET: usize = 2_500;
+const TWO_VERSION_BUDGET: usize = 4_000;
 /// Interleaving stops where it would write more statements than this.
-const INTERLEAVE_BUDGET: usize = 600;
+const INTERLEAVE_BUDGET: usize = 800;
 /// Beyond this many statements, the chunks that the fast version leaves run one work-item at a time.
 const MASKED_BUDGET: usize = 1_500;
 /// Epiphany's code shares 32 KB with its data.
@@ -93,7 +92,7 @@ fn widest(code: &Code, context: &Context) -> Result<Choice, Reason> {
         _ if size > VECTOR_BUDGET => return Err(Reason("it is too large to vectorise in reasonable time", nowhere)),
         _ => {}
     }
-    if let Some(location) = spin_loop(function, context) {
+    if let Some(location) = spin::loop_in(function, context) {
         return Err(Reason("a loop waits for an atomic or volatile value", location));
     }
     let too_narrow = Reason("the work-group is too narrow to fill a vector", nowhere);
@@ -110,7 +109,9 @@ fn widest(code: &Code, context: &Context) -> Result<Choice, Reason> {
         if other.1.vector < 0.8 * best.1.vector { other } else { best }
     };
     let (tried, estimate) = trials.reduce(better).ok_or(too_narrow)?;
-    if options.width.is_none() && estimate.vector > estimate.scalar {
+    // Lanes cost gcc time, which a long region has to repay.
+    let margin = if estimate.statements > 100 { 1.3 } else { 1.0 };
+    if options.width.is_none() && estimate.vector * margin > estimate.scalar {
         return Err(Reason("lanes would be slower, most of all here", estimate.dearest.1));
     }
     if size > TWO_VERSION_BUDGET || extent[usize::from(tried.dimension)] < tried.width {
@@ -160,7 +161,7 @@ fn trial(code: &Code, context: &Context, dimension: u8, extent: [u32; 3]) -> (Ge
 /// As many vectors as the registers hold, to hide latency and to share loads between rows.
 fn interleave(tried: Geometry, estimate: &Estimate, shares_rows: bool, extent: [u32; 3], target: Target) -> Geometry {
     let (width, length) = (tried.width, extent[usize::from(tried.dimension)]);
-    let registers = if matches!(target, Target::Avx512 | Target::Aarch64) { 32 } else { 16 };
+    let registers = vector_registers(target);
     let room = if estimate.is_float { registers * 3 / 2 } else { registers };
     let fitting = (room / estimate.pressure.max(1)) as u32;
     let most = match () {
@@ -168,8 +169,13 @@ fn interleave(tried: Geometry, estimate: &Estimate, shares_rows: bool, extent: [
         _ if estimate.has_loops || shares_rows => 8,
         _ => 4,
     };
-    let affordable = (INTERLEAVE_BUDGET / estimate.statements.max(1)) as u32;
-    let copies = 1 << fitting.max(estimate.fewest_lanes / width).min(affordable).clamp(1, most).ilog2();
+    // Without latency to hide, interleaving only saves the chunk's own few instructions.
+    let budget = if estimate.has_loops || estimate.is_float { INTERLEAVE_BUDGET } else { INTERLEAVE_BUDGET / 4 };
+    let affordable = (budget / estimate.statements.max(1)) as u32;
+    // One long chain, such as a hash's, leaves most of the processor idle, which is worse than spills or a long build.
+    let is_chain = estimate.has_loops && estimate.parallelism < 2.0 && estimate.pressure < 2 * registers;
+    let copies =
+        1 << fitting.max(estimate.fewest_lanes / width).min(affordable).clamp(1 + u32::from(is_chain), most).ilog2();
     let dividing =
         |most: u32, extent: u32| if extent == u32::MAX { most } else { 1 << extent.trailing_zeros().min(most.ilog2()) };
     let height = extent[usize::from(tried.row_dimension)];
@@ -202,36 +208,4 @@ fn interleave_scalars(code: &Code, context: &Context, base: Geometry, length: u3
         }
         _ => Ok(Choice { geometry, rest: Some(Geometry::SCALAR), by_columns: false }),
     }
-}
-
-/// A branch in a loop that depends on what another work-item may change: a lane could wait there for its neighbour.
-fn spin_loop(function: &Function, context: &Context) -> Option<Location> {
-    let synchronises = |op: Op| match op {
-        Op::Load(access) => access.volatile && access.space != AddressSpace::Private,
-        Op::Call(callee) => context.synchronising_functions[callee],
-        op => matches!(op, Op::Atomic(..)),
-    };
-    let cfg = Cfg::of(function);
-    let loops = Loops::of(&cfg, &Dominators::of(&cfg));
-    loops.all.values().filter(|outer| outer.parent.is_none()).find_map(|outer| {
-        let mut tainted = FxHashSet::default();
-        let mut known = usize::MAX;
-        while std::mem::replace(&mut known, tainted.len()) != tainted.len() {
-            for &block in &outer.blocks {
-                for instruction in function.block_insts(block) {
-                    if synchronises(instruction.op) || instruction.args.iter().any(|arg| tainted.contains(arg)) {
-                        tainted.extend(instruction.results.iter().copied());
-                    }
-                }
-                for edge in function.blocks[block].terminator.edges() {
-                    let passed = function.blocks[edge.target].params.iter().zip(&edge.args);
-                    let reached: Vec<Value> =
-                        passed.filter(|(_, arg)| tainted.contains(arg)).map(|(&param, _)| param).collect();
-                    tainted.extend(reached);
-                }
-            }
-        }
-        let mut blocks = outer.blocks.iter().map(|&block| &function.blocks[block]);
-        blocks.find(|block| block.terminator.operands().iter().any(|v| tainted.contains(v))).map(|block| block.location)
-    })
 }

@@ -3,11 +3,13 @@
 use crate::shapes::Lanes;
 use crate::speculate::Assumption;
 use crate::version::{Analysis, Context, Version};
-use crate::{Pattern, edit};
+use crate::{HammockId, Pattern, edit};
 use epicl_ir::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 const TURNS: f64 = 16.0;
+/// How often the code under a branch runs.
+const TAKEN: f64 = 0.6;
 /// One work-item at a time fetches a whole cache line for each element of a leaping access.
 const MISS: f64 = 12.0;
 
@@ -28,6 +30,8 @@ pub struct Estimate {
     pub pressure: usize,
     /// The hottest code is mostly floating-point arithmetic, whose latency is worth some spills to hide.
     pub is_float: bool,
+    /// How many instructions of the hottest code could start in a cycle, if only their operands held them back.
+    pub parallelism: f64,
     pub has_loops: bool,
     /// Lanes leave a loop as their data says, so each further one makes the others wait longer.
     pub has_ragged_loop: bool,
@@ -62,6 +66,7 @@ impl Estimate {
         let (place, heat) = hottest.unwrap_or_default();
         estimate.is_float = heat.float * 3.0 > heat.all;
         estimate.has_loops = place.is_some();
+        estimate.parallelism = parallelism(&version.function, analysis, place);
         estimate.pressure = pressure(&version.function, analysis, place, context.pointer_bytes);
         estimate
     }
@@ -79,7 +84,12 @@ impl Estimate {
                 && hammock.entry != block
                 && hammock.members.iter().filter(|&&member| structure.owner[member] == id).any(parts_by_data)
         });
-        let weight = TURNS.powi(structure.loops.around(block).take(4).count() as i32);
+        let is_choice = |&id: &HammockId| {
+            let entry = structure.hammocks[id].entry;
+            entry != block && function.successors(entry).count() > 1
+        };
+        let choices = structure.around(block).filter(is_choice).take(8).count();
+        let weight = TURNS.powi(structure.loops.around(block).take(4).count() as i32) * TAKEN.powi(choices as i32);
         let waste = if is_ragged { 1.6 } else { 1.0 };
         self.has_ragged_loop |= structure.loops.innermost[block].is_some_and(|id| {
             let owner = structure.owner[structure.preheader(id)];
@@ -103,7 +113,9 @@ impl Estimate {
             let is_repeated = (is_vector || result.is_some_and(|(_, shape)| shape.per_row))
                 && !matches!(result, Some((Type::Ptr, _)));
             let is_scattered = matches!(pattern, Some(Pattern::Scattered(_)));
-            self.statements += if is_scattered { version.geometry.width as usize } else { is_repeated.into() };
+            let is_by_lane =
+                is_scattered || instruction.results.len() > 1 || (pattern.is_some() && instruction.args.len() > 2);
+            self.statements += if is_by_lane { 2 * version.geometry.width as usize } else { is_repeated.into() };
             if is_repeated {
                 heat.all += weight;
                 heat.float +=
@@ -116,7 +128,7 @@ impl Estimate {
                 self.shared_loads += if address.per_row { 0.0 } else { weight };
             }
             if let (Some((ty, _)), true) = (result, analysis.leaping.contains(&inst)) {
-                const BYTES_PER_LEAP: u32 = 128;
+                const BYTES_PER_LEAP: u32 = 256;
                 self.scalar += weight * MISS;
                 self.fewest_lanes =
                     self.fewest_lanes.max(BYTES_PER_LEAP / (ty.bytes(8) * instruction.results.len() as u32));
@@ -160,10 +172,13 @@ fn prices(
         Op::PtrAdd | Op::Convert(Conversion::SExt | Conversion::ZExt | Conversion::Narrow | Conversion::Bitcast) => {
             (0.25, None)
         }
-        Op::Load(_) | Op::Store(_) if matches!(pattern, Some(Pattern::Scattered(_))) => {
-            (members, Some(if is_ragged { 5.0 } else { 2.0 }))
+        // One work-item at a time, gcc joins the neighbours too.
+        Op::Load(_) | Op::Store(_) if members > 1.0 => {
+            (members / 2.0, Some(if is_ragged { 5.0 } else { members / 2.0 }))
         }
-        Op::Load(_) | Op::Store(_) => (members, None),
+        Op::Load(_) | Op::Store(_) if matches!(pattern, Some(Pattern::Scattered(_))) => {
+            (1.0, Some(if is_ragged { 4.0 } else { 2.0 }))
+        }
         Op::Call(callee) => {
             // Built-ins keep out of line what hardly ever runs.
             let size =
@@ -178,6 +193,26 @@ fn prices(
         Op::Binary(BinaryOp::FDiv, _) | Op::Unary(UnaryOp::Sqrt) => (4.0, None),
         _ => (1.0, (is_vector && is_wide).then_some(2.0 / f64::from(context.target.lanes()))),
     }
+}
+
+fn parallelism(function: &Function, analysis: &Analysis, place: Option<LoopId>) -> f64 {
+    let structure = &analysis.structure;
+    let mut ready = function.values.table(0u32);
+    let (mut count, mut longest) = (0, 1);
+    let blocks = structure.cfg.order.iter().filter(|&&block| structure.loops.innermost[block] == place);
+    for instruction in blocks.flat_map(|&block| function.block_insts(block)) {
+        for &result in instruction.results.iter().filter(|&&result| analysis.shapes[result].lanes == Lanes::Varying) {
+            let latency = match instruction.op {
+                Op::Binary(BinaryOp::FDiv, _) | Op::Unary(UnaryOp::Sqrt) => 12,
+                Op::Binary(BinaryOp::Mul | BinaryOp::UMulHi | BinaryOp::SMulHi, _) | Op::Load(_) => 6,
+                Op::Binary(BinaryOp::FAdd | BinaryOp::FSub | BinaryOp::FMul, _) | Op::Fma | Op::MulAdd => 4,
+                _ => 1,
+            };
+            ready[result] = latency + instruction.args.iter().map(|&arg| ready[arg]).max().unwrap_or(0);
+            (count, longest) = (count + 1, longest.max(ready[result]));
+        }
+    }
+    f64::from(count) / f64::from(longest)
 }
 
 /// Counts the values that a loop, or the code outside loops, defines itself; the others can be read from memory.

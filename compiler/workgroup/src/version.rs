@@ -5,7 +5,7 @@ use crate::regions::Code;
 use crate::shapes::{Question, Shape, Shapes};
 use crate::specialise::Group;
 use crate::speculate::{self, Assumption};
-use crate::{Area, HammockId, Input, Pattern, Structure, access, canonical, coalesce, edit};
+use crate::{Area, HammockId, Input, Pattern, Structure, access, canonical, coalesce, edit, schedule};
 use epicl_abi::{CodegenOptions, Target};
 use epicl_ir::*;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -108,6 +108,10 @@ pub struct Context<'a> {
     pub function_sizes: Table<FuncId, usize>,
     /// The functions that the device's support code supplies, or that use atomics, and their callers.
     pub synchronising_functions: Table<FuncId, bool>,
+}
+
+pub fn vector_registers(target: Target) -> usize {
+    if matches!(target, Target::Avx512 | Target::Aarch64) { 32 } else { 16 }
 }
 
 /// Larger private variables leave the stack even in scalar code.
@@ -220,6 +224,12 @@ impl<'a> Context<'a> {
             _ => false,
         };
         allowed.retain(rarely_fails);
+        let registers = vector_registers(self.target) / (geometry.vectors * geometry.rows) as usize;
+        for &block in structure.cfg.order.iter().filter(|_| geometry.width > 1 && registers >= 8) {
+            // What an assumption's result feeds may rely on its test, so that test keeps its place.
+            let is_fixed = |inst| assumptions.contains_key(&inst);
+            schedule::relieve(function, block, &shapes, &is_fixed, registers - 2);
+        }
         let leaping = access::leaping(function, &structure, &shapes, &patterns);
         Analysis { structure, shapes, divergent, assumptions, patterns, may_give_up: allowed, leaping }
     }
