@@ -1,0 +1,9 @@
+# More of the tester's options go in DIFFERENTIAL, such as `--from 5000 --on 8,emulator --reduce`.
+
+KERNELS ?= 20000
+
+.PHONY: differential
+
+differential: setup-test setup-epiphany build ## Compare KERNELS generated kernels with a reference, at every width
+	$(CARGO) run --release --package epicl-differential -- --library '$(TARGET_DIR)/release/libepicl.so' \
+		--count $(KERNELS) $(DIFFERENTIAL)
