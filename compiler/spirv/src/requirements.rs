@@ -47,7 +47,7 @@ fn has_capability(target: Target, capability: Capability) -> bool {
         ImageBasic | LiteralSampler | Sampled1D | Image1D | SampledBuffer | ImageBuffer => "__opencl_c_images",
         ImageReadWrite => "__opencl_c_read_write_images",
         Groups | SubgroupDispatch | SubgroupShuffleINTEL | SubgroupBufferBlockIOINTEL => "__opencl_c_subgroups",
-        GroupUniformArithmeticKHR => "cl_khr_work_group_uniform_arithmetic",
+        GroupUniformArithmeticKHR => "__opencl_c_work_group_collective_functions",
         GroupNonUniform | GroupNonUniformVote => "cl_khr_subgroup_non_uniform_vote",
         GroupNonUniformBallot => "cl_khr_subgroup_ballot",
         GroupNonUniformArithmetic => "cl_khr_subgroup_non_uniform_arithmetic",
