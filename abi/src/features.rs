@@ -25,6 +25,8 @@ const EXTENSIONS: &[(&str, On)] = &[
     ("cl_khr_il_program", On::Both),
     ("cl_khr_create_command_queue", On::Both),
     ("cl_khr_suggested_local_work_size", On::Both),
+    ("cl_khr_spirv_queries", On::Both),
+    ("cl_intel_required_subgroup_size", On::Cpu),
     ("cl_intel_unified_shared_memory", On::Cpu),
     ("cl_khr_spirv_no_integer_wrap_decoration", On::Both),
     ("cl_khr_spirv_linkonce_odr", On::Both),

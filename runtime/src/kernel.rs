@@ -3,11 +3,11 @@
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex, Weak};
 
-use epicl_abi::{AccessQualifier, ArgInfo, ArgKind, KernelInfo};
+use epicl_abi::{AccessQualifier, ArgInfo, ArgKind, ArgSource, KernelInfo};
 use opencl_sys::{
     CL_INVALID_ARG_INDEX, CL_INVALID_ARG_VALUE, CL_INVALID_DEVICE, CL_INVALID_KERNEL_DEFINITION,
-    CL_INVALID_KERNEL_NAME, CL_INVALID_MEM_OBJECT, CL_INVALID_PROGRAM_EXECUTABLE, CL_MEM_READ_ONLY, CL_MEM_WRITE_ONLY,
-    CL_OUT_OF_RESOURCES,
+    CL_INVALID_KERNEL_NAME, CL_INVALID_MEM_OBJECT, CL_INVALID_PROGRAM_EXECUTABLE, CL_KERNEL_ARG_INFO_NOT_AVAILABLE,
+    CL_MEM_READ_ONLY, CL_MEM_WRITE_ONLY, CL_OUT_OF_RESOURCES,
 };
 use smallvec::SmallVec;
 
@@ -15,7 +15,7 @@ use crate::device::{DeviceKernel, KernelLimits};
 use crate::launch::Planned;
 use crate::process::lock;
 use crate::program::{Installed, not_built};
-use crate::{Context, DeviceObject, Header, Memory, Program, Result, Sampler, ensure, error, fail};
+use crate::{Context, DeviceObject, Header, Memory, Origin, Program, Result, Sampler, ensure, error, fail};
 
 /// A value for [`Kernel::set_argument`], of the kind that [`Kernel::parameter`] tells.
 pub enum Argument<'a> {
@@ -118,7 +118,11 @@ impl Kernel {
 
     /// What is the same on every device.
     pub fn info(&self) -> &KernelInfo {
-        self.instances.iter().flatten().next().expect("a kernel exists on some device").info()
+        self.any_instance().info()
+    }
+
+    fn any_instance(&self) -> &Instance {
+        self.instances.iter().flatten().next().expect("a kernel exists on some device")
     }
 
     pub(crate) fn instance(&self, device: usize) -> Result<&Instance> {
@@ -161,6 +165,15 @@ impl Kernel {
         let KernelInfo { name, args, .. } = self.info();
         let missing = || error!(CL_INVALID_ARG_INDEX, "{name} has {} arguments, so none has index {index}", args.len());
         args.get(index as usize).ok_or_else(missing)
+    }
+
+    /// How the source declares an argument.
+    pub fn parameter_source(&self, index: u32) -> Result<&ArgSource> {
+        let was_asked_for = self.any_instance().program.executable.has_kernel_arg_info();
+        let is_kept = was_asked_for || matches!(self.program().origin, Origin::Spirv(..));
+        ensure!(is_kept, CL_KERNEL_ARG_INFO_NOT_AVAILABLE, "the program was built without -cl-kernel-arg-info");
+        let source = self.parameter(index)?.source.as_ref();
+        source.ok_or_else(|| error!(CL_KERNEL_ARG_INFO_NOT_AVAILABLE, "the module does not describe its arguments"))
     }
 
     pub fn set_argument(&self, index: u32, argument: Argument) -> Result<()> {

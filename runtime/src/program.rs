@@ -137,7 +137,14 @@ impl Program {
         devices: Vec<Arc<DeviceObject>>,
         binaries: Vec<Arc<Executable>>,
     ) -> Arc<Self> {
-        Self::new(context, devices, Origin::Binaries(binaries))
+        let program = Self::new(context, devices, Origin::Binaries(binaries));
+        // Other drivers give kernels from an executable with no clBuildProgram, and programs rely on it.
+        for (state, device) in lock(&program.states).iter_mut().zip(&program.devices) {
+            let executable = state.binary.clone().filter(|binary| binary.kind() == BinaryKind::Executable);
+            let install = |binary| Installed::new(&program.context, program.context.index_of(device)?, binary);
+            state.installed = executable.and_then(|binary| install(binary).ok());
+        }
+        program
     }
 
     /// The device's place in [`Program::devices`].

@@ -1,8 +1,10 @@
 //! `clGetDeviceInfo`, in groups by topic. Each group gives `None` for a query that is not its own.
 
+use std::ffi::CString;
 use std::ptr::null_mut;
+use std::sync::OnceLock;
 
-use epicl_abi::{Target, features};
+use epicl_abi::features;
 use epicl_runtime::memory::{self, image};
 use epicl_runtime::{DeviceObject, Partition, Queue};
 use opencl_sys::{
@@ -33,7 +35,6 @@ use opencl_sys::{
     CL_DEVICE_MAX_WORK_ITEM_SIZES, CL_DEVICE_MAX_WRITE_IMAGE_ARGS, CL_DEVICE_MEM_BASE_ADDR_ALIGN,
     CL_DEVICE_MIN_DATA_TYPE_ALIGN_SIZE, CL_DEVICE_NAME, CL_DEVICE_NATIVE_VECTOR_WIDTH_CHAR,
     CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE, CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT, CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF,
-    CL_DEVICE_NATIVE_VECTOR_WIDTH_INT, CL_DEVICE_NATIVE_VECTOR_WIDTH_LONG, CL_DEVICE_NATIVE_VECTOR_WIDTH_SHORT,
     CL_DEVICE_NODE_MASK, CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT, CL_DEVICE_NUMERIC_VERSION,
     CL_DEVICE_OPENCL_C_ALL_VERSIONS, CL_DEVICE_OPENCL_C_FEATURES, CL_DEVICE_OPENCL_C_NUMERIC_VERSION_KHR,
     CL_DEVICE_OPENCL_C_VERSION, CL_DEVICE_PARENT_DEVICE, CL_DEVICE_PARTITION_AFFINITY_DOMAIN,
@@ -47,7 +48,8 @@ use opencl_sys::{
     CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE, CL_DEVICE_PRINTF_BUFFER_SIZE, CL_DEVICE_PROFILE,
     CL_DEVICE_PROFILING_TIMER_RESOLUTION, CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE, CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE,
     CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES, CL_DEVICE_QUEUE_ON_HOST_PROPERTIES, CL_DEVICE_REFERENCE_COUNT,
-    CL_DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL, CL_DEVICE_SINGLE_FP_CONFIG,
+    CL_DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL, CL_DEVICE_SINGLE_FP_CONFIG, CL_DEVICE_SPIRV_CAPABILITIES,
+    CL_DEVICE_SPIRV_EXTENDED_INSTRUCTION_SETS, CL_DEVICE_SPIRV_EXTENSIONS,
     CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS, CL_DEVICE_SUB_GROUP_SIZES_INTEL, CL_DEVICE_SVM_ATOMICS,
     CL_DEVICE_SVM_CAPABILITIES, CL_DEVICE_SVM_COARSE_GRAIN_BUFFER, CL_DEVICE_SVM_FINE_GRAIN_BUFFER,
     CL_DEVICE_SVM_FINE_GRAIN_SYSTEM, CL_DEVICE_TYPE, CL_DEVICE_UUID, CL_DEVICE_VENDOR, CL_DEVICE_VENDOR_ID,
@@ -147,6 +149,15 @@ fn language(device: &DeviceObject, name: cl_device_info) -> Option<Answer> {
             string(spirv.map(|(major, minor)| format!("SPIR-V_{major}.{minor}")).collect::<Vec<_>>().join(" "))
         }
         CL_DEVICE_ILS_WITH_VERSION => versioned(spirv.map(|(major, minor)| ("SPIR-V", version(major, minor)))),
+        CL_DEVICE_SPIRV_EXTENDED_INSTRUCTION_SETS => {
+            static NAMES: OnceLock<Vec<CString>> = OnceLock::new();
+            lasting_strings(&NAMES, epicl_spirv::INSTRUCTION_SETS)
+        }
+        CL_DEVICE_SPIRV_EXTENSIONS => {
+            static NAMES: OnceLock<Vec<CString>> = OnceLock::new();
+            lasting_strings(&NAMES, epicl_spirv::EXTENSIONS)
+        }
+        CL_DEVICE_SPIRV_CAPABILITIES => many::<cl_uint>(&epicl_spirv::capabilities(device.target())),
         CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT => flag(device.supports("__opencl_c_generic_address_space")),
         CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT => {
             flag(device.supports("__opencl_c_work_group_collective_functions"))
@@ -161,6 +172,12 @@ fn language(device: &DeviceObject, name: cl_device_info) -> Option<Answer> {
         CL_DEVICE_HALF_FP_ATOMIC_CAPABILITIES_EXT => one::<cl_bitfield>(0),
         _ => return None,
     })
+}
+
+/// An array of pointers, to strings that `store` keeps for as long as the process lasts.
+fn lasting_strings(store: &'static OnceLock<Vec<CString>>, names: &[&str]) -> Answer {
+    let strings = store.get_or_init(|| names.iter().flat_map(|&name| CString::new(name)).collect());
+    many(&strings.iter().map(|string| string.as_ptr() as usize).collect::<Vec<_>>())
 }
 
 /// The bits whose feature the device has.
@@ -212,18 +229,17 @@ fn arithmetic(device: &DeviceObject, name: cl_device_info) -> Option<Answer> {
     const DIRECTED: cl_bitfield = CL_FP_ROUND_TO_ZERO | CL_FP_ROUND_TO_INF;
     let target = device.target();
     let when = |holds: bool, bits: cl_bitfield| if holds { bits } else { 0 };
-    let native = |bytes: u32| if target == Target::Epiphany { 1 } else { target.lanes() * 4 / bytes };
     let (has_double, has_half) = (device.supports("cl_khr_fp64"), device.supports("cl_khr_fp16"));
     #[allow(non_upper_case_globals, reason = "the specification's names")]
     Some(match name {
-        // Work-items are vectorised across each other, so scalar code is what suits best.
-        CL_DEVICE_PREFERRED_VECTOR_WIDTH_CHAR..=CL_DEVICE_PREFERRED_VECTOR_WIDTH_FLOAT => one::<cl_uint>(1),
-        CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE => one::<cl_uint>(has_double.into()),
+        // Work-items are vectorised across each other, so scalar code suits best. Programs choose their types by
+        // the native widths too.
+        CL_DEVICE_PREFERRED_VECTOR_WIDTH_CHAR..=CL_DEVICE_PREFERRED_VECTOR_WIDTH_FLOAT
+        | CL_DEVICE_NATIVE_VECTOR_WIDTH_CHAR..=CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT => one::<cl_uint>(1),
+        CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE | CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE => {
+            one::<cl_uint>(has_double.into())
+        }
         CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF | CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF => one::<cl_uint>(has_half.into()),
-        CL_DEVICE_NATIVE_VECTOR_WIDTH_CHAR => one::<cl_uint>(native(1).min(16)),
-        CL_DEVICE_NATIVE_VECTOR_WIDTH_SHORT => one::<cl_uint>(native(2).min(16)),
-        CL_DEVICE_NATIVE_VECTOR_WIDTH_INT | CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT => one::<cl_uint>(native(4)),
-        CL_DEVICE_NATIVE_VECTOR_WIDTH_LONG | CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE => one::<cl_uint>(native(8)),
         CL_DEVICE_SINGLE_FP_CONFIG => one::<cl_bitfield>(
             BASIC
                 | when(target.has_denormals(), CL_FP_DENORM)

@@ -46,9 +46,11 @@ struct Block {
 impl Block {
     fn new(host: &Arc<dyn HostMemory>, bytes: usize, alignment: usize) -> Result<Self> {
         const PAGE_BYTES: usize = 4096;
+        /// Programs written for GPUs overrun small buffers unnoticed. That should not reach the host's heap.
+        const GRANULE_BYTES: usize = 256;
         let alignment = alignment.max(ALIGNMENT);
         let base_alignment = alignment.min(PAGE_BYTES);
-        let allocated = bytes.saturating_add(alignment - base_alignment);
+        let allocated = (bytes + alignment - base_alignment).next_multiple_of(GRANULE_BYTES);
         let Some(base) = host.allocate(allocated, base_alignment) else {
             fail!(CL_MEM_OBJECT_ALLOCATION_FAILURE, "the host has no room for {bytes} bytes")
         };
