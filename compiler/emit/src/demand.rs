@@ -137,6 +137,7 @@ impl Demand {
             found.extend(&instruction.args);
         }
         found.extend(instruction.args.iter().skip(1).filter(|_| pattern.is_some()));
+        found.extend(analysis.rooms.get(&inst).map(|room| room.index));
         match pattern {
             Some(Pattern::Contiguous { start, checks }) => {
                 found.extend(start.iter().map(|term| term.value));

@@ -11,8 +11,8 @@ pub fn for_gcc(plan: &Plan, target: Target, debug: bool) -> Vec<&'static str> {
     // There is no C library.
     flags.extend(["-ffreestanding", "-fno-stack-protector", "-fno-tree-loop-distribute-patterns"]);
     flags.extend(if debug { ["-Og", "-g"] } else { ["-O2", "-fno-asynchronous-unwind-tables"] });
-    // Scalar code may have come from OpenCL's vectors, which gcc can put together again.
-    if plan.regions.iter().all(|region| region.once || region.first.geometry.width > 1) {
+    // Scalar code may have come from OpenCL's vectors, which gcc can put together again. e-gcc crashes on that.
+    if !target.is_cpu() || plan.regions.iter().all(|region| region.once || region.first.geometry.width > 1) {
         flags.push("-fno-tree-vectorize");
     }
     const AVX2: &[&str] = &["-mavx2", "-mfma", "-mf16c", "-mbmi", "-mbmi2", "-mlzcnt", "-mpopcnt"];

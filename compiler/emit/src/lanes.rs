@@ -99,26 +99,66 @@ impl Body<'_, '_> {
             results.contains(result).then(|| format!("({cast}{result}_lanes)[lane]"))
         };
         let places: Vec<Option<String>> = instruction.results.iter().map(place).collect();
-        let statement = self.one_lane(instruction, &args, &places);
-        // A local atomic is so short that the loop around it would take longer.
-        let is_short = matches!(instruction.op, Op::Atomic(_, AddressSpace::Local));
+        match self.combining_operation(instruction) {
+            Some(op) => self.combine_atomics(instruction, op, &args, places[0].as_ref()),
+            None => {
+                let statement = self.one_lane(instruction, &args, &places);
+                // A local atomic is so short that the loop around it would take longer.
+                self.over_lanes(&statement, matches!(instruction.op, Op::Atomic(_, AddressSpace::Local)));
+            }
+        }
+        results.into_iter().for_each(|result| self.fetch(result, row));
+        put!(self.text, "}}");
+    }
+
+    fn over_lanes(&mut self, statement: &str, is_short: bool) {
         let unroll = if is_short { "_Pragma(\"GCC unroll 8\") " } else { "" };
         let over_all =
             format!("{unroll}for (int lane = 0; lane < {}; lane++) {{ {statement} }}", self.geometry.lanes());
         if self.mask == Mask::All {
-            put!(self.text, "{over_all}");
-        } else {
-            let masks = |part| self.mask_part(&self.mask, part);
-            let first =
-                if is_short { format!("if ({}) {{ {over_all} }} else ", self.all(masks)) } else { String::new() };
-            let bits = self.bits(masks);
-            put!(
-                self.text,
-                "{first}for (u64 rest = {bits}; rest; rest &= rest - 1) {{ int lane = __builtin_ctzll(rest); {statement} }}"
+            return put!(self.text, "{over_all}");
+        }
+        let masks = |part| self.mask_part(&self.mask, part);
+        let first = if is_short { format!("if ({}) {{ {over_all} }} else ", self.all(masks)) } else { String::new() };
+        let over_active = format!("for (u64 rest = {}; rest; rest &= rest - 1)", self.bits(masks));
+        put!(self.text, "{first}{over_active} {{ int lane = __builtin_ctzll(rest); {statement} }}");
+    }
+
+    /// For an atomic operation of all lanes on one address in shared memory: what folds their operands into one.
+    fn combining_operation(&self, instruction: &Instruction) -> Option<BinaryOp> {
+        let Op::Atomic(op, AddressSpace::Global | AddressSpace::Generic) = instruction.op else { return None };
+        let combining = if op == AtomicOp::Sub { BinaryOp::Add } else { BinaryOp::from_name(op.name())? };
+        (self.shape(instruction.args[0]).lanes == Lanes::Uniform).then_some(combining)
+    }
+
+    /// One atomic operation for all the lanes. Each then gets the old value with the operands before its own applied.
+    fn combine_atomics(
+        &mut self,
+        instruction: &Instruction,
+        combining: BinaryOp,
+        args: &[String],
+        place: Option<&String>,
+    ) {
+        let ty = self.function.ty(instruction.results[0]);
+        let top_bit = 1 << (ty.bits(8) - 1);
+        let neutral = match combining {
+            BinaryOp::And | BinaryOp::UMin => top_bit | (top_bit - 1),
+            BinaryOp::SMin => top_bit - 1,
+            BinaryOp::SMax => top_bit,
+            _ => 0,
+        };
+        put!(self.text, "{} total = {};", scalar::type_name(ty), scalar::constant(ty, neutral));
+        self.over_lanes(&format!("total = {};", self.unit.binary(combining, ty, "total", &args[1])), false);
+        let old = self.unit.expression(self.function, instruction, &[args[0].clone(), "total".into()]);
+        put!(self.text, "total = {old};");
+        if let Some(place) = place {
+            let applying =
+                if matches!(instruction.op, Op::Atomic(AtomicOp::Sub, _)) { BinaryOp::Sub } else { combining };
+            self.over_lanes(
+                &format!("{place} = total; total = {};", self.unit.binary(applying, ty, "total", &args[1])),
+                false,
             );
         }
-        results.into_iter().for_each(|result| self.fetch(result, row));
-        put!(self.text, "}}");
     }
 
     /// The lanes of a chunk are one sub-group.

@@ -5,7 +5,7 @@ use crate::lanes::Lane;
 
 use crate::list;
 use epicl_ir::*;
-use epicl_workgroup::{Check, Gather, Pattern, Term};
+use epicl_workgroup::{Check, Gather, Pattern, Room, Term};
 
 impl Body<'_, '_> {
     pub fn access(&mut self, inst: Inst, row: u32) {
@@ -15,6 +15,13 @@ impl Body<'_, '_> {
         let ty = self.function.ty(values[0]);
         if values.len() == 1 && matches!(instruction.op, Op::Load(_)) && !self.demand.needs(values[0]) {
             return self.each_lane(instruction, row);
+        }
+        if let Some(&Room { index, signed, count }) = analysis.rooms.get(&inst) {
+            let (predicate, top) = if signed { (Predicate::SLe, u32::MAX >> 1) } else { (Predicate::ULe, u32::MAX) };
+            let highest = self.simd.splat(Type::I32, &format!("{}u", top - count));
+            let fits =
+                self.all(|part| self.simd.compare(predicate, Type::I32, &self.vector(index, row, part), &highest));
+            put!(self.text, "if (!LIKELY({fits})) goto {};", self.give_up);
         }
         match &analysis.patterns[&inst] {
             Pattern::Contiguous { start, checks } => {
@@ -37,10 +44,17 @@ impl Body<'_, '_> {
                 self.either(
                     conditions,
                     |body| body.contiguous(instruction, row, &start, takes_mask),
-                    |body| if is_tested { body.scattered(instruction, row) } else { body.each_lane(instruction, row) },
+                    |body| {
+                        if is_tested && values.len() != 3 {
+                            body.scattered(instruction, row)
+                        } else {
+                            body.each_lane(instruction, row)
+                        }
+                    },
                 );
             }
             Pattern::Window { array, index } if self.mask == Mask::All => self.window(instruction, row, array, *index),
+            _ if values.len() == 3 => self.each_lane(instruction, row),
             Pattern::Uniform => self.each_lane(instruction, row),
             // Only AVX-512's gathers beat single loads, but all beat a loop over the active lanes.
             Pattern::Scattered(Some(gather))
@@ -117,6 +131,10 @@ impl Body<'_, '_> {
         let ty = self.function.ty(values[0]);
         let bytes = ty.bytes(self.unit.plan.module.pointer_bytes);
         put!(self.text, "{{ const ptr at = {start};");
+        if values.len() == 3 {
+            self.triples(instruction, row);
+            return put!(self.text, "}}");
+        }
         if values.len() > 1 {
             let stride = bytes * values.len() as u32;
             self.transposed(instruction, row, true, |_, lane| format!("(at + {})", lane * stride));

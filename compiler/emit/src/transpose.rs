@@ -1,4 +1,5 @@
-//! Accesses in which each lane moves several neighbouring values: four words, two words or two double words.
+//! Accesses in which each lane moves several neighbouring values: two, three or four words, three bytes, or two
+//! double words.
 
 use crate::body::Body;
 use crate::list;
@@ -40,11 +41,7 @@ impl Body<'_, '_> {
                     true => (0..2).map(|n| simd.alternate_words(&sources[0], &sources[1], n)).collect(),
                     false => self.transpose_pieces(&sources),
                 };
-                for (&value, column) in values.iter().zip(columns) {
-                    if self.demand.needs(value) {
-                        self.assign(value, row, part, &simd.as_type(self.function.ty(value), &column));
-                    }
-                }
+                self.assign_columns(values, columns, row, part);
             } else {
                 let columns =
                     self.name_registers("in", values.iter().map(|&value| self.vector(value, row, part)).collect());
@@ -71,6 +68,79 @@ impl Body<'_, '_> {
                 put!(self.text, "{stores}");
             }
             put!(self.text, "}}");
+        }
+    }
+
+    /// Three bytes or words for each lane, one lane after another from `at`. Each 128-bit piece is moved whole, and so
+    /// overlaps the next; the last is shifted back or cut short, so that nothing beyond the end is touched.
+    pub fn triples(&mut self, access: &Instruction, row: u32) {
+        let (simd, values) = (self.simd, moved(access));
+        let is_bytes = self.function.ty(values[0]) == Type::I8;
+        // A piece is twelve bytes: of four lanes, or of one.
+        let per_part = if is_bytes { simd.width / 4 } else { simd.width };
+        let last = per_part * self.geometry.vectors - 1;
+        let bytes = format!("u8x{}", 4 * simd.width);
+        let permuted = |register: &str, source: &dyn Fn(u32) -> u32| {
+            let indices = list(0..4 * simd.width, ",", |byte| (byte / 16 * 16 + source(byte % 16)).to_string());
+            simd.as_type(Type::I32, &format!("__builtin_shuffle(({bytes}){register}, ({bytes}){{{indices}}})"))
+        };
+        let load = |piece: u32| match piece {
+            _ if piece < last => format!("*(f32x4_unaligned *)(at + {})", 12 * piece),
+            0 => "(u32x4){UNALIGNED(u32, 1, at), UNALIGNED(u32, 1, at + 4), UNALIGNED(u32, 1, at + 8)}".into(),
+            _ => format!("__builtin_shuffle(*(f32x4_unaligned *)(at + {}), (u32x4){{1, 2, 3, 3}})", 12 * piece - 4),
+        };
+        let store = |piece: u32, quad: String| match piece < last {
+            true => format!("*(f32x4_unaligned *)(at + {}) = {quad};", 12 * piece),
+            false => format!(
+                "UNALIGNED(u64, 1, at + {}) = ((u64x2){quad})[0]; UNALIGNED(u32, 1, at + {}) = ((u32x4){quad})[2];",
+                12 * piece,
+                12 * piece + 8
+            ),
+        };
+        let step = if is_bytes { 1 } else { 4 };
+        for part in 0..self.geometry.vectors {
+            put!(self.text, "{{");
+            if matches!(access.op, Op::Load(_)) {
+                let register = |n: u32| {
+                    (0..simd.width / 4)
+                        .map(|piece| format!("(f32x4){}", load(part * per_part + piece * step + n)))
+                        .collect::<Vec<_>>()
+                };
+                let sources = self.name_registers("in", (0..step).map(|n| simd.from_quads(&register(n))).collect());
+                let columns = match is_bytes {
+                    true => {
+                        (0..3).map(|n| format!("({} & 255)", permuted(&sources[0], &|byte| byte / 4 * 3 + n))).collect()
+                    }
+                    false => self.transpose_pieces(&sources),
+                };
+                self.assign_columns(values, columns, row, part);
+            } else {
+                let column = |n: usize| self.vector(values[n], row, part);
+                let results = if is_bytes {
+                    let packed = format!("(({} & 255) | ({} & 255) << 8 | {} << 16)", column(0), column(1), column(2));
+                    vec![permuted(&packed, &|byte| (byte / 3 * 4 + byte % 3).min(15))]
+                } else {
+                    let columns = self.name_registers("in", [0, 1, 2, 2].map(column).into());
+                    self.transpose_pieces(&columns)
+                };
+                let results = self.name_registers("out", results);
+                for piece in 0..per_part {
+                    put!(
+                        self.text,
+                        "{}",
+                        store(part * per_part + piece, simd.quad(&results[(piece % step) as usize], piece / step))
+                    );
+                }
+            }
+            put!(self.text, "}}");
+        }
+    }
+
+    fn assign_columns(&mut self, values: &[Value], columns: Vec<String>, row: u32, part: u32) {
+        for (&value, column) in values.iter().zip(columns) {
+            if self.demand.needs(value) {
+                self.assign(value, row, part, &self.simd.as_type(self.function.ty(value), &column));
+            }
         }
     }
 

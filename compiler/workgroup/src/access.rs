@@ -62,6 +62,12 @@ struct Sum<'a> {
     irregular: Vec<Term>,
 }
 
+/// The distance between the lanes' addresses, unless an index wraps.
+pub fn stride(function: &Function, shapes: &Table<Value, Shape>, address: Value, pointer_bytes: u32) -> Option<i64> {
+    let sum = Sum::of(function, shapes, address, false, pointer_bytes);
+    sum.irregular.is_empty().then_some(sum.stride)
+}
+
 pub fn classify(
     function: &Function,
     shapes: &Table<Value, Shape>,
@@ -79,10 +85,8 @@ pub fn classify(
     }
     let bytes = i64::from(function.ty(values[0]).bytes(pointer_bytes)) * values.len() as i64;
     let is_small = matches!(access.space, AddressSpace::Local | AddressSpace::Private);
-    let (checks, affine, irregular) = Default::default();
-    let mut sum = Sum { function, shapes, pointer_bytes, is_small, stride: 0, checks, affine, irregular };
-    sum.add(Term { value: address, signed: true, factor: 1 }, ADDRESS_DEPTH);
-    let Sum { stride, mut checks, affine: mut start, irregular, .. } = sum;
+    let Sum { stride, mut checks, affine: mut start, irregular, .. } =
+        Sum::of(function, shapes, address, is_small, pointer_bytes);
     let loads_words = matches!(instruction.op, Op::Load(_)) && bytes == 4 && !access.volatile && checks.is_empty();
     let scattered = |index| Pattern::Scattered(loads_words.then(|| Gather { base: start.clone(), stride, index }));
     Some(match irregular[..] {
@@ -145,6 +149,37 @@ pub fn leaping(
     found
 }
 
+/// The values that go nowhere but into the addresses of accesses.
+pub fn only_addresses(function: &Function, cfg: &Cfg) -> Table<Value, bool> {
+    let mut sources = function.values.table(Vec::new());
+    let mut observed = Vec::new();
+    for &block in &cfg.order {
+        for Instruction { op, args, results, .. } in function.block_insts(block) {
+            use BinaryOp::*;
+            match op {
+                Op::PtrAdd | Op::Binary(Add | Sub | Mul | Shl, _) => sources[results[0]].extend(args),
+                Op::Load(_) | Op::Store(_) | Op::Atomic(..) => observed.extend(&args[1..]),
+                _ => observed.extend(args),
+            }
+        }
+        let terminator = &function.blocks[block].terminator;
+        observed.extend(terminator.operands());
+        for edge in terminator.edges() {
+            function.blocks[edge.target]
+                .params
+                .iter()
+                .zip(&edge.args)
+                .for_each(|(&param, &arg)| sources[param].push(arg));
+        }
+    }
+    let mut only = function.values.table(true);
+    while let Some(value) = observed.pop() {
+        only[value] = false;
+        observed.append(&mut sources[value]);
+    }
+    only
+}
+
 fn may_permute(function: &Function, index: Value) -> bool {
     function.producer(index).is_some_and(|producer| matches!(producer.op, Op::Binary(BinaryOp::Xor, _)))
 }
@@ -162,7 +197,19 @@ fn may_count(function: &Function, shapes: &Table<Value, Shape>, index: Value, de
     }
 }
 
-impl Sum<'_> {
+impl<'a> Sum<'a> {
+    fn of(
+        function: &'a Function,
+        shapes: &'a Table<Value, Shape>,
+        address: Value,
+        is_small: bool,
+        pointer_bytes: u32,
+    ) -> Self {
+        let (checks, affine, irregular) = Default::default();
+        let mut sum = Sum { function, shapes, pointer_bytes, is_small, stride: 0, checks, affine, irregular };
+        sum.add(Term { value: address, signed: true, factor: 1 }, ADDRESS_DEPTH);
+        sum
+    }
     fn add(&mut self, term @ Term { value, factor, .. }: Term, depth: u32) {
         let function = self.function;
         if let Some(stride) = self.shapes[value].stride() {

@@ -1,197 +1,158 @@
 //! Joins a work-item's neighbouring loads or stores, such as the components of a `float4`, so that each lane moves
 //! them at once and shuffles do the rest.
 //!
-//! Bytes and shorts become one wider integer. Words and double words become one `Load` with several results or one
-//! `Store` with several values, a form that only the emitter understands.
+//! Two or four bytes, or two shorts, become one wider integer. The other runs become one `Load` with several results or
+//! one `Store` with several values, a form that only the emitter understands.
 
+use crate::Pattern;
+use crate::linear::{Linear, Part};
 use crate::shapes::{Lanes, Shape};
 use epicl_ir::*;
 use rustc_hash::FxHashMap;
-
-/// What an address has apart from its constant: values, with how each is extended and its factor.
-type Base = Vec<(Value, Option<Conversion>, i64)>;
 
 #[derive(Clone, Copy)]
 struct Member {
     position: usize,
     offset: i64,
+    /// See [`Linear::doubt`].
+    doubt: Option<(Value, bool)>,
 }
 
-#[derive(Clone, PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq, Eq)]
 struct Key {
-    base: Base,
+    parts: Vec<Part>,
     bytes: u32,
     is_store: bool,
     space: AddressSpace,
+    /// The distance between the lanes, where it is known.
+    stride: Option<i64>,
 }
 
-/// Joins the accesses whose elements have one of these sizes. Returns whether it joined any.
-pub fn coalesce(
-    function: &mut Function,
-    cfg: &Cfg,
-    shapes: &Table<Value, Shape>,
-    sizes: [u32; 2],
-    pointer_bytes: u32,
-) -> bool {
-    let mut joined = false;
-    for &block in &cfg.order {
-        let runs = find_runs(function, block, shapes, sizes, pointer_bytes);
-        joined |= !runs.is_empty();
+/// A joined load is right only if no lane of `index` is within `count` of wrapping.
+#[derive(Clone, Copy)]
+pub struct Room {
+    pub index: Value,
+    pub signed: bool,
+    pub count: u32,
+}
+
+pub struct Coalescer<'a> {
+    pub shapes: &'a Table<Value, Shape>,
+    /// The sizes of the elements to join.
+    pub sizes: [u32; 2],
+    /// The loads before which the chunk may still be given up, and so may ask for [`Room`].
+    pub may_ask: &'a dyn Fn(Inst) -> bool,
+    pub rooms: &'a mut FxHashMap<Inst, Room>,
+    pub pointer_bytes: u32,
+}
+
+impl Coalescer<'_> {
+    /// Returns whether it joined any.
+    pub fn block(&mut self, function: &mut Function, block: Block) -> bool {
+        let runs: Vec<(Key, Vec<Member>)> = self.groups(function, block).into_iter().flat_map(runs).collect();
         let old = std::mem::take(&mut function.blocks[block].insts);
         let mut absorbed = vec![false; old.len()];
-        let mut at: FxHashMap<usize, (Key, Vec<Member>)> = FxHashMap::default();
-        for (key, run) in runs {
+        let mut at = FxHashMap::default();
+        for (key, run) in &runs {
             run.iter().for_each(|member| absorbed[member.position] = true);
-            let positions = run.iter().map(|member| member.position);
-            at.extend(if key.is_store { positions.max() } else { positions.min() }.map(|place| (place, (key, run))));
+            let place = run.iter().max_by_key(|member| if key.is_store { member.position } else { !member.position });
+            at.extend(place.map(|here| (here.position, (key, run, here))));
         }
         for (position, &inst) in old.iter().enumerate() {
-            if let Some((key, run)) = at.get(&position) {
-                let mut builder = Builder::new(function, block, pointer_bytes);
+            if let Some(&(key, run, here)) = at.get(&position) {
+                let mut builder = Builder::new(function, block, self.pointer_bytes);
                 builder.location = builder.function.insts[inst].location;
                 // Only this member's address is sure to have been computed by now.
-                let here = run.iter().find(|member| member.position == position).map_or(0, |member| member.offset);
                 let address = builder.function.insts[inst].args[0];
-                let start = builder.offset(address, (run[0].offset - here) as u64);
-                let members: Vec<Inst> = run.iter().map(|member| old[member.position]).collect();
-                join(&mut builder, key, start, &members);
+                let start = builder.offset(address, (run[0].offset - here.offset) as u64);
+                let first = builder.function.blocks[block].insts.len();
+                join(&mut builder, key, start, &run.iter().map(|member| old[member.position]).collect::<Vec<_>>());
+                if let Some((index, signed)) = here.doubt {
+                    self.rooms
+                        .insert(function.blocks[block].insts[first], Room { index, signed, count: run.len() as u32 });
+                }
             } else if !absorbed[position] {
                 function.blocks[block].insts.push(inst);
             }
         }
+        !runs.is_empty()
     }
-    joined
+
+    /// The accesses that differ only by a constant, and between which nothing may touch the same memory.
+    fn groups(&self, function: &Function, block: Block) -> Vec<(Key, Vec<Member>)> {
+        /// Bounds the time that a block of many unrelated accesses takes.
+        const OPEN_LIMIT: usize = 64;
+        let mut open: Vec<(Key, Vec<Member>)> = Vec::new();
+        let mut closed = Vec::new();
+        for (position, &inst) in function.blocks[block].insts.iter().enumerate() {
+            let instruction = &function.insts[inst];
+            let (access, is_store, value) = match (instruction.op, &instruction.args[..], &instruction.results[..]) {
+                (Op::Load(access), _, &[value]) if !access.volatile => (access, false, value),
+                (Op::Store(access), &[_, value], _) if !access.volatile => (access, true, value),
+                (op, ..) if op.is_pure() => continue,
+                _ => {
+                    closed.append(&mut open);
+                    continue;
+                }
+            };
+            let address = instruction.args[0];
+            let Linear { parts, offset, doubt } = Linear::of(function, address, !is_store && (self.may_ask)(inst));
+            let (bytes, stride) = (
+                function.ty(value).bytes(self.pointer_bytes),
+                crate::access::stride(function, self.shapes, address, self.pointer_bytes),
+            );
+            let key = Key { parts, bytes, is_store, space: access.space, stride };
+            let conflicts = |(other, members): &mut (Key, Vec<Member>)| match *other == key {
+                true => is_store && members.iter().any(|member| member.offset.abs_diff(offset) < bytes.into()),
+                false => (is_store || other.is_store) && may_alias(key.space, other.space),
+            };
+            closed.extend(open.extract_if(.., conflicts));
+            if open.len() > OPEN_LIMIT {
+                closed.push(open.remove(0));
+            }
+            // Neighbours that are contiguous across the lanes are best left so.
+            let pattern = crate::access::classify(function, self.shapes, instruction, self.pointer_bytes);
+            let is_apart =
+                self.shapes[address].lanes != Lanes::Uniform && !matches!(pattern, Some(Pattern::Contiguous { .. }));
+            if is_apart && self.sizes.contains(&bytes) && !self.rooms.contains_key(&inst) {
+                let member = Member { position, offset, doubt };
+                match open.iter_mut().find(|(other, _)| *other == key) {
+                    Some((_, members)) => members.push(member),
+                    None => open.push((key, vec![member])),
+                }
+            }
+        }
+        closed.append(&mut open);
+        closed
+    }
 }
 
-fn find_runs(
-    function: &Function,
-    block: Block,
-    shapes: &Table<Value, Shape>,
-    sizes: [u32; 2],
-    pointer_bytes: u32,
-) -> Vec<(Key, Vec<Member>)> {
-    /// Bounds the time that a block of many unrelated accesses takes.
-    const OPEN_LIMIT: usize = 64;
-    let mut open: Vec<(Key, Vec<Member>)> = Vec::new();
-    let mut closed = Vec::new();
-    for (position, instruction) in function.block_insts(block).enumerate() {
-        let (access, is_store, value) = match instruction.op {
-            Op::Load(access) if !access.volatile => (access, false, instruction.results[0]),
-            Op::Store(access) if !access.volatile => (access, true, instruction.args[1]),
-            op if op.is_pure() => continue,
-            _ => {
-                closed.append(&mut open);
-                continue;
-            }
-        };
-        let (mut base, mut offset) = (Base::new(), 0);
-        take_apart(function, (instruction.args[0], None, 1), &mut base, &mut offset, crate::access::ADDRESS_DEPTH);
-        base.sort_unstable();
-        let key = Key { base, bytes: function.ty(value).bytes(pointer_bytes), is_store, space: access.space };
-        let conflicts = |(other, members): &mut (Key, Vec<Member>)| match *other == key {
-            true => is_store && members.iter().any(|member| member.offset.abs_diff(offset) < key.bytes.into()),
-            false => (is_store || other.is_store) && may_alias(key.space, other.space),
-        };
-        closed.extend(open.extract_if(.., conflicts));
-        if open.len() > OPEN_LIMIT {
-            closed.push(open.remove(0));
-        }
-        // Neighbours that are contiguous across the lanes are best left so.
-        let stride = shapes[instruction.args[0]].stride();
-        let has_lanes = shapes[instruction.args[0]].lanes != Lanes::Uniform && stride != Some(key.bytes.into());
-        let pattern = crate::access::classify(function, shapes, instruction, pointer_bytes);
-        let is_contiguous = matches!(&pattern, Some(crate::Pattern::Contiguous { .. }));
-        if has_lanes && !is_contiguous && sizes.contains(&key.bytes) {
-            let member = Member { position, offset };
-            match open.iter_mut().find(|(other, _)| *other == key) {
-                Some((_, members)) => members.push(member),
-                None => open.push((key, vec![member])),
-            }
-        }
+/// Cuts a group into runs of neighbours that the emitter can move.
+fn runs((key, mut members): (Key, Vec<Member>)) -> Vec<(Key, Vec<Member>)> {
+    members.sort_by_key(|member| member.offset);
+    let counts: &[usize] = match key.bytes {
+        // A triple is moved as four, which overlaps the next lane's.
+        1 | 4 if key.stride == Some(3 * i64::from(key.bytes)) => &[3, 2],
+        1 | 4 => &[4, 2],
+        _ => &[2],
+    };
+    let is_run = |run: &&[Member]| {
+        let follows = |two: &[Member]| two[1].offset.wrapping_sub(two[0].offset) == i64::from(key.bytes);
+        // The room is tested at the first load, for those that come after it in memory.
+        let starts_first = run[0].doubt.is_some() && run.iter().all(|member| member.position >= run[0].position);
+        run.windows(2).all(follows) && (starts_first || run.iter().all(|member| member.doubt.is_none()))
+    };
+    let (mut found, mut rest) = (Vec::new(), &members[..]);
+    while !rest.is_empty() {
+        let run = counts.iter().find_map(|&count| rest.get(..count).filter(is_run));
+        found.extend(run.map(|run| (key.clone(), run.to_vec())));
+        rest = &rest[run.map_or(1, <[Member]>::len)..];
     }
-    closed.append(&mut open);
-    let mut runs = Vec::new();
-    for (key, mut members) in closed {
-        members.sort_by_key(|member| member.offset);
-        let counts: &[usize] = if key.bytes == 1 || key.bytes == 4 { &[4, 2] } else { &[2] };
-        let mut rest = &members[..];
-        while !rest.is_empty() {
-            let is_run = |run: &[Member]| {
-                run.windows(2).all(|two| two[1].offset.wrapping_sub(two[0].offset) == i64::from(key.bytes))
-            };
-            let run = counts.iter().find_map(|&count| rest.get(..count).filter(|run| is_run(run)));
-            runs.extend(run.map(|run| (key.clone(), run.to_vec())));
-            rest = &rest[run.map_or(1, <[Member]>::len)..];
-        }
-    }
-    runs
+    found
 }
 
 fn may_alias(a: AddressSpace, b: AddressSpace) -> bool {
     a == b || a == AddressSpace::Generic || b == AddressSpace::Generic
-}
-
-fn take_apart(
-    function: &Function,
-    (value, extension, factor): (Value, Option<Conversion>, i64),
-    base: &mut Base,
-    offset: &mut i64,
-    depth: u32,
-) {
-    let read = |constant: Value| match extension {
-        Some(Conversion::ZExt) => function.as_const(constant).map(|bits| bits as i64),
-        _ => function.as_signed(constant),
-    };
-    if let Some(constant) = read(value) {
-        *offset = offset.wrapping_add(constant.wrapping_mul(factor));
-        return;
-    }
-    let Some(producer) = function.producer(value).filter(|_| depth > 0) else {
-        return base.push((value, extension, factor));
-    };
-    let args = &producer.args;
-    let constant = args.get(1).and_then(|&arg| read(arg));
-    let holds = |flags: NoWrap| match extension {
-        None => true,
-        Some(Conversion::SExt) => flags.signed,
-        Some(_) => flags.unsigned,
-    };
-    let cannot_carry = || constant.is_some_and(|small| (0..1 << low_zeros(function, args[0], depth)).contains(&small));
-    let both = vec![(args.first().copied(), extension, factor), (args.get(1).copied(), extension, factor)];
-    let first = |extension, factor| vec![(Some(args[0]), extension, factor)];
-    let parts = match (producer.op, constant) {
-        (Op::PtrAdd, _) => both,
-        (Op::Binary(BinaryOp::Add, flags), _) if holds(flags) || cannot_carry() => both,
-        (Op::Binary(BinaryOp::Or, _), _) if cannot_carry() => both,
-        (Op::Binary(BinaryOp::Mul, flags), Some(by)) if holds(flags) => first(extension, factor.wrapping_mul(by)),
-        (Op::Binary(BinaryOp::Shl, flags), Some(by @ 0..31)) if holds(flags) => first(extension, factor << by),
-        (Op::Convert(kind @ (Conversion::SExt | Conversion::ZExt)), _) if extension.is_none() => {
-            first(Some(kind), factor)
-        }
-        _ => return base.push((value, extension, factor)),
-    };
-    for (part, extension, factor) in parts {
-        part.into_iter().for_each(|part| take_apart(function, (part, extension, factor), base, offset, depth - 1));
-    }
-}
-
-/// How many of the lowest bits are known to be 0, up to 6.
-fn low_zeros(function: &Function, value: Value, depth: u32) -> u32 {
-    let zeros = match (function.as_const(value), function.producer(value)) {
-        (Some(bits), _) => bits.trailing_zeros(),
-        (_, Some(producer)) if depth > 0 => {
-            let of = |index: usize| low_zeros(function, producer.args[index], depth - 1);
-            match producer.op {
-                Op::Binary(BinaryOp::Add | BinaryOp::Sub, _) => of(0).min(of(1)),
-                Op::Binary(BinaryOp::Mul, _) => of(0) + of(1),
-                Op::Binary(BinaryOp::Shl, _) => function.as_const(producer.args[1]).map_or(0, |by| by as u32 % 8),
-                Op::Convert(Conversion::Narrow | Conversion::SExt | Conversion::ZExt) => of(0),
-                _ => 0,
-            }
-        }
-        _ => 0,
-    };
-    zeros.min(6)
 }
 
 fn join(builder: &mut Builder, key: &Key, address: Value, members: &[Inst]) {
@@ -206,7 +167,7 @@ fn join(builder: &mut Builder, key: &Key, address: Value, members: &[Inst]) {
         let count = builder.constant(wide, 8 * u64::from(key.bytes) * index as u64);
         if index == 0 { value } else { builder.binary(op, value, count) }
     };
-    match (key.is_store, key.bytes < 4) {
+    match (key.is_store, key.bytes < 4 && members.len() != 3) {
         (true, false) => drop(builder.push(Op::Store(access), &[&[address], &values[..]].concat(), &[])),
         (true, true) => {
             let mut packed = builder.resize(values[0], false, wide);

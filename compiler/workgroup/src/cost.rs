@@ -4,7 +4,7 @@ use crate::estimate::Estimate;
 use crate::regions::Code;
 use crate::specialise::is_lockstep;
 use crate::version::{Analysis, Context, Geometry, Style, Version, vector_registers};
-use crate::{Area, Input, Region, edit, spin};
+use crate::{Area, Input, Region, edit, spin, unroll};
 use epicl_abi::Target;
 use epicl_ir::*;
 
@@ -25,14 +25,14 @@ pub struct Reason(pub &'static str, pub Location);
 /// `waits` says that work-items may wait at different regions. `lane_area` grows to what the region needs.
 pub fn choose(code: Code, waits: bool, context: &Context, lane_area: &mut Area) -> (Region, Reason) {
     let once = is_same_for_all(&code);
-    let mut build = |geometry, style| {
-        let (version, room) = context.version(&code, geometry, style);
+    let mut build = |code: &Code, geometry, style| {
+        let (version, room) = context.version(code, geometry, style);
         *lane_area = Area { bytes: lane_area.bytes.max(room.bytes), align: lane_area.align.max(room.align) };
         version
     };
     let (first, rest, reason) = match if once { Err(Reason("", Location::default())) } else { widest(&code, context) } {
-        Err(reason) => (build(Geometry::SCALAR, Style::Whole), None, reason),
-        Ok(Choice { geometry, rest, by_columns }) => {
+        Err(reason) => (build(&code, Geometry::SCALAR, Style::Whole), None, reason),
+        Ok(Choice { geometry, rest, by_columns, unrolled }) => {
             let divides = |geometry: Geometry| {
                 let fits = |extent: [u32; 3]| extent.iter().zip(geometry.steps()).all(|(size, step)| size % step == 0);
                 !waits && context.group.extent.is_some_and(fits)
@@ -42,13 +42,13 @@ pub fn choose(code: Code, waits: bool, context: &Context, lane_area: &mut Area) 
             };
             let reason = Reason("", Location::default());
             if let Some(single) = rest {
-                let first = Version { by_columns, ..build(geometry, Style::Hopeful) };
-                let is_sure = |analysis: &Analysis| analysis.assumptions.is_empty() && analysis.may_give_up.is_empty();
+                let first =
+                    Version { by_columns, ..build(unrolled.as_ref().unwrap_or(&code), geometry, Style::Hopeful) };
 
-                let suffices = divides(geometry) && first.analysis.as_ref().is_none_or(is_sure);
-                (first, (!suffices).then(|| build(single, careful(single))), reason)
+                let suffices = divides(geometry) && !first.analysis.as_ref().is_some_and(Analysis::may_give_up);
+                (first, (!suffices).then(|| build(&code, single, careful(single))), reason)
             } else {
-                (build(geometry, careful(geometry)), None, reason)
+                (build(&code, geometry, careful(geometry)), None, reason)
             }
         }
     };
@@ -73,13 +73,15 @@ struct Choice {
     /// For the chunks that are partial or given up. Without one, `geometry` has to serve them too.
     rest: Option<Geometry>,
     by_columns: bool,
+    /// Takes the region's place in the fast version.
+    unrolled: Option<Code>,
 }
 
 fn widest(code: &Code, context: &Context) -> Result<Choice, Reason> {
     let Context { target, options, group, .. } = *context;
     let function = &code.function;
     let nowhere = Location::default();
-    let only = |geometry| Ok(Choice { geometry, rest: None, by_columns: false });
+    let only = |geometry| Ok(Choice { geometry, rest: None, by_columns: false, unrolled: None });
     if edit::instructions(function).any(|instruction| is_lockstep(instruction.op)) {
         let width = group.sub_group_size.min(target.lanes());
         return only(Geometry { width, vectors: group.sub_group_size / width, ..Geometry::SCALAR });
@@ -108,7 +110,12 @@ fn widest(code: &Code, context: &Context) -> Result<Choice, Reason> {
     let better = |best: (Geometry, Estimate), other: (Geometry, Estimate)| {
         if other.1.vector < 0.8 * best.1.vector { other } else { best }
     };
-    let (tried, estimate) = trials.reduce(better).ok_or(too_narrow)?;
+    let (tried, mut estimate) = trials.reduce(better).ok_or(too_narrow)?;
+    let unrolled = estimate.has_scattered_loop.then(|| unroll_rows(code, context, tried)).flatten();
+    if let Some(unrolled) = &unrolled {
+        let faster = Estimate::of(&context.version(unrolled, tried, Style::Hopeful).0, context);
+        estimate = Estimate { scalar: estimate.scalar, vector: estimate.vector / 2.0, ..faster };
+    }
     // Lanes cost gcc time, which a long region has to repay.
     let margin = if estimate.statements > 100 { 1.3 } else { 1.0 };
     if options.width.is_none() && estimate.vector * margin > estimate.scalar {
@@ -119,13 +126,28 @@ fn widest(code: &Code, context: &Context) -> Result<Choice, Reason> {
     }
     let shares_rows = tried.rows > 1 && estimate.shared_loads * 4.0 >= estimate.loads.max(1.0);
     let geometry = interleave(tried, &estimate, shares_rows, extent, target);
-    let keeps_together =
-        || context.version(code, geometry, Style::Hopeful).0.analysis.is_none_or(|analysis| !analysis.diverges());
+    let keeps_together = || {
+        context
+            .version(unrolled.as_ref().unwrap_or(code), geometry, Style::Hopeful)
+            .0
+            .analysis
+            .is_none_or(|analysis| !analysis.diverges())
+    };
     let geometry = if geometry.rows == 1 || keeps_together() { geometry } else { Geometry { rows: 1, ..geometry } };
     // Masks cost gcc much time, so the odd chunks get lanes only where those gain much.
     let is_worth_masks = estimate.scalar > 3.0 * estimate.vector && estimate.statements < MASKED_BUDGET;
     let rest = Geometry { width: if is_worth_masks { geometry.width } else { 1 }, vectors: 1, rows: 1, ..geometry };
-    Ok(Choice { geometry, rest: Some(rest), by_columns: shares_rows && estimate.has_loops && geometry.rows > 1 })
+    let by_columns =
+        (shares_rows && estimate.has_loops && geometry.rows > 1) || (tried.rows > 1 && estimate.walks_columns);
+    Ok(Choice { geometry, rest: Some(rest), by_columns, unrolled })
+}
+
+fn unroll_rows(code: &Code, context: &Context, geometry: Geometry) -> Option<Code> {
+    let mut function = code.function.clone();
+    let analysis = context.survey(&mut function, &code.inputs, geometry);
+    let mut function = unroll::row_loops(&function, &analysis, context.pointer_bytes)?;
+    context.clean(&mut function);
+    Some(Code { function, inputs: code.inputs.clone(), successors: Vec::new() })
 }
 
 fn uses_id(function: &Function, dimension: u8) -> bool {
@@ -165,7 +187,7 @@ fn interleave(tried: Geometry, estimate: &Estimate, shares_rows: bool, extent: [
     let room = if estimate.is_float { registers * 3 / 2 } else { registers };
     let fitting = (room / estimate.pressure.max(1)) as u32;
     let most = match () {
-        _ if estimate.has_ragged_loop => 2,
+        _ if estimate.has_ragged_loop => 2 - u32::from(estimate.is_wide),
         _ if estimate.has_loops || shares_rows => 8,
         _ => 4,
     };
@@ -175,7 +197,7 @@ fn interleave(tried: Geometry, estimate: &Estimate, shares_rows: bool, extent: [
     // One long chain, such as a hash's, leaves most of the processor idle, which is worse than spills or a long build.
     let is_chain = estimate.has_loops && estimate.parallelism < 2.0 && estimate.pressure < 2 * registers;
     let copies =
-        1 << fitting.max(estimate.fewest_lanes / width).min(affordable).clamp(1 + u32::from(is_chain), most).ilog2();
+        1 << fitting.max(estimate.fewest_lanes / width).min(affordable).max(1 + u32::from(is_chain)).min(most).ilog2();
     let dividing =
         |most: u32, extent: u32| if extent == u32::MAX { most } else { 1 << extent.trailing_zeros().min(most.ilog2()) };
     let height = extent[usize::from(tried.row_dimension)];
@@ -206,6 +228,6 @@ fn interleave_scalars(code: &Code, context: &Context, base: Geometry, length: u3
         _ if estimate.statements > EPIPHANY_INTERLEAVE_BUDGET || !code.function.slots.is_empty() => {
             Err(Reason("interleaving would not fit the core's memory", nowhere))
         }
-        _ => Ok(Choice { geometry, rest: Some(Geometry::SCALAR), by_columns: false }),
+        _ => Ok(Choice { geometry, rest: Some(Geometry::SCALAR), by_columns: false, unrolled: None }),
     }
 }

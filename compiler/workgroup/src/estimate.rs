@@ -1,6 +1,6 @@
 //! What a version of a region would cost, in instructions, with each loop counted as [`TURNS`] turns.
 
-use crate::shapes::Lanes;
+use crate::shapes::{Lanes, Shape};
 use crate::speculate::Assumption;
 use crate::version::{Analysis, Context, Version};
 use crate::{HammockId, Pattern, edit};
@@ -32,7 +32,12 @@ pub struct Estimate {
     pub is_float: bool,
     /// How many instructions of the hottest code could start in a cycle, if only their operands held them back.
     pub parallelism: f64,
+    /// The hottest code is mostly 64 bits wide, so each vector is two registers already.
+    pub is_wide: bool,
     pub has_loops: bool,
+    pub has_scattered_loop: bool,
+    /// Outside loops, lanes reach far apart in global memory, where the next row is likely to continue.
+    pub walks_columns: bool,
     /// Lanes leave a loop as their data says, so each further one makes the others wait longer.
     pub has_ragged_loop: bool,
     /// More lanes than this would break an assumption in every chunk.
@@ -46,6 +51,7 @@ pub struct Estimate {
 struct Heat {
     all: f64,
     float: f64,
+    wide: f64,
 }
 
 impl Estimate {
@@ -64,6 +70,7 @@ impl Estimate {
         }
         let hottest = heat.into_iter().max_by(|a, b| a.1.all.total_cmp(&b.1.all).then(a.0.cmp(&b.0)));
         let (place, heat) = hottest.unwrap_or_default();
+        estimate.is_wide = heat.wide * 2.0 > heat.all;
         estimate.is_float = heat.float * 3.0 > heat.all;
         estimate.has_loops = place.is_some();
         estimate.parallelism = parallelism(&version.function, analysis, place);
@@ -116,8 +123,17 @@ impl Estimate {
             let is_by_lane =
                 is_scattered || instruction.results.len() > 1 || (pattern.is_some() && instruction.args.len() > 2);
             self.statements += if is_by_lane { 2 * version.geometry.width as usize } else { is_repeated.into() };
+            if let (true, Op::Load(access) | Op::Store(access)) = (is_scattered, instruction.op) {
+                let (address, in_loop) = (shapes[instruction.args[0]], structure.loops.innermost[block].is_some());
+                self.has_scattered_loop |= in_loop;
+                self.walks_columns |= access.space == AddressSpace::Global
+                    && !in_loop
+                    && address.per_row
+                    && strides_far(function, shapes, instruction.args[0], 8);
+            }
             if is_repeated {
                 heat.all += weight;
+                heat.wide += if matches!(result, Some((Type::I64 | Type::F64, _))) { weight } else { 0.0 };
                 heat.float +=
                     if instruction.op.is_pure() && result.is_some_and(|(ty, _)| ty.is_float()) { weight } else { 0.0 };
             }
@@ -138,6 +154,21 @@ impl Estimate {
                 self.most_lanes = self.most_lanes.min(divisor.try_into().unwrap_or(u32::MAX));
             }
         }
+    }
+}
+
+/// Whether the lanes' index is multiplied by something unknown or large, as a row's number is.
+fn strides_far(function: &Function, shapes: &Table<Value, Shape>, value: Value, depth: u32) -> bool {
+    const FAR: i64 = 64;
+    match (shapes[value].stride(), function.producer(value)) {
+        (Some(stride), _) => stride.abs() >= FAR,
+        (None, Some(Instruction { op: Op::Binary(BinaryOp::Mul, _), args, .. })) => {
+            args.iter().all(|&arg| shapes[arg].stride().is_some())
+        }
+        (None, Some(Instruction { op, args, .. })) if depth > 0 && op.is_pure() => {
+            args.iter().any(|&arg| !function.ty(arg).is_float() && strides_far(function, shapes, arg, depth - 1))
+        }
+        _ => false,
     }
 }
 
@@ -185,6 +216,7 @@ fn prices(
                 if context.pure_functions[callee] && is_masked { 0.0 } else { context.function_sizes[callee] as f64 };
             (size, Some(size * 1.1))
         }
+
         Op::Atomic(_, AddressSpace::Local) => (2.0, Some(3.0)),
         Op::Atomic(..) | Op::Copy { .. } | Op::Fill(_) => (20.0, Some(21.0)),
         Op::Binary(BinaryOp::SDiv | BinaryOp::UDiv | BinaryOp::SRem | BinaryOp::URem, _) => {

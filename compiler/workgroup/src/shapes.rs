@@ -90,6 +90,7 @@ impl Question<'_> {
             let is_index = matches!(input, Input::Item | Input::Lane);
             known[param] = Some(if is_index { self.index(true, true) } else { Shape::UNIFORM });
         }
+        let only_addresses = crate::access::only_addresses(function, &structure.cfg);
         let mut divergent = structure.hammocks.table(false);
         let mut assumptions = FxHashMap::default();
         let mut changed = true;
@@ -107,6 +108,15 @@ impl Question<'_> {
                     let shape = match structure.captures.get(&inst) {
                         Some(&left) if structure.parts_lanes(block, left, &divergent) => self.anything(true),
                         Some(_) => shape_of(instruction.args[1]),
+                        None if instruction.op == Op::Convert(Conversion::SExt)
+                            && only_addresses[instruction.results[0]]
+                            && matches!(
+                                shape_of(instruction.args[0]).lanes,
+                                Lanes::Affine { stride: 1.., exact: true }
+                            ) =>
+                        {
+                            shape_of(instruction.args[0])
+                        }
                         None => match self.assumption(inst, &shape_of) {
                             Some((assumption, shape)) => {
                                 assumptions.insert(inst, assumption);

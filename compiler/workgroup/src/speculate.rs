@@ -3,9 +3,9 @@
 //! They keep indices contiguous and branches uniform. Each is tested with a few scalar instructions, and where it
 //! fails, the chunk starts again in the careful version. So it may only be tested before the first side effect.
 
-use crate::shapes::{Lanes, Shape};
+use crate::shapes::{Lanes, Shape, Shapes};
 use crate::structure::reaching;
-use crate::{Structure, edit};
+use crate::{Geometry, Structure, edit};
 use epicl_ir::*;
 use rustc_hash::FxHashSet;
 
@@ -142,6 +142,32 @@ pub fn doomed(function: &Function, structure: &Structure, shapes: &Table<Value, 
         }
     }
     doomed
+}
+
+/// The assumptions about local ids, such as on `id == 0`, that would fail for half of a group's chunks or more.
+pub fn within_groups(function: &Function, wishes: &Shapes, geometry: Geometry, extent: [u32; 3]) -> Vec<Inst> {
+    fn is_local(function: &Function, shapes: &Table<Value, Shape>, value: Value, depth: u32) -> bool {
+        match function.producer(value) {
+            Some(Instruction { op: Op::Query(query, _), .. }) => *query == Query::LocalId,
+            Some(producer) if depth > 0 && !shapes[value].is_shared() => {
+                producer.args.iter().all(|&arg| is_local(function, shapes, arg, depth - 1))
+            }
+            _ => function.as_const(value).is_some(),
+        }
+    }
+    let fails_often = |(&inst, &assumption): (&Inst, &Assumption)| {
+        let (Assumption::Agree { operand } | Assumption::Unclamped { operand }) = assumption else { return None };
+        let Instruction { op, args, .. } = &function.insts[inst];
+        let by_rows = wishes.of[args[operand]].lanes == Lanes::Uniform;
+        let operand = if by_rows { usize::from(wishes.of[args[0]].is_shared()) } else { operand };
+        let dimension = usize::from(if by_rows { geometry.row_dimension } else { geometry.dimension });
+        let step = geometry.steps()[dimension];
+        let is_border = matches!(op, Op::Compare(Predicate::SLt | Predicate::ULt | Predicate::SGe | Predicate::UGe))
+            && function.as_const(args[1]).is_some_and(|limit| limit % u64::from(step) == 0);
+        let is_short = extent[dimension] <= if by_rows { 8 * step } else { 2 * step };
+        (is_short && !is_border && is_local(function, &wishes.of, args[operand], 6)).then_some(inst)
+    };
+    wishes.assumptions.iter().filter_map(fails_often).collect()
 }
 
 /// Moves those of `wanted` that depend on nothing but ids and inputs to the start of the function.

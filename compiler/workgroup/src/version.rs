@@ -1,11 +1,12 @@
 //! One way to run a region: how many work-items at a time, and all that the emitter must know for that.
 
+use crate::coalesce::{Coalescer, Room};
 use crate::private::Copies;
 use crate::regions::Code;
 use crate::shapes::{Question, Shape, Shapes};
 use crate::specialise::Group;
 use crate::speculate::{self, Assumption};
-use crate::{Area, HammockId, Input, Pattern, Structure, access, canonical, coalesce, edit, schedule};
+use crate::{Area, HammockId, Input, Pattern, Structure, access, canonical, edit, schedule};
 use epicl_abi::{CodegenOptions, Target};
 use epicl_ir::*;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -57,11 +58,11 @@ impl Version {
     /// A multiple of the chunk. Where the caller cuts the range as it likes, it gives the inner loop some length.
     pub(crate) fn preferred_box(&self, is_free: bool) -> [u32; 3] {
         const LONG_RUN: u32 = 512;
-        const COLUMN_CHUNKS: u32 = 8;
+        const COLUMN_ROWS: u32 = 32;
         let Geometry { dimension, row_dimension, .. } = self.geometry;
         let mut size = self.geometry.steps();
         match (is_free, self.by_columns, dimension) {
-            (true, true, _) => size[usize::from(row_dimension)] *= COLUMN_CHUNKS,
+            (true, true, _) => size[usize::from(row_dimension)] = COLUMN_ROWS,
             (true, false, 1) => size[1] = LONG_RUN,
             _ => {}
         }
@@ -78,11 +79,17 @@ pub struct Analysis {
     pub patterns: FxHashMap<Inst, Pattern>,
     /// The loads and stores before which the chunk may still be given up.
     pub may_give_up: FxHashSet<Inst>,
+    /// The joined loads that are right only if their index has room, and give the chunk up otherwise.
+    pub rooms: FxHashMap<Inst, Room>,
     /// The contiguous accesses that move far through global memory in each turn of a loop.
     pub leaping: FxHashSet<Inst>,
 }
 
 impl Analysis {
+    pub fn may_give_up(&self) -> bool {
+        !(self.assumptions.is_empty() && self.may_give_up.is_empty() && self.rooms.is_empty())
+    }
+
     pub fn diverges(&self) -> bool {
         self.divergent.values().any(|&divergent| divergent)
     }
@@ -182,12 +189,25 @@ impl<'a> Context<'a> {
             self.clean(&mut function);
             epicl_passes::make_reducible(&mut function);
         }
-        let analysis = (!is_scalar).then(|| self.analyse(&mut function, &code.inputs, geometry, style));
+        let analysis =
+            (!is_scalar).then(|| self.analyse(&mut function, &code.inputs, geometry, style, geometry.width > 1));
         let room = Area { bytes: area.bytes * u64::from(geometry.items()), align: area.align.max(4 * geometry.width) };
         (Version { function, geometry, masked: style == Style::Masked, by_columns: false, analysis }, room)
     }
 
-    fn analyse(&self, function: &mut Function, inputs: &[Input], geometry: Geometry, style: Style) -> Analysis {
+    /// An analysis that leaves the function as ordinary IR.
+    pub fn survey(&self, function: &mut Function, inputs: &[Input], geometry: Geometry) -> Analysis {
+        self.analyse(function, inputs, geometry, Style::Hopeful, false)
+    }
+
+    fn analyse(
+        &self,
+        function: &mut Function,
+        inputs: &[Input],
+        geometry: Geometry,
+        style: Style,
+        joins: bool,
+    ) -> Analysis {
         let Self { pointer_bytes, ref pure_functions, .. } = *self;
         let structure = canonical::structure(function);
         let ask = |function: &Function, may_assume: &dyn Fn(Inst) -> bool| {
@@ -198,15 +218,24 @@ impl<'a> Context<'a> {
         let mut allowed = FxHashSet::default();
         if style == Style::Hopeful {
             let wishes = ask(function, &|_| true);
-            let doomed = speculate::doomed(function, &structure, &wishes.of);
+            let mut doomed = speculate::doomed(function, &structure, &wishes.of);
+            doomed.extend(
+                self.group
+                    .extent
+                    .into_iter()
+                    .flat_map(|extent| speculate::within_groups(function, &wishes, geometry, extent)),
+            );
             let early = speculate::before_effects(function, &structure, pure_functions);
             let is_late = |inst| wishes.assumptions.contains_key(&inst) && !early.contains(&inst);
             speculate::hoist(function, &structure.cfg, &is_late);
             allowed = &speculate::before_effects(function, &structure, pure_functions) - &doomed;
         }
         let mut shapes = ask(function, &|inst| allowed.contains(&inst));
-        for sizes in [[1, 2], [4, 8]].into_iter().filter(|_| geometry.width > 1) {
-            if coalesce::coalesce(function, &structure.cfg, &shapes.of, sizes, pointer_bytes) {
+        let mut rooms = FxHashMap::default();
+        for sizes in [[1, 2], [4, 8]].into_iter().filter(|_| joins) {
+            let may_ask = &|inst| allowed.contains(&inst);
+            let mut coalescer = Coalescer { shapes: &shapes.of, sizes, may_ask, rooms: &mut rooms, pointer_bytes };
+            if structure.cfg.order.iter().filter(|&&block| coalescer.block(function, block)).count() > 0 {
                 shapes = ask(function, &|inst| allowed.contains(&inst));
             }
         }
@@ -231,6 +260,6 @@ impl<'a> Context<'a> {
             schedule::relieve(function, block, &shapes, &is_fixed, registers - 2);
         }
         let leaping = access::leaping(function, &structure, &shapes, &patterns);
-        Analysis { structure, shapes, divergent, assumptions, patterns, may_give_up: allowed, leaping }
+        Analysis { structure, shapes, divergent, assumptions, patterns, may_give_up: allowed, rooms, leaping }
     }
 }
