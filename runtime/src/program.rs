@@ -153,9 +153,14 @@ impl Program {
         index.ok_or_else(|| error!(CL_INVALID_DEVICE, "{} is not a device of this program", device.properties.name))
     }
 
-    /// One for each of [`Program::devices`].
+    /// One for each of [`Program::devices`]. A sub-device with no build of its own has its parent's.
     pub fn states(&self) -> Vec<BuildState> {
-        lock(&self.states).clone()
+        let states = lock(&self.states);
+        let state_of = |(device, own): (&Arc<DeviceObject>, &BuildState)| {
+            let mut lineage = device.lineage().filter_map(|device| Some(&states[self.index_of(device).ok()?]));
+            lineage.find(|state| state.status != CL_BUILD_NONE || state.binary.is_some()).unwrap_or(own).clone()
+        };
+        self.devices.iter().zip(states.iter()).map(state_of).collect()
     }
 
     /// The names of the kernels, on the first device that has them built.

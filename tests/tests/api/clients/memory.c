@@ -125,8 +125,12 @@ CASE(sub_devices_run_kernels) {
     device = parts[1];
     EQUAL(INFO(cl_uint, clGetDeviceInfo, device, CL_DEVICE_MAX_COMPUTE_UNITS), 3);
     TRUE(INFO(cl_device_id, clGetDeviceInfo, device, CL_DEVICE_PARENT_DEVICE) == root);
-    context = MAKE(clCreateContext, NULL, 2, parts, NULL, NULL);
-    cl_kernel kernel = kernel_with(BUMP, "");
+    context = MAKE(clCreateContext, NULL, 3, (cl_device_id[]){parts[0], parts[1], root}, NULL, NULL);
+    /* What is built for a device serves its parts. */
+    cl_program program = MAKE(clCreateProgramWithSource, context, 1, (const char *[]){BUMP}, NULL);
+    OK(clBuildProgram(program, 1, &root, NULL, NULL, NULL));
+    EQUAL(INFO(cl_build_status, clGetProgramBuildInfo, program, device, CL_PROGRAM_BUILD_STATUS), CL_BUILD_SUCCESS);
+    cl_kernel kernel = MAKE(clCreateKernel, program, "k");
     cl_mem buffer = zeros(1 << 16);
     for (int i = 0; i < 2; i++) {
         queue = MAKE(clCreateCommandQueue, context, parts[i], 0);
