@@ -15,6 +15,13 @@ pub fn for_gcc(plan: &Plan, target: Target, debug: bool) -> Vec<&'static str> {
     if !target.is_cpu() || plan.regions.iter().all(|region| region.once || region.first.geometry.width > 1) {
         flags.push("-fno-tree-vectorize");
     }
+    if target.is_x86() {
+        // These take a third of gcc's time and find next to nothing in optimised IR, for a processor that reorders.
+        flags.extend(["-fno-gcse", "-fno-tree-pre", "-fno-tree-vrp", "-fno-thread-jumps", "-fno-rerun-cse-after-loop"]);
+        flags.extend(["-fno-code-hoisting", "-fno-tree-tail-merge", "-fno-crossjumping", "-fno-schedule-insns2"]);
+        // This one would undo the order that was chosen for the registers' sake.
+        flags.push("-fno-tree-ter");
+    }
     const AVX2: &[&str] = &["-mavx2", "-mfma", "-mf16c", "-mbmi", "-mbmi2", "-mlzcnt", "-mpopcnt"];
     match target {
         Target::Sse2 => flags.push("-msse2"),
