@@ -13,6 +13,9 @@ pub struct Budget {
 
 impl Budget {
     pub const SMALL_LOOP_TRIPS: usize = 16;
+    /// What the copies of one large built-in may add, and then what inlining such calls in loops may add in all.
+    pub const REPEATED_BUILTIN: usize = 3000;
+    pub const BUILTINS_IN_LOOPS: usize = 6000;
     /// A kernel is refused if the calls that must be inlined make it larger.
     pub const LIMIT: usize = 2_000_000;
 

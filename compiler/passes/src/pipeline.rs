@@ -142,8 +142,9 @@ impl Passes<'_> {
 
     fn inline_affordable(&mut self, budget: usize) {
         let Some(module) = self.module else { return };
+        let mut builtin_allowance = Budget::BUILTINS_IN_LOOPS;
         for _ in 0..MAX_ROUNDS / 2 {
-            let calls = inline::affordable_calls(self.function, module, budget);
+            let calls = inline::affordable_calls(self.function, module, budget, &mut builtin_allowance);
             if calls.is_empty() || !self.inline(|call, _| calls.contains(&call)) {
                 break;
             }

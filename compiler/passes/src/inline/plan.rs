@@ -1,7 +1,8 @@
 //! Chooses the functions that stay functions.
 //!
 //! A kernel within the budget keeps none. A larger one keeps those whose copies would add the most code, and then
-//! spends what is left of the budget on single calls, those in loops first.
+//! spends what is left of the budget on single calls, those in loops first. Large built-ins have a budget of their
+//! own, since a short source can ask for very many copies of them.
 
 use crate::budget::Budget;
 use crate::edit;
@@ -10,6 +11,7 @@ use rustc_hash::FxHashSet;
 
 /// A call costs about as much as a smaller function.
 const SMALLEST_KEPT: usize = 40;
+const SMALLEST_KEPT_BUILTIN: usize = 100;
 const SMALLEST_KEPT_AGAINST_REQUEST: usize = 2000;
 
 pub struct Plan {
@@ -22,6 +24,8 @@ pub struct Plan {
 struct Facts {
     size: usize,
     calls: Vec<FuncId>,
+    /// With every call inlined.
+    copies: usize,
     /// It or a callee does what only the entry may.
     needs_entry: bool,
 }
@@ -37,7 +41,13 @@ impl Plan {
             calls.iter().for_each(|&callee| sites[callee] += 1);
             let needs_entry =
                 inlines_all || needs_entry(module, function) || calls.iter().any(|&callee| facts[callee].needs_entry);
-            facts[id] = Facts { size: edit::function_size(function), calls, needs_entry };
+            facts[id] = Facts { size: edit::function_size(function), calls, copies: 0, needs_entry };
+        }
+        for &id in order.iter().rev() {
+            let copies = facts[id].copies.max(1);
+            for callee in facts[id].calls.clone() {
+                facts[callee].copies = facts[callee].copies.saturating_add(copies);
+            }
         }
         let mut plan = Self { is_kept: module.functions.table(false), sites };
         let mut tolerated = usize::MAX;
@@ -76,6 +86,9 @@ impl Plan {
                 _ if facts[id].needs_entry => false,
                 Inlining::Never => true,
                 Inlining::Always => is_costly(SMALLEST_KEPT_AGAINST_REQUEST),
+                Inlining::Auto if is_builtin(function) && size >= SMALLEST_KEPT_BUILTIN => {
+                    is_costly(0) || size.saturating_mul(facts[id].copies - 1) > Budget::REPEATED_BUILTIN
+                }
                 Inlining::Auto => is_costly(SMALLEST_KEPT),
             };
             if self.is_kept[id] {
@@ -86,6 +99,11 @@ impl Plan {
         }
         total
     }
+}
+
+/// Its name is a signature, and its code has no place in the user's source.
+fn is_builtin(function: &Function) -> bool {
+    function.name.ends_with(')') && function.blocks[Function::ENTRY].location.line == 0
 }
 
 fn needs_entry(module: &Module, function: &Function) -> bool {
@@ -99,8 +117,14 @@ fn needs_entry(module: &Module, function: &Function) -> bool {
     function.values.values().any(is_local) || function.insts.values().any(|inst| is_bound(inst.op))
 }
 
-/// The calls in `entry` that still fit the budget. Those in loops may exceed it by half.
-pub fn affordable_calls(entry: &Function, module: &Module, budget: usize) -> FxHashSet<Inst> {
+/// The calls in `entry` that still fit the budget. Those in loops may exceed it by half. Built-ins are inlined only in
+/// loops, and take from `builtin_allowance`.
+pub fn affordable_calls(
+    entry: &Function,
+    module: &Module,
+    budget: usize,
+    builtin_allowance: &mut usize,
+) -> FxHashSet<Inst> {
     let mut calls = Vec::new();
     let (cfg, _, loops) = edit::analyse(entry);
     for &block in &cfg.order {
@@ -108,20 +132,20 @@ pub fn affordable_calls(entry: &Function, module: &Module, budget: usize) -> FxH
             let Op::Call(callee) = entry.insts[inst].op else { continue };
             let callee = &module.functions[callee];
             if !callee.is_declaration() && callee.inlining != Inlining::Never {
-                calls.push((
-                    std::cmp::Reverse(loops.around(block).count()),
-                    callee.insts.len() + callee.blocks.len(),
-                    inst,
-                ));
+                let added = callee.insts.len() + callee.blocks.len();
+                calls.push((std::cmp::Reverse(loops.around(block).count()), added, is_builtin(callee), inst));
             }
         }
     }
     calls.sort_unstable();
     let mut size = edit::size_of(entry, &cfg.order);
-    let fitting = |(std::cmp::Reverse(depth), added, inst)| {
-        let fits = size + added <= if depth > 0 { budget + budget / 2 } else { budget / 2 };
-        size += if fits { added } else { 0 };
-        fits.then_some(inst)
+    let fitting = |(std::cmp::Reverse(depth), added, is_builtin, inst)| {
+        (size + added <= if depth > 0 { budget + budget / 2 } else { budget / 2 }).then_some(())?;
+        if is_builtin {
+            *builtin_allowance = builtin_allowance.checked_sub(added).filter(|_| depth > 0)?;
+        }
+        size += added;
+        Some(inst)
     };
     calls.into_iter().filter_map(fitting).collect()
 }
