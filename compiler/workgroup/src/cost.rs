@@ -192,7 +192,8 @@ fn interleave(tried: Geometry, estimate: &Estimate, shares_rows: bool, extent: [
         _ => 4,
     };
     // Without latency to hide, interleaving only saves the chunk's own few instructions.
-    let budget = if estimate.has_loops || estimate.is_float { INTERLEAVE_BUDGET } else { INTERLEAVE_BUDGET / 4 };
+    let budget =
+        if estimate.has_loops || estimate.is_float || shares_rows { INTERLEAVE_BUDGET } else { INTERLEAVE_BUDGET / 4 };
     let affordable = (budget / estimate.statements.max(1)) as u32;
     // One long chain, such as a hash's, leaves most of the processor idle, which is worse than spills or a long build.
     let is_chain = estimate.has_loops && estimate.parallelism < 2.0 && estimate.pressure < 2 * registers;

@@ -71,7 +71,7 @@ impl Estimate {
         let hottest = heat.into_iter().max_by(|a, b| a.1.all.total_cmp(&b.1.all).then(a.0.cmp(&b.0)));
         let (place, heat) = hottest.unwrap_or_default();
         estimate.is_wide = heat.wide * 2.0 > heat.all;
-        estimate.is_float = heat.float * 3.0 > heat.all;
+        estimate.is_float = heat.float * 4.0 > heat.all;
         estimate.has_loops = place.is_some();
         estimate.parallelism = parallelism(&version.function, analysis, place);
         estimate.pressure = pressure(&version.function, analysis, place, context.pointer_bytes);
@@ -253,11 +253,13 @@ fn pressure(function: &Function, analysis: &Analysis, place: Option<LoopId>, poi
     let blocks: Vec<Block> =
         structure.cfg.order.iter().copied().filter(|&block| structure.loops.innermost[block] == place).collect();
     let homes = edit::homes(function, &structure.cfg);
+    let only_addresses = crate::access::only_addresses(function, &structure.cfg);
     let registers = |value: Value| {
         let is_own = homes[value].is_some_and(|home| structure.loops.innermost[home] == place);
-        let is_address = function.ty(value) == Type::Ptr
-            || function.producer(value).is_some_and(|p| p.op == Op::Convert(Conversion::SExt));
-        let counts = is_own && !is_address && shapes[value].lanes == Lanes::Varying;
+
+        let counts = is_own
+            && !(only_addresses[value] && function.ty(value).bytes(pointer_bytes) == 8)
+            && shapes[value].lanes == Lanes::Varying;
         if counts { function.ty(value).bytes(pointer_bytes).div_ceil(4) as usize } else { 0 }
     };
     let mut live = FxHashSet::default();

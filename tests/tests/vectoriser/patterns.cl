@@ -1,0 +1,122 @@
+// One kernel for each way that the vectoriser has of moving data or steering lanes. Each reads `in`, which holds
+// random words, and writes only its own part of `out`. `n` is the number of work-items that have something to do.
+#define KERNEL(name) kernel void name(global uint *out, global const uint *in, int n)
+#define ID ((int)get_global_id(0))
+#define GUARD if (ID >= n) return
+
+// `count` neighbouring elements for each work-item, turned round on the way.
+#define INTERLEAVED(T, count, place) { \
+    global const T *from = (global const T *)in + ID * count; \
+    global T *to = (global T *)(out + place * n) + ID * count; \
+    T got[count]; \
+    for (int k = 0; k < count; k++) got[k] = from[k]; \
+    for (int k = 0; k < count; k++) to[k] = got[count - 1 - k] * (T)(k + 3) + got[0]; }
+
+KERNEL(bytes_and_shorts) {
+    GUARD;
+    INTERLEAVED(uchar, 1, 0) INTERLEAVED(uchar, 2, 2) INTERLEAVED(uchar, 3, 4) INTERLEAVED(char, 4, 6)
+    INTERLEAVED(ushort, 1, 8) INTERLEAVED(short, 2, 10) INTERLEAVED(ushort, 4, 12)
+}
+
+KERNEL(words) {
+    GUARD;
+    INTERLEAVED(uint, 2, 0) INTERLEAVED(uint, 3, 2) INTERLEAVED(uint, 4, 6) INTERLEAVED(ulong, 2, 10)
+}
+
+KERNEL(interleaved_under_masks) {
+    GUARD;
+    if (in[ID / 40] & 1 || in[ID] & 6) { INTERLEAVED(uchar, 3, 0) INTERLEAVED(uint, 4, 2) INTERLEAVED(ulong, 1, 6) }
+}
+
+KERNEL(gathers) {
+    GUARD;
+    uint at = in[ID] % 1000;
+    out[ID] = in[at] + ((global const uchar *)in)[at] + in[5 * ID] + in[n - ID] + ((global const uint2 *)in)[at].y;
+    if (at & 1) out[n + (ID * 7) % n] = in[at + 1] ^ in[3 * ID] ^ in[(int)at];
+}
+
+KERNEL(borders) {
+    GUARD;
+    uint me = get_global_id(0), sum = 0;
+    for (int d = -2; d <= 2; d++) sum = sum * 3 + in[clamp(ID + d, 0, n - 1)] + in[(ID + d + n) % n];
+    if (me > 0) sum += in[me - 1];
+    if (ID == 77) sum = 0;
+    out[ID] = sum + in[me / 50] + in[me % 50] + in[me & 63] + in[me >> 6];
+}
+
+KERNEL(rows) {
+    GUARD;
+    uint me = get_global_id(0), length = 7 + in[0] % 2, sum = 0;
+    for (uint j = 0; j < length; j++) sum = sum * 5 + in[me * length + j];
+    for (int j = 1; j < (int)length + 3; j++) sum = sum * 7 + ((global const uchar *)in)[ID * 13 + j];
+    out[ID] = sum;
+}
+
+KERNEL(loops) {
+    GUARD;
+    uint sum = 0, x = in[ID] % 97 + 1;
+    for (int i = ID; i < 5 * n + 3; i += n) sum += in[i];
+    while (x != 1) {
+        x = x & 1 ? 3 * x + 1 : x / 2;
+        if (x == 40) break;
+        if (x & 2) continue;
+        sum += x;
+    }
+    switch (sum % 5) { case 0: sum++; case 1: sum *= 3; break; case 4: out[n + ID] = 9; return; }
+    out[ID] = sum + x;
+}
+
+#define ARITHMETIC(T, U) { \
+    T a = (T)wide, b = (T)(wide >> 13) >> (ID & 7); \
+    T mixed = (T)(a / b) ^ (T)(a % b) ^ (T)(a / 7) ^ mul_hi(a, b) ^ rotate(a, b) ^ rotate(a, (T)8) ^ (T)(a >> (b & 7)); \
+    sum = sum * 31 + (U)mixed + clz(b) + popcount(a) + abs(a) + min(a, b) - max(a, b) + (a < b); }
+
+KERNEL(integers) {
+    GUARD;
+    ulong wide = upsample(in[ID], in[n + ID]), sum = 0;
+    ARITHMETIC(char, uchar) ARITHMETIC(ushort, ushort) ARITHMETIC(int, uint) ARITHMETIC(uint, uint) ARITHMETIC(long, ulong)
+    ((global ulong *)out)[ID] = sum + (ulong)in[ID] * in[n + ID] + (long)(int)in[ID] * (int)in[n + ID];
+}
+
+KERNEL(floats) {
+    GUARD;
+    float a = (int)in[ID] * 0x1p-20f, b = in[n + ID] * 0x1p-12f + 1;
+    double c = a / (double)b + (long)upsample((int)in[ID], in[n + ID]) * 0x1p-50;
+    float mixed = fma(a, b, sqrt(b)) + floor(a) + rint(b) - fmin(a, b) + exp(a * 0.01f) + sin(b * b) + (float)c;
+    out[ID] = as_uint(mixed) + (int)a + (uint)b + convert_uchar_sat_rte(a) + (int)c + as_uint(native_rsqrt(b));
+    ((global double *)(out + 2 * n))[ID] = c < a ? trunc(c) : sqrt(fabs(c)) + in[ID];
+    vstore_half(a + vload_half(ID, (global const half *)in) * (in[0] == 0), ID, (global half *)(out + n));
+}
+
+KERNEL(private_arrays) {
+    GUARD;
+    uint same[9] = {0};
+    union { uchar bytes[12]; uint words[3]; } mixed = {{0}};
+    for (int k = 0; k < n % 7 + 9; k++) {
+        same[in[ID + k] % 9] += k;
+        mixed.bytes[in[ID + k] % 12] ^= k;
+    }
+    out[ID] = same[ID % 9] + same[n % 9] + mixed.words[ID % 3];
+}
+
+KERNEL(atomics_on_one_address) {
+    GUARD;
+    atomic_add(out, in[ID]);
+    atomic_min((global int *)out + 1, (int)in[ID]);
+    if (in[ID] & 1) atomic_xor(out + 2, in[ID]);
+    // Each work-item gets a ticket of its own, whatever the order.
+    if (in[ID] & 2) out[8 + atomic_inc(out + 3)] += 1;
+    if (in[ID] & 4) out[2 * n + 8 + atomic_sub((global int *)out + 4, 1)] += 1;
+}
+
+KERNEL(local_windows) {
+    local uint keys[64];
+    uint me = get_local_id(0), mine = in[ID];
+    for (uint gap = 1; gap < 64; gap = gap * 2 + (gap == 2)) {
+        keys[me] = mine;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        mine = mine * 3 + keys[me ^ gap] + (me >= gap ? keys[me - gap] : 0);
+        barrier(CLK_LOCAL_MEM_FENCE);
+    }
+    out[ID] = mine;
+}
