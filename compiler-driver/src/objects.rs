@@ -17,6 +17,10 @@ const MAX_SPECIALISATIONS: usize = 4;
 /// An object this large took gcc seconds, which a second specialisation would not repay.
 const COSTLY_ELF_BYTES: usize = 96 << 10;
 
+/// Kernels are compiled on a guess only while a wrong guess costs little.
+const MAX_GUESSED_PROGRAM_BYTES: usize = 1 << 20;
+const MAX_GUESSED_C_BYTES: usize = 128 << 10;
+
 /// One compiled form of a kernel.
 pub struct Object {
     pub elf: Vec<u8>,
@@ -78,9 +82,14 @@ fn general(options: &CodegenOptions) -> CodegenOptions {
     CodegenOptions { local_size: None, ..options.clone() }
 }
 
+/// Code can also be free of its work-groups because one local size was folded into it.
+fn serves_every_size(footprint: &Footprint) -> bool {
+    footprint.free_grouping && footprint.local_size.is_none()
+}
+
 /// Whether an object that was made for `made` is what compiling for `wanted` would give.
 fn is_same(made: &CodegenOptions, footprint: &Footprint, wanted: &CodegenOptions) -> bool {
-    made == wanted || (footprint.free_grouping && general(made) == general(wanted))
+    made == wanted || (serves_every_size(footprint) && general(made) == general(wanted))
 }
 
 impl Program {
@@ -200,7 +209,7 @@ impl Program {
             expected.retain(|&other| other != kernel);
             expected.len()
         };
-        if others > 0 {
+        if others > 0 && self.contents.code.bytes.len() <= MAX_GUESSED_PROGRAM_BYTES {
             for _ in objects.helpers.load(Ordering::Relaxed)..others.min(threads::processors() - 1) {
                 let program = self.clone();
                 threads::in_background(move || program.help());
@@ -224,8 +233,9 @@ impl Program {
             }
             let object = self.in_binary(kernel, &options).or_else(|| self.in_cache(kernel, &options)).or_else(|| {
                 let emitted = self.generate(kernel, &options).ok()?;
-                let is_final = options.local_size.is_some() || emitted.footprint.free_grouping;
-                is_final.then(|| self.assemble(kernel, &options, emitted).ok())?
+                let is_final = options.local_size.is_some() || serves_every_size(&emitted.footprint);
+                (is_final && emitted.c.len() <= MAX_GUESSED_C_BYTES)
+                    .then(|| self.assemble(kernel, &options, emitted).ok())?
             });
             lock(&variants.built).extend(object.map(|object| (options, object)));
         }
@@ -266,7 +276,7 @@ impl Program {
         self.keep(kernel, options, "flags", (args.join(" ") + "\n").as_bytes());
         let elf = self.compiler.toolchain()?.run(&args, emitted.c.as_bytes())?;
         self.keep(kernel, options, "elf", &elf);
-        let options = if emitted.footprint.free_grouping { general(options) } else { options.clone() };
+        let options = if serves_every_size(&emitted.footprint) { general(options) } else { options.clone() };
         if let Some((cache, key)) = self.compiler.cache().zip(self.key(kernel, &options)) {
             let mut entry = Vec::new();
             binary::join_sections(&mut entry, &[&binary::to_json(&emitted.footprint), &elf]);

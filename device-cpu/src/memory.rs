@@ -32,6 +32,11 @@ pub(crate) struct Memory {
     spare_bytes: usize,
 }
 
+/// GPUs allocate coarsely, so some programs write a little past a small buffer. That must not reach the host's heap.
+fn padded(bytes: usize) -> usize {
+    (bytes + 64).next_multiple_of(256)
+}
+
 fn mapping_length(bytes: usize) -> Option<usize> {
     bytes.checked_next_multiple_of(COLOUR_BYTES)?.checked_add(COLOUR_BYTES)
 }
@@ -105,7 +110,7 @@ impl HostMemory for Memory {
     fn allocate(&self, bytes: usize, alignment: usize) -> Option<NonNull<u8>> {
         if bytes < MAPPED_BYTES {
             // SAFETY: the size is not 0.
-            return NonNull::new(unsafe { std::alloc::alloc(Layout::from_size_align(bytes.max(1), alignment).ok()?) });
+            return NonNull::new(unsafe { std::alloc::alloc(Layout::from_size_align(padded(bytes), alignment).ok()?) });
         }
         let colour = self.allocations.fetch_add(1, Ordering::Relaxed) % COLOURS * COLOUR_STEP;
         NonNull::new((self.obtain(mapping_length(bytes)?)? + colour.next_multiple_of(alignment)) as *mut u8)
@@ -115,7 +120,7 @@ impl HostMemory for Memory {
         if bytes < MAPPED_BYTES {
             // SAFETY: `allocate` made the block with this layout.
             return unsafe {
-                std::alloc::dealloc(block.as_ptr(), Layout::from_size_align_unchecked(bytes.max(1), alignment))
+                std::alloc::dealloc(block.as_ptr(), Layout::from_size_align_unchecked(padded(bytes), alignment))
             };
         }
         let (address, length) = (block.as_ptr() as usize & !(MAPPED_BYTES - 1), mapping_length(bytes).unwrap_or(0));
