@@ -3,6 +3,7 @@
 
 mod atomics;
 mod compare;
+mod multiply;
 mod natives;
 mod ordering;
 pub mod protocol;
@@ -31,6 +32,7 @@ pub fn lower(module: &mut Module) -> Support {
     for id in module.functions.ids() {
         if !module.functions[id].is_declaration() {
             compare::lower(&mut module.functions[id]);
+            multiply::lower(&mut module.functions[id]);
             ordering::lower(module, id);
             atomics::lower(module, id);
         }

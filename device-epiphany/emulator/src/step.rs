@@ -14,6 +14,7 @@ enum Turn {
     Yield,
 }
 
+const SLOWEST_REFUSAL: u64 = 8192;
 const FPU_EXCEPTIONS: u32 = status::INVALID | status::OVERFLOW | status::UNDERFLOW;
 
 impl Emulator {
@@ -133,10 +134,8 @@ impl Emulator {
         if (1..core.guard.stack_floor).contains(&core.r[STACK_POINTER]) {
             return Err(Cause::StackOverflow(core.r[STACK_POINTER]));
         }
-        if let Place::Sram(owner, offset) = place {
-            if offset < self.cores[owner].guard.code_end {
-                return Err(Cause::CodeOverwritten(address));
-            }
+        if matches!(place, Place::Sram(owner, offset) if offset < self.cores[owner].guard.code_end) {
+            return Err(Cause::CodeOverwritten(address));
         }
         self.store(index, address, place, size, value)
     }
@@ -219,6 +218,10 @@ impl Emulator {
             self.poke(place, 4, value.into())?;
         }
         let core = &mut self.cores[index];
+        // A reply may take any time, and a slow refusal spares the host most of the spinning.
+        if let Some(weak) = self.weak.as_mut().filter(|_| old != 0) {
+            core.stall_until(core.clock() + weak.random.u64(..SLOWEST_REFUSAL));
+        }
         core.r[usize::from(instruction.rd)] = old;
         core.pc += u32::from(instruction.length);
         Ok(Turn::Keep)

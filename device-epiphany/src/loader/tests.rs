@@ -29,8 +29,11 @@ void epicl_entry(unsigned **launch, unsigned *local, volatile unsigned *scratch,
 fn compile(padding: u32, frame: u32) -> Vec<u8> {
     let source = format!("#define PADDING \"{padding}\"\n#define FRAME {frame}\n{SOURCE}");
     let source = source + &lower(&mut epicl_ir::Module::new(4)).c;
-    let args = [&["-O2", "-x", "c", "-", "-x", "none"], LINK_FLAGS].concat();
-    Toolchain::find(epicl_abi::Target::Epiphany).unwrap().run(&args, source.as_bytes()).unwrap()
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("a.c"), source).unwrap();
+    let mut gcc = std::process::Command::new(Toolchain::find(epicl_abi::Target::Epiphany).unwrap().path());
+    assert!(gcc.current_dir(&folder).args(["-O2", "-oa.o", "a.c"]).args(LINK_FLAGS).status().unwrap().success());
+    std::fs::read(folder.path().join("a.o")).unwrap()
 }
 
 fn run(elf: &[u8], scratch: u64) -> Layout {
@@ -55,10 +58,10 @@ fn in_dram(layout: &Layout) -> [bool; 3] {
 
 #[test]
 fn what_does_not_fit_overflows_to_dram() {
-    let small = compile(0, 4);
+    let small = compile(2, 4);
     assert_eq!(in_dram(&run(&small, 64)), [false, false, false]);
     assert_eq!(in_dram(&run(&small, 30_000)), [false, false, true]);
-    assert_eq!(in_dram(&run(&compile(0, 9000), 64)), [false, true, false]);
+    assert_eq!(in_dram(&run(&compile(2, 9000), 64)), [false, true, false]);
     let layout = run(&compile(40_000, 4), 64);
     assert_eq!(in_dram(&layout), [true, false, false]);
     assert!(layout.sections[2..].iter().all(|place| matches!(place, Place::Sram(_))), "helpers stay in SRAM");
@@ -67,7 +70,7 @@ fn what_does_not_fit_overflows_to_dram() {
 /// The eSDKs from 2016 on put no underscore before C names.
 #[test]
 fn names_need_no_underscore() {
-    let mut elf = compile(0, 4);
+    let mut elf = compile(2, 4);
     let parsed = goblin::elf::Elf::parse(&elf).unwrap();
     let table = parsed.section_headers.iter().find(|header| header.sh_type == goblin::elf::section_header::SHT_SYMTAB);
     let is_entry = |symbol: &goblin::elf::Sym| parsed.strtab.get_at(symbol.st_name).unwrap().ends_with("epicl_entry");
@@ -80,7 +83,7 @@ fn names_need_no_underscore() {
 
 #[test]
 fn a_damaged_object_is_refused_or_linked_but_never_panics() {
-    let (whole, mut random) = (compile(0, 4), fastrand::Rng::with_seed(9));
+    let (whole, mut random) = (compile(2, 4), fastrand::Rng::with_seed(9));
     let demand = Demand { block: 4, local: 0, scratch: 0, stack_estimate: 0 };
     let mut refused = 0;
     for _ in 0..3000 {

@@ -1,0 +1,34 @@
+//! The division and the comparisons that take the place of libgcc's.
+
+use epicl_tests::epiphany;
+
+const SOURCE: &str = "
+#define TESTS(x, c) ((x < c) | (x <= c) << 1 | (x > c) << 2 | (x >= c) << 3 | (x == c) << 4 | (c < fabs(x)) << 5)
+kernel void k(global const float2 *pairs, global float *quotients, global uint *tests) {
+    uint i = get_global_id(0);
+    float2 p = pairs[i];
+    quotients[i] = p.x / p.y;
+    tests[i] = TESTS(p.x, 1.5f) | TESTS(p.x, -1.5f) << 6 | TESTS(p.x, 0.0f) << 12 | TESTS(p.x, p.y) << 18;
+}";
+
+#[test]
+fn division_is_correctly_rounded_and_comparisons_are_exact() {
+    let special = [0.0, 1.0, 1.5, 2f32.next_down(), f32::MIN_POSITIVE, f32::MAX, f32::INFINITY, f32::NAN];
+    let special = special.map(|x| [x, -x]).concat();
+    let mut pairs: Vec<_> = special.iter().flat_map(|&a| special.iter().map(move |&b| [a, b])).collect();
+    let mut random = fastrand::Rng::with_seed(2);
+    pairs.extend((0..20_000).map(|_| [(); 2].map(|()| f32::from_bits(random.u32(1 << 23..255 << 23)))));
+    let device = epiphany();
+    let (quotients, tests) = (device.zeros::<f32>(pairs.len()), device.zeros::<u32>(pairs.len()));
+    device.kernel(SOURCE).args(&[&device.buffer(&pairs.concat()), &quotients, &tests]).run(&[pairs.len()], &[]);
+    for ((&[a, b], quotient), found) in pairs.iter().zip(quotients.read()).zip(tests.read()) {
+        let exact = a / b;
+        let underflows = exact.abs() <= f32::MIN_POSITIVE && quotient.to_bits() == 0f32.copysign(exact).to_bits();
+        assert!(
+            quotient.to_bits() == exact.to_bits() || underflows || exact.is_nan() && quotient.is_nan(),
+            "{a:e} / {b:e}"
+        );
+        let holds = [1.5, -1.5, 0.0, b].map(|c| [a < c, a <= c, a > c, a >= c, a == c, c < a.abs()]).concat();
+        assert_eq!(found, holds.iter().rev().fold(0, |bits, &holds| bits << 1 | u32::from(holds)), "{a:e} and {b:e}");
+    }
+}

@@ -1,0 +1,66 @@
+//! A kernel that faults or hangs fails its event. The next launch works, and other buffers are whole.
+
+use epicl_tests::cl::*;
+use epicl_tests::{Local, epiphany, with_settings};
+
+const SOURCE: &str = "
+kernel void work(global uint *data, uint address, uint hang) {
+    while (hang && ((volatile global uint *)data)[0] != 99)
+        ;
+    if (address != 1)
+        *(global uint *)address = 0;
+    data[get_global_id(0)] += 1;
+}";
+
+#[test]
+fn faults_and_hangs_fail_one_launch_and_say_why() {
+    let finished = with_settings(&[("EPICL_EPIPHANY_WATCHDOG", "2"), ("EPICL_LOG", "1")], || {
+        let device = epiphany();
+        let kernel = device.kernel(SOURCE);
+        let (counts, victim) = (device.zeros::<u32>(64), device.zeros::<u32>(64));
+        for (round, (address, hang)) in (1..).zip([(0u32, 0u32), (0x4002, 0), (0x1234_5678, 0), (1, 1)]) {
+            assert!(kernel.args(&[&victim, &address, &hang]).try_run(&[64], &[1]).is_err());
+            kernel.args(&[&counts, &1u32, &0u32]).run(&[64], &[1]);
+            assert_eq!(counts.read(), [round; 64]);
+        }
+    });
+    for cause in
+        ["null pointer", "misaligned 4-byte access at 0x4002", "0x12345678, where there is no memory", "WATCHDOG"]
+    {
+        assert!(finished.stderr.contains(cause), "{cause}: {}", finished.stderr);
+    }
+}
+
+#[test]
+fn a_kernel_too_big_for_any_layout_is_refused() {
+    let finished = with_settings(&[("EPICL_LOG", "1")], || {
+        let device = epiphany();
+        let program = device.program(
+            "kernel void huge(global uint *p) { volatile uint a[9 << 20]; a[p[0]] = 1; p[0] = a[p[1]]; }
+             kernel void tile(global uint *p, local uint *a) { a[2047] = 5; barrier(CLK_LOCAL_MEM_FENCE); p[0] = a[2047]; }",
+            "",
+        );
+        let data = device.zeros::<u32>(2);
+        assert_eq!(program.kernel("huge").args(&[&data]).try_run(&[1], &[1]), Err(CL_OUT_OF_RESOURCES));
+        let tile = program.kernel("tile");
+        assert_eq!(tile.args(&[&data, &Local(16384)]).try_run(&[1], &[1]), Err(CL_OUT_OF_RESOURCES));
+        tile.args(&[&data, &Local(8192)]).run(&[1], &[1]);
+        assert_eq!(data.read(), [5, 0]);
+    });
+    assert!(finished.stderr.contains("Use smaller private arrays"), "{}", finished.stderr);
+}
+
+#[test]
+fn a_missing_board_leaves_the_cpu_working() {
+    let folder = tempfile::tempdir().unwrap();
+    let node = folder.path().join("mesh0");
+    let settings = [("EPICL_EPIPHANY", "board"), ("EPICL_EPIPHANY_NODE", node.to_str().unwrap()), ("EPICL_LOG", "1")];
+    let finished = with_settings(&settings, || {
+        for device in [epiphany(), epicl_tests::cpu()] {
+            let data = device.zeros::<u32>(1);
+            let result = device.kernel("kernel void k(global uint *p) { *p = 1; }").args(&[&data]).try_run(&[1], &[1]);
+            assert_eq!(result.is_ok(), device.is_cpu());
+        }
+    });
+    assert!(finished.stderr.contains("Load the kernel's `epiphany` driver"), "{}", finished.stderr);
+}

@@ -1,0 +1,8 @@
+//! What is particular to the Epiphany: its memory order, its small memories, its faults, the eSDK's calls, its speed.
+
+mod arithmetic;
+mod faults;
+mod memory;
+mod ordering;
+mod sdk;
+mod speed;

@@ -1,0 +1,44 @@
+kernel void empty(void) {}
+
+#define BODIES_IN_TILE 256
+
+kernel void nbody(global const float4 *bodies, global float4 *pulls, uint count)
+{
+    local float4 tile[BODIES_IN_TILE];
+    float4 me = bodies[get_global_id(0)];
+    float3 pull = 0;
+    for (uint first = 0; first < count; first += BODIES_IN_TILE) {
+        event_t event = async_work_group_copy(tile, bodies + first, BODIES_IN_TILE, 0);
+        wait_group_events(1, &event);
+        for (uint i = 0; i < BODIES_IN_TILE; i++) {
+            float3 d = tile[i].xyz - me.xyz;
+            float inverse = rsqrt(d.x * d.x + (d.y * d.y + (d.z * d.z + 0.01f)));
+            pull += d * (tile[i].w * inverse * inverse * inverse);
+        }
+        barrier(CLK_LOCAL_MEM_FENCE);
+    }
+    pulls[get_global_id(0)] = (float4)(pull, 0);
+}
+
+#define TILE 32
+
+// A work-group of 8 by 32 makes one tile of the product, four columns to a work-item.
+kernel void product(global const float *a, global const float *b, global float *c, uint n)
+{
+    local float a_tile[TILE][TILE];
+    local float4 b_tile[TILE][TILE / 4];
+    uint x = get_local_id(0), y = get_local_id(1), top = get_group_id(1) * TILE, left = get_group_id(0) * TILE;
+    float4 sum = 0;
+    for (uint k = 0; k < n; k += TILE) {
+        event_t event = 0;
+        for (uint row = 0; row < TILE; row++) {
+            event = async_work_group_copy(a_tile[row], a + (top + row) * n + k, TILE, event);
+            event = async_work_group_copy((local float *)b_tile[row], b + (k + row) * n + left, TILE, event);
+        }
+        wait_group_events(1, &event);
+        for (uint i = 0; i < TILE; i++)
+            sum += a_tile[y][i] * b_tile[i][x];
+        barrier(CLK_LOCAL_MEM_FENCE);
+    }
+    vstore4(sum, x, c + (top + y) * n + left);
+}
