@@ -23,6 +23,10 @@ impl Body<'_, '_> {
                 self.all(|part| self.simd.compare(predicate, Type::I32, &self.vector(index, row, part), &highest));
             put!(self.text, "if (!LIKELY({fits})) goto {};", self.give_up);
         }
+        if let Some(&record) = analysis.bursting.get(&inst) {
+            let (first, bytes) = (self.lane(instruction.args[0], row, Lane::Fixed(0)), record * self.geometry.lanes());
+            put!(self.text, "{{ ptr ahead = {first} + {}; {} }}", bytes.max(512), fetches(bytes));
+        }
         match &analysis.patterns[&inst] {
             Pattern::Contiguous { start, checks } => {
                 let mut conditions: Vec<String> = checks.iter().map(|&check| self.check(check, row)).collect();
@@ -38,7 +42,7 @@ impl Body<'_, '_> {
                 let is_tested = checks.iter().any(|check| matches!(check, Check::Counts(_)));
                 conditions.extend(self.all_active().filter(|_| !takes_mask));
                 let start = self.sum(start, row);
-                if analysis.leaping.contains(&inst) {
+                if analysis.leaping.contains(&inst) && !analysis.bursting.contains_key(&inst) {
                     self.prefetch(inst, row, &start);
                 }
                 self.either(
@@ -70,13 +74,12 @@ impl Body<'_, '_> {
     /// far. A wrong address does no harm.
     fn prefetch(&mut self, inst: Inst, row: u32, start: &str) {
         const TURNS_AHEAD: u32 = 6;
-        const LINE: u32 = 64;
+
         let values = moved(&self.function.insts[inst]);
         let bytes = self.function.ty(values[0]).bytes(8) * values.len() as u32 * self.geometry.lanes();
         let last = format!("last_{inst}_{row}");
         self.addresses.insert(last.clone());
-        let fetches =
-            list((0..bytes).step_by(LINE as usize), " ", |offset| format!("__builtin_prefetch(ahead + {offset});"));
+        let fetches = fetches(bytes);
         put!(self.text, "{{ ptr at = {start}, ahead = at + {TURNS_AHEAD} * (at - {last}); {last} = at; {fetches} }}");
     }
 
@@ -234,6 +237,12 @@ impl Body<'_, '_> {
             );
         }
     }
+}
+
+/// Prefetches the lines from `ahead` on.
+fn fetches(bytes: u32) -> String {
+    const LINE: usize = 64;
+    list((0..bytes).step_by(LINE), " ", |offset| format!("__builtin_prefetch(ahead + {offset});"))
 }
 
 /// The values that an access loads or stores.

@@ -81,6 +81,31 @@ impl Body<'_, '_> {
         }
     }
 
+    /// The piece of a varying `Bool` that suits one register of `ty`.
+    fn condition_for(&self, ty: Type, condition: Value, row: u32, part: u32) -> String {
+        let direct = self.simd.is_wide(ty).then(|| self.wide_condition(condition, row, part, 2)).flatten();
+        direct.unwrap_or_else(|| self.mask_for(ty, part, |part| self.vector(condition, row, part)))
+    }
+
+    /// Compares 64-bit lanes again, which gcc merges, to spare packing their mask and unpacking it.
+    fn wide_condition(&self, condition: Value, row: u32, part: u32, depth: u32) -> Option<String> {
+        let Instruction { op, args, .. } = self.function.producer(condition).filter(|_| self.varies(condition))?;
+        let ty = self.function.ty(*args.first()?);
+        match *op {
+            Op::Compare(predicate) if self.simd.is_wide(ty) => Some(self.simd.compare(
+                predicate,
+                ty,
+                &self.vector(args[0], row, part),
+                &self.vector(args[1], row, part),
+            )),
+            Op::Binary(op, _) if depth > 0 => {
+                let [a, b] = [args[0], args[1]].map(|side| self.wide_condition(side, row, part, depth - 1));
+                Some(format!("({} {} {})", a?, scalar::operator(op)?, b?))
+            }
+            _ => None,
+        }
+    }
+
     fn register(&self, instruction: &Instruction, row: u32, part: u32) -> String {
         let (simd, args) = (self.simd, &instruction.args);
         let (ty, from) = (self.function.ty(instruction.results[0]), self.function.ty(args[0]));
@@ -109,9 +134,7 @@ impl Body<'_, '_> {
             Op::Select if self.counts(args[1], args[2]) => {
                 format!("({} - {})", arg(2), self.vector(args[0], row, part))
             }
-            Op::Select => {
-                simd.select(ty, &self.mask_for(ty, part, |part| self.vector(args[0], row, part)), &arg(1), &arg(2))
-            }
+            Op::Select => simd.select(ty, &self.condition_for(ty, args[0], row, part), &arg(1), &arg(2)),
             op => unreachable!("{op:?} is not a vector operation"),
         }
     }
@@ -242,7 +265,7 @@ impl Body<'_, '_> {
         let signed = matches!(conversion, SExt | SToF | FToS);
         if from == Type::Bool {
             let one = if signed { "-1" } else { "1" };
-            let mask = self.mask_for(to, part, |part| self.vector(value, row, part));
+            let mask = self.condition_for(to, value, row, part);
             return match simd.has_bit_masks() || to.is_float() {
                 true => simd.select(to, &mask, &simd.splat(to, one), &simd.zero(to)),
                 false => format!("({} & {})", simd.as_type(to, &mask), simd.splat(to, one)),

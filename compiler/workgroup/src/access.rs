@@ -1,9 +1,7 @@
 //! How the addresses of one access lie in memory, across the lanes.
 
-use crate::Structure;
 use crate::shapes::{Lanes, Shape};
 use epicl_ir::*;
-use rustc_hash::{FxHashMap, FxHashSet};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Pattern {
@@ -114,39 +112,6 @@ pub fn classify(
         }
         _ => Pattern::Scattered(None),
     })
-}
-
-/// Finds the contiguous global accesses whose address follows a loop variable that is itself contiguous, as in
-/// `for (i = id; i < n; i += global_size)`, or that it is multiplied with, as in a walk down a column.
-pub fn leaping(
-    function: &Function,
-    structure: &Structure,
-    shapes: &Table<Value, Shape>,
-    patterns: &FxHashMap<Inst, Pattern>,
-) -> FxHashSet<Inst> {
-    let mut leaps = function.values.table(false);
-    let mut counts = function.values.table(false);
-    let mut found = FxHashSet::default();
-    for &block in structure.cfg.order.iter().filter(|&&block| structure.loops.innermost[block].is_some()) {
-        for &param in function.blocks[block].params.iter().filter(|_| structure.loops.headed_by(block).is_some()) {
-            counts[param] = shapes[param].lanes != Lanes::Varying;
-            leaps[param] = matches!(shapes[param].lanes, Lanes::Affine { .. });
-        }
-        for &inst in &function.blocks[block].insts {
-            let Instruction { op, args, results, .. } = &function.insts[inst];
-            let scales =
-                matches!(op, Op::Binary(BinaryOp::Mul, _)) && function.as_const(args[1]).is_none_or(|by| by >= 512);
-            if let (true, &[result]) = (op.is_pure(), &results[..]) {
-                counts[result] = args.iter().any(|&arg| counts[arg]);
-                leaps[result] = args.iter().any(|&arg| leaps[arg] || (scales && counts[arg]));
-            }
-            let is_global = matches!(op, Op::Load(access) | Op::Store(access) if access.space == AddressSpace::Global);
-            if is_global && leaps[args[0]] && matches!(patterns.get(&inst), Some(Pattern::Contiguous { .. })) {
-                found.insert(inst);
-            }
-        }
-    }
-    found
 }
 
 /// The values that go nowhere but into the addresses of accesses.

@@ -209,8 +209,8 @@ fn interleave(tried: Geometry, estimate: &Estimate, shares_rows: bool, extent: [
     if length != u32::MAX && length % width == 0 {
         vectors = dividing(vectors, length / width);
     }
-    if tried.rows > 1 && estimate.has_loops {
-        rows = dividing((copies / vectors).min(4), height);
+    if tried.rows > 1 && (estimate.has_loops || shares_rows) {
+        rows = dividing(copies / vectors, height);
     }
     Geometry { vectors, rows, ..tried }
 }

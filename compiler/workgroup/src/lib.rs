@@ -15,6 +15,7 @@ mod explain;
 mod induction;
 mod linear;
 mod live;
+mod prefetch;
 mod private;
 mod regions;
 mod schedule;

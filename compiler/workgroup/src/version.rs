@@ -6,7 +6,7 @@ use crate::regions::Code;
 use crate::shapes::{Question, Shape, Shapes};
 use crate::specialise::Group;
 use crate::speculate::{self, Assumption};
-use crate::{Area, HammockId, Input, Pattern, Structure, access, canonical, edit, schedule};
+use crate::{Area, HammockId, Input, Pattern, Structure, access, canonical, edit, prefetch, schedule};
 use epicl_abi::{CodegenOptions, Target};
 use epicl_ir::*;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -83,6 +83,8 @@ pub struct Analysis {
     pub rooms: FxHashMap<Inst, Room>,
     /// The contiguous accesses that move far through global memory in each turn of a loop.
     pub leaping: FxHashSet<Inst>,
+    /// A load from each array of records in global memory, with the size of a record.
+    pub bursting: FxHashMap<Inst, u32>,
 }
 
 impl Analysis {
@@ -259,7 +261,8 @@ impl<'a> Context<'a> {
             let is_fixed = |inst| assumptions.contains_key(&inst);
             schedule::relieve(function, block, &shapes, &is_fixed, registers - 2);
         }
-        let leaping = access::leaping(function, &structure, &shapes, &patterns);
-        Analysis { structure, shapes, divergent, assumptions, patterns, may_give_up: allowed, rooms, leaping }
+        let leaping = prefetch::leaping(function, &structure, &shapes, &patterns);
+        let bursting = prefetch::bursting(function, &structure.cfg, &shapes, pointer_bytes);
+        Analysis { structure, shapes, divergent, assumptions, patterns, may_give_up: allowed, rooms, leaping, bursting }
     }
 }

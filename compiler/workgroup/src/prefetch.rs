@@ -1,0 +1,61 @@
+//! Finds the accesses to global memory that the hardware's prefetchers do not keep up with.
+
+use crate::linear::Linear;
+use crate::shapes::{Lanes, Shape};
+use crate::{Pattern, Structure, access};
+use epicl_ir::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+/// Finds the contiguous global accesses whose address follows a loop variable that is itself contiguous, as in
+/// `for (i = id; i < n; i += global_size)`, or that it is multiplied with, as in a walk down a column.
+pub fn leaping(
+    function: &Function,
+    structure: &Structure,
+    shapes: &Table<Value, Shape>,
+    patterns: &FxHashMap<Inst, Pattern>,
+) -> FxHashSet<Inst> {
+    let mut leaps = function.values.table(false);
+    let mut counts = function.values.table(false);
+    let mut found = FxHashSet::default();
+    for &block in structure.cfg.order.iter().filter(|&&block| structure.loops.innermost[block].is_some()) {
+        for &param in function.blocks[block].params.iter().filter(|_| structure.loops.headed_by(block).is_some()) {
+            counts[param] = shapes[param].lanes != Lanes::Varying;
+            leaps[param] = matches!(shapes[param].lanes, Lanes::Affine { .. });
+        }
+        for &inst in &function.blocks[block].insts {
+            let Instruction { op, args, results, .. } = &function.insts[inst];
+            let scales =
+                matches!(op, Op::Binary(BinaryOp::Mul, _)) && function.as_const(args[1]).is_none_or(|by| by >= 512);
+            if let (true, &[result]) = (op.is_pure(), &results[..]) {
+                counts[result] = args.iter().any(|&arg| counts[arg]);
+                leaps[result] = args.iter().any(|&arg| leaps[arg] || (scales && counts[arg]));
+            }
+            let is_global = matches!(op, Op::Load(access) | Op::Store(access) if access.space == AddressSpace::Global);
+            if is_global && leaps[args[0]] && matches!(patterns.get(&inst), Some(Pattern::Contiguous { .. })) {
+                found.insert(inst);
+            }
+        }
+    }
+    found
+}
+
+/// Finds one transposed load from each array of records, with the size of a record. A chunk reads many lines of such an
+/// array in a burst, and then none while it shuffles.
+pub fn bursting(
+    function: &Function,
+    cfg: &Cfg,
+    shapes: &Table<Value, Shape>,
+    pointer_bytes: u32,
+) -> FxHashMap<Inst, u32> {
+    const LARGEST_RECORD: i64 = 128;
+    let mut arrays = FxHashSet::default();
+    let mut burst = |inst: Inst| {
+        let Instruction { op, args, results, .. } = &function.insts[inst];
+        let is_transposed = matches!(op, Op::Load(access) if access.space == AddressSpace::Global) && results.len() > 1;
+        let stride = is_transposed.then(|| access::stride(function, shapes, args[0], pointer_bytes))??;
+        let Linear { parts, offset, .. } = Linear::of(function, args[0], false);
+        let is_new = (16..=LARGEST_RECORD).contains(&stride) && arrays.insert((parts, offset.div_euclid(stride)));
+        is_new.then_some((inst, stride as u32))
+    };
+    cfg.order.iter().flat_map(|&block| &function.blocks[block].insts).filter_map(|&inst| burst(inst)).collect()
+}
