@@ -57,6 +57,7 @@ impl<'m> Reporter<'m> {
     }
 }
 
+/// The search of the ranges passes over those that start at 0, which are `local` arguments, unless they are endless.
 fn source(module: &Module) -> String {
     let (size, pointer_bytes) = (module.size_type().name(), module.pointer_bytes);
     let variables = module.placed_variables.last().map_or(0, |last| last.offset + last.size);
@@ -112,7 +113,12 @@ fn source(module: &Module) -> String {
            v24:bool = ule v22 v19
            v25:bool = ule v5 v23
            v26:bool = and v24 v25
-           branch v26 b6(bool:1) b2
+           v45:{size} = not v19
+           v46:bool = eq v45 {size}:0
+           v47:bool = ne v18 {size}:0
+           v48:bool = or v46 v47
+           v49:bool = and v26 v48
+           branch v49 b6(bool:1) b2
          b2
            v27:bool = eq v21 i32:0
            branch v27 b4 b3
