@@ -1,4 +1,4 @@
-//! Loads and stores with lanes. An inactive lane touches no memory.
+//! Loads and stores with lanes. An inactive lane writes nothing and cannot fault.
 
 use crate::body::{Body, Mask};
 use crate::lanes::Lane;
@@ -40,8 +40,10 @@ impl Body<'_, '_> {
                 }
                 let takes_mask = values.len() == 1 && self.simd.has_masked_access(ty);
                 let is_tested = checks.iter().any(|check| matches!(check, Check::Counts(_)));
-                conditions.extend(self.all_active().filter(|_| !takes_mask));
                 let start = self.sum(start, row);
+                conditions.extend(
+                    self.all_active().filter(|_| !takes_mask).map(|all| self.or_harmless(all, instruction, &start)),
+                );
                 if analysis.leaping.contains(&inst) && !analysis.bursting.contains_key(&inst) {
                     self.prefetch(inst, row, &start);
                 }
@@ -85,6 +87,15 @@ impl Body<'_, '_> {
 
     fn all_active(&self) -> Option<String> {
         (self.mask != Mask::All).then(|| self.all(|part| self.mask_part(&self.mask, part)))
+    }
+
+    /// Widens the test that all lanes are active for a load that stays within one page: an active lane shows that the
+    /// page can be read, and what the others get is thrown away.
+    fn or_harmless(&self, all_active: String, access: &Instruction, start: &str) -> String {
+        const SMALLEST_PAGE: u32 = 4096;
+        let (Op::Load(Access { volatile: false, .. }), values) = (access.op, moved(access)) else { return all_active };
+        let bytes = self.function.ty(values[0]).bytes(8) * values.len() as u32 * self.geometry.lanes();
+        format!("((usize){start} % {SMALLEST_PAGE} <= {} || {all_active})", SMALLEST_PAGE - bytes)
     }
 
     fn either(&mut self, conditions: Vec<String>, fast: impl FnOnce(&mut Self), slow: impl FnOnce(&mut Self)) {

@@ -53,9 +53,13 @@ impl Body<'_, '_> {
 
     /// A register of `value` in which bytes and shorts fill their lanes.
     pub fn extended(&self, value: Value, signed: bool, row: u32, part: u32) -> String {
-        let is_loaded = self.function.producer(value).is_some_and(|producer| matches!(producer.op, Op::Load(_)));
+        use BinaryOp::*;
+        let fills_lane = |op| {
+            matches!(op, Op::Load(_) | Op::Binary(UMin | UMax | LShr | UDiv | URem, _) | Op::Convert(Conversion::ZExt))
+        };
+        let is_clean = self.function.producer(value).is_some_and(|producer| fills_lane(producer.op));
         let register = self.vector(value, row, part);
-        if !signed && (is_loaded || !self.varies(value)) {
+        if !signed && (is_clean || !self.varies(value)) {
             register
         } else {
             self.simd.extended(self.function.ty(value), signed, &register)

@@ -14,24 +14,30 @@ pub fn leaping(
     shapes: &Table<Value, Shape>,
     patterns: &FxHashMap<Inst, Pattern>,
 ) -> FxHashSet<Inst> {
-    let mut leaps = function.values.table(false);
-    let mut counts = function.values.table(false);
+    // Each value's innermost loop whose variable it follows, and the same if it then moves far in a turn.
+    let mut follows = function.values.table(None);
+    let mut leaps = function.values.table(None);
     let mut found = FxHashSet::default();
-    for &block in structure.cfg.order.iter().filter(|&&block| structure.loops.innermost[block].is_some()) {
+    for &block in &structure.cfg.order {
+        let Some(id) = structure.loops.innermost[block] else { continue };
         for &param in function.blocks[block].params.iter().filter(|_| structure.loops.headed_by(block).is_some()) {
-            counts[param] = shapes[param].lanes != Lanes::Varying;
-            leaps[param] = matches!(shapes[param].lanes, Lanes::Affine { .. });
+            follows[param] = (shapes[param].lanes != Lanes::Varying).then_some(id);
+            leaps[param] = matches!(shapes[param].lanes, Lanes::Affine { .. }).then_some(id);
         }
         for &inst in &function.blocks[block].insts {
             let Instruction { op, args, results, .. } = &function.insts[inst];
+            let any = |table: &Table<Value, Option<LoopId>>| args.iter().any(|&arg| table[arg] == Some(id));
             let scales =
                 matches!(op, Op::Binary(BinaryOp::Mul, _)) && function.as_const(args[1]).is_none_or(|by| by >= 512);
             if let (true, &[result]) = (op.is_pure(), &results[..]) {
-                counts[result] = args.iter().any(|&arg| counts[arg]);
-                leaps[result] = args.iter().any(|&arg| leaps[arg] || (scales && counts[arg]));
+                leaps[result] = (any(&leaps) || (scales && any(&follows))).then_some(id);
+                follows[result] = any(&follows).then_some(id);
             }
             let is_global = matches!(op, Op::Load(access) | Op::Store(access) if access.space == AddressSpace::Global);
-            if is_global && leaps[args[0]] && matches!(patterns.get(&inst), Some(Pattern::Contiguous { .. })) {
+            if is_global
+                && leaps[args[0]] == Some(id)
+                && matches!(patterns.get(&inst), Some(Pattern::Contiguous { .. }))
+            {
                 found.insert(inst);
             }
         }
