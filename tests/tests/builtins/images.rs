@@ -113,3 +113,18 @@ fn every_supported_format_keeps_its_channels() {
         assert_eq!(out.read(), expected, "{order:#x} {ty:#x}");
     }
 }
+
+#[test]
+fn many_accesses_share_one_copy_of_their_code() {
+    let device = cpu();
+    let steps: String =
+        (0..128).map(|i| format!("*sum += read_imagef(image, edge, (int2)({i} - x, 0)).x;\n")).collect();
+    let kernel = device.kernel(format!(
+        "constant sampler_t edge = CLK_ADDRESS_CLAMP_TO_EDGE;
+        kernel void add(read_only image2d_t image, global float *sum) {{ int x = get_global_id(0); sum += x; {steps} }}"
+    ));
+    let image = Image::new(&device, CL_MEM_OBJECT_IMAGE2D, (CL_R, CL_FLOAT), [2, 1, 1], &[1f32, 2.0]);
+    let sums = device.zeros::<f32>(3);
+    kernel.args(&[&image.0, &sums]).run(&[3], &[]);
+    assert_eq!(sums.read(), [255.0, 254.0, 253.0]);
+}
