@@ -204,8 +204,8 @@ impl Body<'_, '_> {
             let (base, offsets, scale) = match gather.index {
                 None => (base.clone(), simd.counting(Type::I32, part * simd.width, gather.stride), 1),
                 Some(Term { value, signed, factor }) => {
-                    let index = self.vector(value, row, part);
-                    match (signed, factor) {
+                    let index = self.extended(value, signed, row, part);
+                    match (signed || self.function.ty(value).bits(8) < 32, factor) {
                         (true, 1 | 2 | 4 | 8) => (base.clone(), index, factor),
                         (true, _) => (base.clone(), format!("({index} * {}u)", factor as u32), 1),
                         // The instruction's offsets are signed.

@@ -32,7 +32,7 @@ impl Body<'_, '_> {
                     (true, false) => {
                         simd.build(Type::F64, |lane| format!("UNALIGNED(f64, 1, {})", half(n)[lane as usize]))
                     }
-                    _ => simd.from_quads(
+                    _ => simd.join_quads(
                         &pieces(n).map(|lane| format!("*(f32x4_unaligned *){}", addresses[lane])).collect::<Vec<_>>(),
                     ),
                 });
@@ -106,7 +106,7 @@ impl Body<'_, '_> {
                         .map(|piece| format!("(f32x4){}", load(part * per_part + piece * step + n)))
                         .collect::<Vec<_>>()
                 };
-                let sources = self.name_registers("in", (0..step).map(|n| simd.from_quads(&register(n))).collect());
+                let sources = self.name_registers("in", (0..step).map(|n| simd.join_quads(&register(n))).collect());
                 let columns = match is_bytes {
                     true => {
                         (0..3).map(|n| format!("({} & 255)", permuted(&sources[0], &|byte| byte / 4 * 3 + n))).collect()

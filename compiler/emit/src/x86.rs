@@ -205,10 +205,10 @@ impl Simd {
     }
 
     /// A register of floats from its 128-bit pieces.
-    pub fn from_quads(self, quads: &[String]) -> String {
+    pub fn join_quads(self, quads: &[String]) -> String {
         let (low, high) = quads.split_at(quads.len() / 2);
         let half = Simd::new(self.target, self.width / 2);
-        let joined = (quads.len() > 1).then(|| self.x86_join_halves(&half.from_quads(low), &half.from_quads(high)));
+        let joined = (quads.len() > 1).then(|| self.x86_join_halves(&half.join_quads(low), &half.join_quads(high)));
         joined.flatten().unwrap_or_else(|| quads[0].clone())
     }
 

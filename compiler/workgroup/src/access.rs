@@ -104,7 +104,7 @@ pub fn classify(
                 start.push(term);
                 checks.push(Check::Counts(index));
                 Pattern::Contiguous { start, checks }
-            } else if is_word && (is_small || matches!(factor, 1 | 2 | 4 | 8)) {
+            } else if function.ty(index).bytes(pointer_bytes) <= 4 && (is_small || matches!(factor, 1 | 2 | 4 | 8)) {
                 scattered(Some(term))
             } else {
                 Pattern::Scattered(None)
@@ -192,8 +192,8 @@ impl<'a> Sum<'a> {
             (Op::Binary(BinaryOp::Sub, _), _) => vec![part(0, factor), part(1, factor.wrapping_neg())],
             (Op::Binary(BinaryOp::Mul, _), Some(by)) => vec![part(0, factor.wrapping_mul(by))],
             (Op::Binary(BinaryOp::Shl, _), Some(by @ 0..32)) => vec![part(0, factor << by)],
-            (Op::Convert(kind @ (Conversion::SExt | Conversion::ZExt)), _) if function.ty(args[0]) == Type::I32 => {
-                let signed = kind == Conversion::SExt || self.is_small;
+            (Op::Convert(kind @ (Conversion::SExt | Conversion::ZExt)), _) if function.ty(args[0]).is_int() => {
+                let signed = kind == Conversion::SExt || (self.is_small && function.ty(args[0]) == Type::I32);
                 if let Lanes::Affine { stride, exact } = self.shapes[args[0]].lanes
                     && !(self.is_small || (signed && exact && stride > 0))
                 {

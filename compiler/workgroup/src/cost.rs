@@ -16,6 +16,8 @@ const TWO_VERSION_BUDGET: usize = 4_000;
 const INTERLEAVE_BUDGET: usize = 800;
 /// Beyond this many statements, the chunks that the fast version leaves run one work-item at a time.
 const MASKED_BUDGET: usize = 1_500;
+/// The bytes of private variables that a chunk should keep in the cache, and that one work-item may have in lanes.
+const PRIVATE_BUDGET: u64 = 32 << 10;
 /// Epiphany's code shares 32 KB with its data.
 const EPIPHANY_INTERLEAVE_BUDGET: usize = 160;
 
@@ -87,10 +89,12 @@ fn widest(code: &Code, context: &Context) -> Result<Choice, Reason> {
         return only(Geometry { width, vectors: group.sub_group_size / width, ..Geometry::SCALAR });
     }
     let size = edit::instructions(function).count();
+    let private_bytes: u64 = function.slots.values().map(|slot| u64::from(slot.size)).sum();
     let extent = group.extent.unwrap_or([u32::MAX; 3]);
     match () {
         _ if options.debug => return Err(Reason("it is built with -g", nowhere)),
         _ if options.width == Some(1) => return Err(Reason("the width is set to 1", nowhere)),
+        _ if private_bytes > PRIVATE_BUDGET => return Err(Reason("its private variables are too large", nowhere)),
         _ if size > VECTOR_BUDGET => return Err(Reason("it is too large to vectorise in reasonable time", nowhere)),
         _ => {}
     }
@@ -125,7 +129,8 @@ fn widest(code: &Code, context: &Context) -> Result<Choice, Reason> {
         return only(Geometry { rows: 1, ..tried });
     }
     let shares_rows = tried.rows > 1 && estimate.shared_loads * 4.0 >= estimate.loads.max(1.0);
-    let geometry = interleave(tried, &estimate, shares_rows, extent, target);
+    let cached = (PRIVATE_BUDGET / (private_bytes * u64::from(tried.width)).max(1)).max(1) as u32;
+    let geometry = interleave(tried, &estimate, (shares_rows, cached), extent, target);
     let keeps_together = || {
         context
             .version(unrolled.as_ref().unwrap_or(code), geometry, Style::Hopeful)
@@ -180,8 +185,15 @@ fn trial(code: &Code, context: &Context, dimension: u8, extent: [u32; 3]) -> (Ge
     (version.geometry, Estimate::of(&version, context))
 }
 
-/// As many vectors as the registers hold, to hide latency and to share loads between rows.
-fn interleave(tried: Geometry, estimate: &Estimate, shares_rows: bool, extent: [u32; 3], target: Target) -> Geometry {
+/// As many vectors as the registers hold, to hide latency and to share loads between rows. `cached` is
+/// how many vectors' private variables fit the cache.
+fn interleave(
+    tried: Geometry,
+    estimate: &Estimate,
+    (shares_rows, cached): (bool, u32),
+    extent: [u32; 3],
+    target: Target,
+) -> Geometry {
     let (width, length) = (tried.width, extent[usize::from(tried.dimension)]);
     let registers = vector_registers(target);
     let room = if estimate.is_float { registers * 3 / 2 } else { registers };
@@ -197,8 +209,13 @@ fn interleave(tried: Geometry, estimate: &Estimate, shares_rows: bool, extent: [
     let affordable = (budget / estimate.statements.max(1)) as u32;
     // One long chain, such as a hash's, leaves most of the processor idle, which is worse than spills or a long build.
     let is_chain = estimate.has_loops && estimate.parallelism < 2.0 && estimate.pressure < 2 * registers;
-    let copies =
-        1 << fitting.max(estimate.fewest_lanes / width).min(affordable).max(1 + u32::from(is_chain)).min(most).ilog2();
+    let copies = 1
+        << fitting
+            .max(estimate.fewest_lanes / width)
+            .min(affordable)
+            .max(1 + u32::from(is_chain))
+            .min(most.min(cached))
+            .ilog2();
     let dividing =
         |most: u32, extent: u32| if extent == u32::MAX { most } else { 1 << extent.trailing_zeros().min(most.ilog2()) };
     let height = extent[usize::from(tried.row_dimension)];

@@ -9,7 +9,7 @@ use crate::private::Copies;
 use crate::shapes::Question;
 use crate::structure::reaching;
 use crate::version::Context;
-use crate::{Area, Input, Structure, canonical, edit};
+use crate::{Area, HammockId, Input, Structure, canonical, edit};
 use epicl_ir::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -63,6 +63,10 @@ pub fn split(function: &mut Function, context: &Context) -> Split {
                 .extend(function.successors(block).filter(|&next| parts || structure.cfg.predecessors[next].len() > 1));
         }
     }
+    // All work-items meet again after the outermost branch that parts them, and what follows need not be repeated.
+    let outermost =
+        |&&id: &&HammockId| !in_step[id] && structure.hammocks[id].parent.is_some_and(|parent| in_step[parent]);
+    is_cut.extend(around_barriers.iter().filter(outermost).map(|&id| structure.hammocks[id].exit));
     // The function's exit has nothing to run.
     is_cut.remove(&structure.hammocks[Structure::ROOT].exit);
     if around_barriers.iter().any(|&id| !in_step[id]) {

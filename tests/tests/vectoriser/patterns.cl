@@ -32,7 +32,7 @@ KERNEL(gathers) {
     GUARD;
     uint at = in[ID] % 1000;
     out[ID] = in[at] + ((global const uchar *)in)[at] + in[5 * ID] + in[n - ID] + ((global const uint2 *)in)[at].y;
-    if (at & 1) out[n + (ID * 7) % n] = in[at + 1] ^ in[3 * ID] ^ in[(int)at];
+    if (at & 1) out[n + (ID * 7) % n] = in[at + 1] ^ in[3 * ID] ^ in[(int)at] ^ in[(uchar)at] ^ (in + 200)[(char)at];
 }
 
 KERNEL(borders) {
