@@ -35,7 +35,8 @@ pub fn predefined_text(options: &Options, dialect: Dialect) -> String {
         define("__EPICL_DENORMALS__", target.has_denormals().into());
         define("__EPICL_EPIPHANY__", (!target.is_cpu()).into());
     }
-    text
+    // A real date would make every build differ from the cached one.
+    text + "#define __DATE__ \"Jan  1 1970\"\n#define __TIME__ \"00:00:00\"\n"
 }
 
 /// `-D` and `-U`, each on one line whatever it holds.
