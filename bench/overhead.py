@@ -19,7 +19,9 @@ ROWS = [
 def cold_then_warm(program: Path, driver: str) -> list[dict[str, float]]:
     with tempfile.TemporaryDirectory() as cache:
         env = dict(os.environ, OCL_ICD_VENDORS=os.path.abspath(driver), XDG_CACHE_HOME=cache)
-        runs = [subprocess.run([program], env=env, stdout=subprocess.PIPE, text=True, check=True) for _ in range(2)]
+        # A direct child would count this interpreter's memory in its peak.
+        command = ["timeout", "120", str(program)]
+        runs = [subprocess.run(command, env=env, stdout=subprocess.PIPE, text=True, check=True) for _ in range(2)]
     return [{name: float(value) for name, value in map(str.split, run.stdout.splitlines())} for run in runs]
 
 

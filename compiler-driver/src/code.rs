@@ -32,6 +32,15 @@ impl Code {
         Self { module: Ok(Arc::new(module)).into(), ..Self::new(Form::Ir, text.into_bytes()) }
     }
 
+    /// The same code, parsed as far as it has been.
+    pub fn duplicate(&self) -> Self {
+        Self {
+            digest: self.digest.clone(),
+            module: self.module.clone(),
+            ..Self::new(self.form.clone(), self.bytes.clone())
+        }
+    }
+
     pub fn digest(&self) -> &str {
         self.digest.get_or_init(|| crate::cache::Key::of((&self.form, &self.bytes)).hex())
     }

@@ -13,6 +13,9 @@ use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
+/// Measuring a kernel's storage takes time in the size of the whole program, so beyond this it waits for a query.
+const MAX_MEASURED_KERNELS: usize = 128;
+
 #[derive(Clone, Copy, Debug)]
 pub enum Input<'a> {
     Source(&'a [u8]),
@@ -158,11 +161,13 @@ impl Compiler {
         self.through_cache(Key::of(("link", self.target, kind, digests, Self::flags(&options))), || {
             let contents = match codes[..] {
                 [code] if matches!(code.form, Form::Spirv(_)) => {
-                    self.describe_spirv(Code::new(code.form.clone(), code.bytes.clone()), &options, kind)?
+                    self.describe_spirv(code.duplicate(), &options, kind)?
                 }
+                [code] => self.describe(code.duplicate(), &options, kind)?,
                 _ => {
                     let modules = codes.iter().map(|code| code.module(self.target, None).map(Arc::unwrap_or_clone));
-                    self.describe(epicl_ir::link(modules.collect::<Result<Vec<_>, _>>()?)?, &options, kind)?
+                    let linked = epicl_ir::link(modules.collect::<Result<Vec<_>, _>>()?)?;
+                    self.describe(Code::of_module(linked), &options, kind)?
                 }
             };
             Ok((contents, Record { log: String::new(), includes: Vec::new() }))
@@ -206,7 +211,7 @@ impl Compiler {
         self.through_cache(key, || {
             let compilation = stages::front_end(source, &options.front_end, self.target);
             let mut log = compilation.log;
-            let described = compilation.module.map(|module| self.describe(module, &options, kind));
+            let described = compilation.module.map(|module| self.describe(Code::of_module(module), &options, kind));
             let stem = match &described {
                 Some(Ok(contents)) => contents.code.digest()[..8].to_owned(),
                 _ => format!("failed-{}", &key.hex()[..8]),
@@ -262,22 +267,24 @@ impl Compiler {
         Ok((Facts { kind, target: self.target, debug, kernel_arg_info, kernels, storage: Vec::new() }, variables))
     }
 
-    fn describe(&self, module: Module, options: &Options, kind: BinaryKind) -> Result<Contents, String> {
+    fn describe(&self, code: Code, options: &Options, kind: BinaryKind) -> Result<Contents, String> {
+        let module = code.module(self.target, None)?;
         if kind == BinaryKind::Executable {
             epicl_ir::check_resolved(&module)?;
         }
         let (mut facts, variables) = self.outline(&module, options, kind)?;
-        if kind == BinaryKind::Executable {
-            facts.storage = facts.kernels.iter().map(|kernel| stages::storage(&module, &kernel.name)).collect();
+        if kind == BinaryKind::Executable && module.kernels.len() <= MAX_MEASURED_KERNELS {
+            facts.storage = module.kernels.iter().map(|kernel| stages::storage(&module, kernel)).collect();
         }
-        Ok(Contents { facts, code: Code::of_module(module), variables })
+        Ok(Contents { facts, code, variables })
     }
 
     /// Keeps a module as SPIR-V, so that only the kernels that are used get translated.
     fn describe_spirv(&self, code: Code, options: &Options, kind: BinaryKind) -> Result<Contents, String> {
         let outline = code.module(self.target, Some(&[]))?;
         if kind == BinaryKind::Executable && (outline.kernels.len() <= 1 || code.spirv()?.has_imports()) {
-            return self.describe(Arc::unwrap_or_clone(code.module(self.target, None)?), options, kind);
+            let whole = Arc::unwrap_or_clone(code.module(self.target, None)?);
+            return self.describe(Code::of_module(whole), options, kind);
         }
         let (facts, variables) = self.outline(&outline, options, kind)?;
         Ok(Contents { facts, code, variables })

@@ -1,7 +1,7 @@
 //! A compiled object, a library or an executable, for one device.
 
 use crate::binary::{self, Stored};
-use crate::code::Code;
+use crate::code::{Code, Form};
 use crate::objects::Objects;
 use crate::{Compiler, lock, stages, threads};
 use epicl_abi::{CodegenOptions, KernelInfo, Target};
@@ -32,7 +32,7 @@ pub(crate) struct Facts {
     pub debug: bool,
     pub kernel_arg_info: bool,
     pub kernels: Vec<KernelInfo>,
-    /// For each kernel, or empty while their code is untranslated.
+    /// For each kernel, or empty where each is measured on demand.
     pub storage: Vec<Storage>,
 }
 
@@ -161,7 +161,10 @@ impl Program {
             return Ok(storage);
         }
         let name = &self.kernels()[kernel].name;
-        let measure = || Ok(stages::storage(&*self.contents.code.module(self.target(), Some(&[name]))?, name));
+        let measure = || {
+            let module = self.contents.code.module(self.target(), Some(&[name]))?;
+            Ok(module.kernel(name).map(|kernel| stages::storage(&module, kernel)).unwrap_or_default())
+        };
         self.objects.storage(kernel).get_or_init(|| threads::isolated(measure)).clone()
     }
 
@@ -218,7 +221,7 @@ impl Program {
     /// Call it on a compiler thread.
     pub(crate) fn optimise(&self, name: &str, options: &CodegenOptions) -> Result<epicl_ir::Module, String> {
         let module = self.contents.code.module(self.target(), Some(&[name]))?;
-        if self.contents.facts.storage.is_empty() {
+        if matches!(self.contents.code.form, Form::Spirv(_)) {
             epicl_ir::check_resolved(&module)?;
         }
         stages::optimise(&module, name, self.target(), options)

@@ -3,7 +3,7 @@
 use crate::{Storage, Toolchain, Variables};
 use epicl_abi::{CodegenOptions, Target};
 pub(crate) use epicl_emit::Emitted;
-use epicl_ir::{Module, StaticMemory, VariableBlock};
+use epicl_ir::{Kernel, Module, StaticMemory, VariableBlock};
 
 /// These make a shared object that needs nothing from the process.
 const CPU_LINK_FLAGS: &[&str] = &[
@@ -40,8 +40,8 @@ pub(crate) fn variables(module: &Module) -> Variables {
     Variables { size, align, bytes, pointers: relocations, pointer_bytes: module.pointer_bytes }
 }
 
-pub(crate) fn storage(module: &Module, kernel: &str) -> Storage {
-    let memory = module.kernel(kernel).map(|kernel| StaticMemory::of(module, kernel)).unwrap_or_default();
+pub(crate) fn storage(module: &Module, kernel: &Kernel) -> Storage {
+    let memory = StaticMemory::of(module, kernel);
     Storage { local_bytes: memory.local_bytes, private_bytes: memory.private_bytes }
 }
 

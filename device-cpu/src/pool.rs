@@ -8,7 +8,7 @@
 use std::mem::MaybeUninit;
 use std::ops::Range;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release, SeqCst};
-use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32, AtomicUsize};
+use std::sync::atomic::{AtomicBool, AtomicI32, AtomicPtr, AtomicU32, AtomicUsize};
 use std::sync::{Arc, Once};
 use std::time::{Duration, Instant};
 
@@ -47,6 +47,8 @@ struct Shared {
     /// Points to a [`Task`] while the job has members or is open.
     task: AtomicPtr<()>,
     grain: AtomicUsize,
+    /// Where the latest job's owner was running.
+    owners_processor: AtomicI32,
     shares: Box<[Share]>,
 }
 
@@ -122,6 +124,30 @@ fn with_signals_blocked(spawn: impl FnOnce()) {
     }
 }
 
+fn processor() -> i32 {
+    // SAFETY: the call has no preconditions.
+    unsafe { libc::sched_getcpu() }
+}
+
+/// Linux often wakes a worker on its waker's processor, and leaves the two to take turns there. This moves the
+/// calling thread to another, if each of `threads` can have its own, and leaves its affinity as it was.
+fn leave_processor(taken: i32, threads: usize) {
+    if !(0..libc::CPU_SETSIZE).contains(&taken) || processor() != taken {
+        return;
+    }
+    // SAFETY: a zeroed set is empty, its size is given, and `taken` is within it.
+    unsafe {
+        let mut allowed: libc::cpu_set_t = std::mem::zeroed();
+        let size = size_of_val(&allowed);
+        if libc::sched_getaffinity(0, size, &mut allowed) == 0 && libc::CPU_COUNT(&allowed) as usize >= threads {
+            let mut others = allowed;
+            libc::CPU_CLR(taken as usize, &mut others);
+            libc::sched_setaffinity(0, size, &others);
+            libc::sched_setaffinity(0, size, &allowed);
+        }
+    }
+}
+
 impl Shared {
     fn chunks(&self, thread: usize) -> Chunks<'_> {
         let (shares, grain) = (&self.shares[..], self.grain.load(Relaxed));
@@ -141,6 +167,7 @@ impl Shared {
             if self.is_closing.load(Relaxed) {
                 return;
             }
+            leave_processor(self.owners_processor.load(Relaxed), self.shares.len());
             if self
                 .members
                 .fetch_update(Acquire, Relaxed, |members| (members & OPEN != 0).then_some(members + 1))
@@ -212,6 +239,7 @@ impl Pool {
             share.end.store(range.start, Relaxed);
         }
         shared.grain.store(grain, Relaxed);
+        shared.owners_processor.store(processor(), Relaxed);
         shared.task.store((&raw const task).cast_mut().cast(), Relaxed);
         shared.members.store(OPEN, Release);
         self.started.call_once(|| self.start());

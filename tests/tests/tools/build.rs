@@ -85,3 +85,18 @@ fn files_as_people_save_them_compile_alike() {
     };
     assert_eq!(c_of(|text| format!("\u{feff}{}", text.trim_end().replace('\n', "\r\n"))), c_of(str::to_owned));
 }
+
+#[test]
+fn a_huge_kernel_is_not_multiplied_on_its_way_to_gcc() {
+    let sandbox = Sandbox::new();
+    let c_bytes_per_statement = |statements: usize| {
+        let body: String = (0..statements).map(|i| format!("x = (x ^ {i}) * 33 + (x >> 3);\n")).collect();
+        sandbox.write(
+            "k.cl",
+            format!("kernel void k(global uint *p) {{ uint x = get_global_id(0); {body} p[x % 4] = x; }}"),
+        );
+        output(&mut sandbox.epicl("build k.cl --emit c")).len() / statements
+    };
+    let (small, huge) = (c_bytes_per_statement(100), c_bytes_per_statement(4000));
+    assert!(huge < small && huge < 300, "{small} bytes for each statement became {huge}");
+}

@@ -65,6 +65,21 @@ fn gcc_runs_for_used_kernels_only_and_for_a_bounded_number_of_local_sizes() {
 }
 
 #[test]
+fn code_with_one_local_size_folded_in_serves_no_other_from_memory_cache_or_binary() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "k.cl",
+        "kernel void k(global int *p) { p[get_global_id(0)] = 10 * get_local_size(0) + get_local_id(0); }",
+    );
+    output(&mut sandbox.epicl("build k.cl --local-size 1"));
+    let expected = "10 10 10 10\n20 21 20 21\n";
+    for device in DEVICES.repeat(2) {
+        assert_eq!(output(&mut sandbox.client(&[device, "k.cl", "", "k:1", "k:2"])), expected);
+    }
+    assert_eq!(output(&mut sandbox.bare_client(&["cpu", "k.bin", "", "k:1", "k:2"])), expected);
+}
+
+#[test]
 fn each_instruction_set_and_width_has_its_own_cached_code() {
     let sandbox = Sandbox::new();
     sandbox.count_gcc();
