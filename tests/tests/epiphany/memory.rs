@@ -35,11 +35,13 @@ fn buffers_may_exceed_the_dram_together_but_not_in_one_launch() {
     });
 }
 
-/// The resident pages, the mappings and the descriptors of this process.
-fn resources() -> [usize; 3] {
+/// The resident pages, the mappings, the descriptors and the threads of this process.
+fn resources() -> [usize; 4] {
     let read = |name| std::fs::read_to_string(format!("/proc/self/{name}")).unwrap();
     let pages = read("statm").split(' ').nth(1).unwrap().parse().unwrap();
-    [pages, read("maps").lines().count(), std::fs::read_dir("/proc/self/fd").unwrap().count()]
+    let [descriptors, threads] =
+        ["fd", "task"].map(|name| std::fs::read_dir(format!("/proc/self/{name}")).unwrap().count());
+    [pages, read("maps").lines().count(), descriptors, threads]
 }
 
 /// `make soak-epiphany` asks for more rounds.
@@ -50,7 +52,7 @@ fn rounds_of_create_launch_read_and_release_leave_everything_as_it_was() {
         let device = epiphany();
         let program = device.program(MARK, "");
         let mut kept = std::collections::VecDeque::new();
-        let mut early = [0; 3];
+        let mut early = [0; 4];
         for round in 0..rounds {
             let words = 2 + round * 7919 % 4000;
             let buffer = device.zeros::<u32>(words);
@@ -61,8 +63,14 @@ fn rounds_of_create_launch_read_and_release_leave_everything_as_it_was() {
             early = if round == rounds / 10 { resources() } else { early };
         }
         let late = resources();
-        println!("pages, mappings and descriptors: {early:?} after {} rounds, {late:?} after {rounds}", rounds / 10);
-        assert!(late[0] <= early[0] + 64 && late[1..] == early[1..], "{early:?}, then {late:?}");
+        println!(
+            "pages, mappings, descriptors, threads: {early:?} after {} rounds, {late:?} after {rounds}",
+            rounds / 10
+        );
+        // The runtime starts its timer and its executor when it first needs them, which may be late. A thread maps a
+        // stack and a heap, each with a guard.
+        let [pages, mappings, descriptors, threads] = std::array::from_fn(|i| late[i].saturating_sub(early[i]));
+        assert!(threads <= 2 && mappings <= 4 * threads && pages <= 64 * (1 + threads) && descriptors == 0);
         drop(kept);
         use_all_dram(&device, &program.kernel("mark"));
     });
