@@ -4,6 +4,7 @@
 //! as they dominate each other, each inside a test that some lane has come.
 
 use crate::body::{Body, Mask};
+use crate::together::Handover;
 use crate::{list, scalar};
 use epicl_ir::*;
 use epicl_workgroup::{Analysis, HammockId, Structure};
@@ -30,14 +31,21 @@ impl<'a> Body<'a, '_> {
         }
         if !analysis.divergent[id] {
             self.with_jumps(analysis, id, &after, "");
-        } else if self.may_stay_together(analysis, id) {
+        } else if let Some(handover) = self.handover(analysis, id) {
             let parted = format!("parted_{}", self.label(hammock.entry));
             self.as_copy(|body| body.with_jumps(analysis, id, &after, &parted));
             put!(self.text, "{parted}:;");
             self.clear_params(hammock.exit);
-            match hammock.members.get(1).filter(|&&second| analysis.structure.loops.headed_by(second).is_some()) {
-                Some(&header) => self.masked_member(analysis, id, header),
-                None => self.masked_edges(analysis, id, hammock.entry),
+            match handover {
+                Handover::AtEntry => self.masked_edges(analysis, id, hammock.entry),
+                Handover::SameTurn { header } => self.masked_member(analysis, id, header),
+                Handover::NextTurn { last, latch, header } => {
+                    self.mask = self.finish_turn(last, latch);
+                    put!(self.text, "if ({}) {{", self.any(&self.mask));
+                    self.masked_member(analysis, id, header);
+                    put!(self.text, "}}");
+                    self.mask = Mask::All;
+                }
             }
         } else {
             self.clear_params(hammock.exit);
@@ -79,6 +87,20 @@ impl<'a> Body<'a, '_> {
                 _ => self.uniform_branch(member, take),
             }
         }
+    }
+
+    /// Takes both edges of a loop's last branch with all lanes, and gives those that really go on.
+    fn finish_turn(&mut self, last: Block, latch: Block) -> Mask {
+        let terminator = &self.function.blocks[last].terminator;
+        let staying = self.new_mask(format!("staying_{last}"));
+        let negation = if terminator.edges()[0].target == latch { "" } else { "~" };
+        self.set_mask(&staying, "=", |body, part| {
+            format!("{negation}{}", body.vector(terminator.operands()[0], 0, part))
+        });
+        terminator.edges().iter().for_each(|edge| self.pass(edge, &Mask::All));
+        self.instructions(latch);
+        self.function.blocks[latch].terminator.edges().iter().for_each(|edge| self.pass(edge, &Mask::All));
+        staying
     }
 
     fn jump(&mut self, edge: &Edge, label: &str) {

@@ -1,7 +1,7 @@
 //! An unmasked copy of a divergent hammock, for as long as all lanes agree.
 //!
 //! A loop such as `for (i = id; i < n; i += step)` parts its lanes only at the very end, if at all. Where they part,
-//! the masked copy takes over: at the branch that opens the hammock, or by beginning the loop's turn again.
+//! the masked copy takes over.
 
 use crate::body::{Body, Mask};
 use crate::lanes::Lane;
@@ -12,9 +12,19 @@ use epicl_workgroup::{Analysis, HammockId, Lanes};
 /// The most statements that are worth writing twice.
 const COPY_LIMIT: usize = 1_200;
 
+/// Where the masked copy takes over.
+pub enum Handover {
+    /// At the branch that opens the hammock.
+    AtEntry,
+    /// By beginning the loop's turn again.
+    SameTurn { header: Block },
+    /// The lanes part at the loop's `last` branch, and those that stay begin the next turn.
+    NextTurn { last: Block, latch: Block, header: Block },
+}
+
 impl<'a> Body<'a, '_> {
-    /// Whether the hammock's lanes are likely to agree, and can be handed over where they do not.
-    pub fn may_stay_together(&mut self, analysis: &'a Analysis, id: HammockId) -> bool {
+    /// `None` unless the hammock's lanes are likely to agree, and can be handed over where they do not.
+    pub fn handover(&mut self, analysis: &'a Analysis, id: HammockId) -> Option<Handover> {
         let (function, structure) = (self.function, &analysis.structure);
         let hammock = &structure.hammocks[id];
         let inside = |block: Block| structure.around(block).any(|around| around == id);
@@ -22,7 +32,7 @@ impl<'a> Body<'a, '_> {
             structure.cfg.order.iter().filter(|&&block| inside(block)).map(|&block| function.blocks[block].insts.len())
         };
         if self.mask != Mask::All || size().sum::<usize>() * self.geometry.vectors as usize > COPY_LIMIT {
-            return false;
+            return None;
         }
         let parts = |block: Block| {
             function.blocks[block].terminator.operands().iter().any(|&value| !analysis.shapes[value].is_shared())
@@ -34,13 +44,20 @@ impl<'a> Body<'a, '_> {
             _ => false,
         };
         if !partings.iter().all(is_foreseeable) {
-            return false;
+            return None;
         }
         let Some(turn) = hammock.members.get(1).and_then(|&header| structure.loops.headed_by(header)) else {
-            return partings == [hammock.entry];
+            return (partings == [hammock.entry]).then_some(Handover::AtEntry);
         };
+        let Loop { header, ref latches, .. } = structure.loops.all[turn];
+        if let [last] = partings[..]
+            && function.successors(last).all(|next| next == latches[0] || next == hammock.exit)
+            && function.successors(last).any(|next| next == hammock.exit)
+            && structure.loops.innermost[last] == Some(turn)
+        {
+            return Some(Handover::NextTurn { last, latch: latches[0], header });
+        }
         // Nothing that a turn has done before the lanes part may matter when it is done again.
-        let header = structure.loops.all[turn].header;
         let mut before = partings.clone();
         let mut next = 0;
         while let Some(&block) = before.get(next) {
@@ -49,13 +66,13 @@ impl<'a> Body<'a, '_> {
                 instruction.op.is_pure() || matches!(instruction.op, Op::Load(access) if !access.volatile)
             };
             if structure.loops.innermost[block] != Some(turn) || !function.block_insts(block).all(is_quiet) {
-                return false;
+                return None;
             }
             for &earlier in structure.cfg.predecessors[block].iter().filter(|_| block != header) {
                 before.extend((!before.contains(&earlier)).then_some(earlier));
             }
         }
-        true
+        Some(Handover::SameTurn { header })
     }
 
     /// Two scalar tests for a condition on ids: that it holds in every lane, and that it holds in none.

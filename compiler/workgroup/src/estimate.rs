@@ -117,7 +117,8 @@ impl Estimate {
                 self.dearest = (lanes, instruction.location);
             }
             let result = instruction.results.first().map(|&value| (function.ty(value), shapes[value]));
-            let is_repeated = (is_vector || result.is_some_and(|(_, shape)| shape.per_row))
+            let is_repeated = (is_vector
+                || result.is_some_and(|(ty, shape)| shape.per_row && (ty.is_float() || version.geometry.width == 1)))
                 && !matches!(result, Some((Type::Ptr, _)));
             let is_scattered = matches!(pattern, Some(Pattern::Scattered(_)));
             let is_by_lane =

@@ -19,9 +19,9 @@ pub fn row_loops(function: &Function, analysis: &Analysis, pointer_bytes: u32) -
     let mut unrolled = None;
     for (id, Loop { header, blocks, .. }) in structure.loops.all.iter() {
         let is_invariant = |value: Value| homes[value].is_none_or(|home| !structure.loops.contains(id, home));
-        let is_straight = blocks[1..].iter().all(|&block| function.successors(block).count() == 1);
+
         let insts = || blocks.iter().flat_map(|&block| &function.blocks[block].insts);
-        let Some((counter, limit, predicate)) = counted(function, *header, *blocks.last()?) else { continue };
+        let Some(count @ Count { counter, limit, .. }) = counted(function, blocks) else { continue };
         let walks_row = |inst: &Inst| {
             let load = &function.insts[*inst];
             let is_single = matches!(load.op, Op::Load(_)) && load.results.len() == 1;
@@ -37,37 +37,54 @@ pub fn row_loops(function: &Function, analysis: &Analysis, pointer_bytes: u32) -
             op.is_pure() || (matches!(op, Op::Load(access) if !access.volatile) && results.len() == 1)
         };
         let is_uniform = !analysis.divergent[structure.owner[*header]];
-        if is_straight
-            && is_uniform
+        if is_uniform
             && is_invariant(limit)
             && insts().count() <= BODY_LIMIT
             && insts().all(is_plain)
             && insts().any(walks_row)
         {
             let function = unrolled.get_or_insert_with(|| function.clone());
-            put_ahead(function, structure.preheader(id), blocks, (counter, limit, predicate), pointer_bytes);
+            put_ahead(function, structure.preheader(id), blocks, count, pointer_bytes);
         }
     }
     unrolled
 }
 
-/// For a loop that goes on while `counter < limit` and adds 1 to the counter.
-fn counted(function: &Function, header: Block, latch: Block) -> Option<(Value, Value, Predicate)> {
-    let Terminator::Branch(condition, [stay, _]) = &function.blocks[header].terminator else { return None };
-    let test = function.producer(*condition)?;
-    let (Op::Compare(predicate @ (Predicate::SLt | Predicate::ULt)), &[counter, limit]) = (test.op, &test.args[..])
+/// A loop that adds 1 to `counter` in each turn, and runs at least while `predicate` holds between it and `limit`.
+#[derive(Clone, Copy)]
+struct Count {
+    counter: Value,
+    limit: Value,
+    predicate: Predicate,
+    /// The turns that it takes before it tests anything.
+    spare: u64,
+}
+
+/// For a loop whose blocks run one after another, with one test: of the counter, or of its next value.
+fn counted(function: &Function, blocks: &[Block]) -> Option<Count> {
+    let mut branches = blocks.iter().filter(|&&block| function.successors(block).count() > 1);
+    let (Terminator::Branch(condition, edges), None) =
+        (&function.blocks[*branches.next()?].terminator, branches.next())
     else {
         return None;
     };
-    let index = function.blocks[header].params.iter().position(|&param| param == counter)?;
-    let next = function.producer(*function.blocks[latch].terminator.edges().first()?.args.get(index)?)?;
-    let adds_one = matches!(next.op, Op::Binary(BinaryOp::Add, _))
-        && next.args[0] == counter
-        && function.as_const(next.args[1]) == Some(1);
-    let mut inside =
-        std::iter::successors(Some(stay.target), |&block| function.successors(block).next()).take(BODY_LIMIT);
-    (adds_one && function.ty(counter).is_int() && inside.any(|block| block == latch))
-        .then_some((counter, limit, predicate))
+    let &Instruction { op: Op::Compare(predicate), ref args, .. } = function.producer(*condition)? else { return None };
+    let predicate = match (predicate, edges.each_ref().map(|edge| blocks.contains(&edge.target))) {
+        (Predicate::SLt | Predicate::ULt, [true, false]) => predicate,
+        (Predicate::Ne, [true, false]) | (Predicate::Eq, [false, true]) => Predicate::ULt,
+        _ => return None,
+    };
+    let next_values = &function.blocks[*blocks.last()?].terminator.edges().first()?.args;
+    function.blocks[blocks[0]].params.iter().zip(next_values).find_map(|(&counter, &next)| {
+        let sum = function.producer(next).filter(|sum| matches!(sum.op, Op::Binary(BinaryOp::Add, _)))?;
+        let spare = [counter, next].iter().position(|&tested| tested == args[0])? as u64;
+        (sum.args[0] == counter && function.as_const(sum.args[1]) == Some(1)).then_some(Count {
+            counter,
+            limit: args[1],
+            predicate,
+            spare,
+        })
+    })
 }
 
 /// Puts a loop of several turns at a time between the preheader and the loop of `blocks`.
@@ -75,7 +92,7 @@ fn put_ahead(
     function: &mut Function,
     preheader: Block,
     blocks: &[Block],
-    (counter, limit, predicate): (Value, Value, Predicate),
+    Count { counter, limit, predicate, spare }: Count,
     pointer_bytes: u32,
 ) {
     let header = blocks[0];
@@ -88,7 +105,7 @@ fn put_ahead(
     let mut builder = Builder::new(function, test, pointer_bytes);
     let has_one = builder.compare(predicate, copies[&counter], limit);
     let left = builder.binary(BinaryOp::Sub, limit, copies[&counter]);
-    let turns = builder.constant(builder.function.ty(counter), TURNS);
+    let turns = builder.constant(builder.function.ty(counter), TURNS + spare);
     let has_all = builder.compare(Predicate::UGe, left, turns);
     let goes_on = builder.binary(BinaryOp::And, has_one, has_all);
     builder.terminate(Terminator::Branch(goes_on, [body.into(), Edge { target: header, args: carried }]));
@@ -104,7 +121,8 @@ fn put_ahead(
             let result = builder.value(op, &copy(&copies, &args), builder.function.ty(results[0]));
             copies.insert(results[0], result);
         }
-        let edge = &builder.function.blocks[block].terminator.edges()[0];
+        let edges = builder.function.blocks[block].terminator.edges();
+        let Some(edge) = edges.iter().find(|edge| blocks.contains(&edge.target)) else { continue };
         let passed = copy(&copies, &edge.args);
         copies.extend(builder.function.blocks[edge.target].params.iter().copied().zip(passed));
     }

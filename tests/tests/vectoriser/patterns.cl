@@ -49,6 +49,8 @@ KERNEL(rows) {
     uint me = get_global_id(0), length = 7 + in[0] % 2, sum = 0;
     for (uint j = 0; j < length; j++) sum = sum * 5 + in[me * length + j];
     for (int j = 1; j < (int)length + 3; j++) sum = sum * 7 + ((global const uchar *)in)[ID * 13 + j];
+    uint j = 0;
+    do sum = sum * 3 + in[me * length + j]; while (++j != length);
     out[ID] = sum;
 }
 
@@ -56,6 +58,8 @@ KERNEL(loops) {
     GUARD;
     uint sum = 0, x = in[ID] % 97 + 1;
     for (int i = ID; i < 5 * n + 3; i += n) sum += in[i];
+    int at = ID;
+    do out[2 * n + at] = sum += at; while ((at += n) < 3 * n + 70);
     while (x != 1) {
         x = x & 1 ? 3 * x + 1 : x / 2;
         if (x == 40) break;
