@@ -21,7 +21,7 @@ pub struct Command(Work);
 /// Kept small, since the scheduler moves it about.
 enum Work {
     Nothing,
-    Launch(KernelLaunch),
+    Launch(Arc<KernelLaunch>),
     Copy(Box<(Place, Place, Region)>),
     Fill(Box<(Place, Region, SmallVec<[u8; 16]>)>),
     HostAccess { object: Arc<Memory>, bytes: Range<usize>, access: Access },
@@ -34,7 +34,7 @@ impl Command {
         Self(Work::Nothing)
     }
 
-    pub(crate) fn launch(launch: KernelLaunch) -> Self {
+    pub(crate) fn launch(launch: Arc<KernelLaunch>) -> Self {
         Self(Work::Launch(launch))
     }
 

@@ -12,7 +12,7 @@ use opencl_sys::{
 use smallvec::SmallVec;
 
 use crate::device::{DeviceKernel, KernelLimits};
-use crate::launch::Planned;
+use crate::launch::{KernelLaunch, Planned};
 use crate::process::lock;
 use crate::program::{Installed, not_built};
 use crate::{Context, DeviceObject, Header, Memory, Origin, Program, Result, Sampler, ensure, error, fail};
@@ -57,6 +57,8 @@ pub(crate) struct State {
     pub arguments: Vec<Bound>,
     /// Most launches repeat the shape of the one before.
     pub last_plan: Option<Arc<Planned>>,
+    /// A launch with that plan and these arguments. While it is pending, its repeats share it and allocate nothing.
+    pub last_launch: Weak<KernelLaunch>,
 }
 
 /// Keeps a program from being built again.
@@ -94,7 +96,11 @@ impl Kernel {
         ensure!(!infos.is_empty(), CL_INVALID_KERNEL_NAME, "the program has no kernel named {name:?}");
         let agree = infos.len() == count && infos.iter().all(|info| same_parameters(info, infos[0]));
         ensure!(agree, CL_INVALID_KERNEL_DEFINITION, "the kernel {name} differs between the program's devices");
-        let state = Mutex::new(State { arguments: vec![Bound::Unset; infos[0].args.len()], last_plan: None });
+        let state = Mutex::new(State {
+            arguments: vec![Bound::Unset; infos[0].args.len()],
+            last_plan: None,
+            last_launch: Weak::new(),
+        });
         Ok(Arc::new(Self { header: Header::default(), attachment, instances, state }))
     }
 
@@ -196,7 +202,9 @@ impl Kernel {
                 Bound::Object(Arc::downgrade(&object))
             }
         };
-        lock(&self.state).arguments[index as usize] = bound;
+        let mut state = lock(&self.state);
+        state.arguments[index as usize] = bound;
+        state.last_launch = Weak::new();
         Ok(())
     }
 }

@@ -1,6 +1,6 @@
 //! From a kernel object and a range to a command: the checks, the argument block and the plan.
 
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use epicl_abi::{ArgKind, KernelInfo, check, launch};
 use opencl_sys::{
@@ -72,9 +72,8 @@ struct Binding {
 }
 
 /// The arguments as they were when the launch was enqueued, with host addresses for memory objects.
-#[derive(Default)]
 struct Packed {
-    block: SmallVec<[u8; 128]>,
+    block: SmallVec<[u8; 64]>,
     bindings: SmallVec<[Binding; 4]>,
     /// Empty unless checking is on.
     ranges: Vec<check::Range>,
@@ -90,9 +89,9 @@ fn put(place: &mut [u8], value: u64) {
 impl Packed {
     /// Also gives the bytes that the `local` arguments take.
     #[inline]
-    fn new(queue: &Queue, info: &KernelInfo, arguments: &[Bound]) -> Result<(Box<Self>, u64)> {
-        let mut packed = Box::<Self>::default();
-        packed.block.resize(info.args_bytes() as usize, 0);
+    fn new(queue: &Queue, info: &KernelInfo, arguments: &[Bound]) -> Result<(Self, u64)> {
+        let block = SmallVec::from_elem(0, info.args_bytes() as usize);
+        let mut packed = Self { block, bindings: SmallVec::new(), ranges: Vec::new() };
         let (name, mut local_bytes) = (&info.name, 0u64);
         for (index, (parameter, bound)) in info.args.iter().zip(arguments).enumerate() {
             let place = &mut packed.block[parameter.offset as usize..][..parameter.size as usize];
@@ -158,7 +157,7 @@ impl Packed {
 
 pub(crate) struct KernelLaunch {
     planned: Arc<Planned>,
-    packed: Box<Packed>,
+    packed: Packed,
 }
 
 impl Kernel {
@@ -176,26 +175,31 @@ impl Kernel {
     }
 
     #[inline]
-    fn prepare(&self, queue: &Queue, shape: &Shape) -> Result<Option<KernelLaunch>> {
+    fn prepare(&self, queue: &Queue, shape: &Shape) -> Result<Option<Arc<KernelLaunch>>> {
         queue.context.owns(self.context(), "kernel")?;
         let device = queue.device_index;
         let instance = self.instance(device)?;
-        let state = lock(&self.state);
+        let mut state = lock(&self.state);
+        let last = state.last_plan.as_ref().filter(|last| last.shape == *shape && last.device == device);
+        if let Some(pending) = last.and_then(|_| state.last_launch.upgrade()) {
+            return Ok(Some(pending));
+        }
         let (packed, local_bytes) = Packed::new(queue, instance.info(), &state.arguments)?;
-        let last = state.last_plan.as_ref();
-        let known = last
-            .filter(|last| last.shape == *shape && last.device == device && last.local_argument_bytes == local_bytes)
-            .cloned();
-        drop(state);
         if let Some(residency) = &queue.context.engines[device].residency {
             let objects = packed.bindings.iter().map(|binding| &binding.object);
             residency.check_fit(objects.chain(&instance.program.variables))?;
         }
-        let planned = match known {
-            Some(planned) => Some(planned),
-            None => self.plan(queue, instance, shape, local_bytes)?,
+        let Some(planned) = last.filter(|last| last.local_argument_bytes == local_bytes).cloned() else {
+            drop(state);
+            let planned = self.plan(queue, instance, shape, local_bytes)?;
+            return Ok(planned.map(|planned| Arc::new(KernelLaunch { planned, packed })));
         };
-        Ok(planned.map(|planned| KernelLaunch { planned, packed }))
+        let launch = Arc::new(KernelLaunch { planned, packed });
+        // The ranges of a checked launch go out of date as shared memory comes and goes.
+        if launch.packed.ranges.is_empty() {
+            state.last_launch = Arc::downgrade(&launch);
+        }
+        Ok(Some(launch))
     }
 
     #[inline(never)]
@@ -225,7 +229,11 @@ impl Kernel {
         })?;
         let (device, instance) = (queue.device_index, instance.clone());
         let planned = Arc::new(Planned { shape: *shape, device, local_argument_bytes, instance, plan });
-        let _replaced = lock(&self.state).last_plan.replace(planned.clone());
+        let mut state = lock(&self.state);
+        state.last_launch = Weak::new();
+        let replaced = state.last_plan.replace(planned.clone());
+        drop(state);
+        drop(replaced);
         Ok(Some(planned))
     }
 }
@@ -233,7 +241,7 @@ impl Kernel {
 impl KernelLaunch {
     /// Gives how long it took, if by an emulated clock.
     #[inline]
-    pub fn run(mut self, queue: &Queue) -> Result<Option<u64>> {
+    pub fn run(&self, queue: &Queue) -> Result<Option<u64>> {
         let Outcome { printed, failure, emulated_nanoseconds } = self.start(queue)?;
         if !printed.is_empty() {
             process::print(&printed);
@@ -242,23 +250,23 @@ impl KernelLaunch {
     }
 
     #[inline]
-    fn start(&mut self, queue: &Queue) -> Result<Outcome> {
+    fn start(&self, queue: &Queue) -> Result<Outcome> {
         let Planned { instance, plan, device, .. } = &*self.planned;
-        let Packed { block, bindings, ranges } = &mut *self.packed;
+        let Packed { block, bindings, ranges } = &self.packed;
         let (context, variables) = (&queue.context, instance.program.variables.as_ref());
-        let run = |arguments: &[u8], ranges: &mut Vec<check::Range>, address: u64| {
+        let run = |arguments: &[u8], mut ranges: Vec<check::Range>, address: u64| {
             if let (Some(memory), true) = (variables, context.settings.check) {
                 ranges.push(check::Range { start: address, size: memory.size as u64 });
             }
             // SAFETY: the launch holds every object whose address it passes, and they do not move meanwhile.
-            unsafe { plan.run(&Launch { arguments, variables: address, ranges }) }
+            unsafe { plan.run(&Launch { arguments, variables: address, ranges: &ranges }) }
         };
         let Some(residency) = &context.engines[*device].residency else {
             for Binding { object, access, .. } in bindings.iter() {
                 object.use_on_host(&(0..object.size), *access)?;
             }
             let variables = variables.map_or(0, |memory| memory.address() as u64);
-            return Ok(run(block, ranges, variables));
+            return Ok(run(block, ranges.clone(), variables));
         };
         let image = |address| instance.program.executable.variables().image(address);
         let pinned = variables.map(|memory| Need { memory, access: Access::ReadWrite, pinned_image: Some(&image) });
@@ -266,6 +274,7 @@ impl KernelLaunch {
             bindings.iter().map(|binding| Need { memory: &binding.object, access: binding.access, pinned_image: None });
         let needs: Vec<_> = pinned.into_iter().chain(buffers).collect();
         residency.use_on_device(&needs, |addresses| {
+            let (mut block, mut ranges) = (block.clone(), ranges.clone());
             let (pinned, buffers) = addresses.split_at(needs.len() - bindings.len());
             for (binding, &address) in bindings.iter().zip(buffers) {
                 let parameter = &instance.info().args[binding.index as usize];
@@ -274,7 +283,7 @@ impl KernelLaunch {
                     range.start = address;
                 }
             }
-            run(block, ranges, pinned.first().copied().unwrap_or(0))
+            run(&block, ranges, pinned.first().copied().unwrap_or(0))
         })
     }
 }

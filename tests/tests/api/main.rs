@@ -58,6 +58,7 @@ cases! {
         failure_passes_along_wait_lists_only on BOTH,
         callbacks_may_enqueue_wait_and_release on BOTH,
         out_of_order_queues_and_profiling on BOTH,
+        pending_launches_keep_their_own_arguments_and_range on BOTH,
         many_threads_share_a_context on BOTH,
         release_with_work_in_flight on BOTH,
     }

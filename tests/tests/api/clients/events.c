@@ -102,6 +102,22 @@ CASE(out_of_order_queues_and_profiling) {
     TRUE(TIME(QUEUED) <= opened && opened <= TIME(SUBMIT) && TIME(SUBMIT) <= TIME(START) && TIME(START) <= TIME(END));
 }
 
+CASE(pending_launches_keep_their_own_arguments_and_range) {
+    open_device();
+    cl_kernel kernel = kernel_with("kernel void k(global int *p, int by) { p[get_global_id(0)] += by; }", "");
+    cl_mem buffer = zeros(2);
+    cl_event gate = MAKE(clCreateUserEvent, context);
+    OK(clSetKernelArg(kernel, 0, sizeof buffer, &buffer));
+    OK(clEnqueueBarrierWithWaitList(queue, 1, &gate, NULL));
+    for (int by = 1; by <= 100; by *= 100) {
+        OK(clSetKernelArg(kernel, 1, sizeof by, &by));
+        for (int i = 0; i < 9; i++) OK(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, SIZES(1 + i / 3 % 2), NULL, NO_EVENTS));
+    }
+    OK(clSetUserEventStatus(gate, CL_COMPLETE));
+    EQUAL(int_at(buffer, 0), 909);
+    EQUAL(int_at(buffer, 1), 303);
+}
+
 enum { THREADS = 6, ROUNDS = 200 };
 
 /* Every thread has a queue of its own, uses the shared one too, and ties the two together with events. */
