@@ -14,6 +14,22 @@ const CPU_LINK_FLAGS: &[&str] = &[
     "-lgcc",
 ];
 
+/// Stands in for what libgcc's members would ask of the C library.
+fn libgcc_support(target: Target) -> &'static str {
+    match target {
+        // Its division would `raise` a signal for a divisor of 0, which generated code never passes.
+        Target::Armv7 => {
+            "\n__attribute__((visibility(\"hidden\"))) int __aeabi_idiv0(int result) { return result; }\n\
+             __attribute__((visibility(\"hidden\"))) long long __aeabi_ldiv0(long long result) { return result; }\n"
+        }
+        // Its atomics ask whether the processor has LSE. `-mno-outline-atomics` would not suit gcc before 9.4.
+        Target::Aarch64 => {
+            "\n__attribute__((visibility(\"hidden\"))) unsigned long __getauxval(unsigned long type) { return 0; }\n"
+        }
+        _ => "",
+    }
+}
+
 pub(crate) fn front_end(source: &[u8], options: &epicl_clc::Options, target: Target) -> epicl_clc::Compilation {
     let mut options = options.clone();
     for &name in epicl_lower_epiphany::E_LIB_NAMES.iter().filter(|_| !target.is_cpu()) {
@@ -64,6 +80,7 @@ pub(crate) fn emit(mut module: Module, target: Target, options: &CodegenOptions)
     let support = (!target.is_cpu()).then(|| epicl_lower_epiphany::lower(&mut module));
     let mut emitted = epicl_emit::kernel(module, target, options)?;
     emitted.c.extend(support.map(|support| support.c));
+    emitted.c += libgcc_support(target);
     Ok(emitted)
 }
 

@@ -35,12 +35,14 @@ fn gdb_stops_at_a_line_of_the_users_file_and_prints_its_variables() {
 }
 
 #[test]
-fn a_source_without_a_file_is_listed_and_its_code_is_in_a_file_named_for_the_kernel() {
+fn a_source_without_a_file_gets_one_and_its_code_is_in_a_file_named_for_the_kernel() {
     let sandbox = Sandbox::new();
     sandbox.write("text", SOURCE);
-    let commands = ["break weigh", "run", "list 6,6", "info symbol $pc"];
+    let commands = ["break weigh", "run", "info sources source.cl", "info symbol $pc"];
     let session = debug(&sandbox, &["cpu", "text", "-g", "weigh"], &commands);
-    assert_has(&session, &["out[id] = pair.count + v.y;", "-weigh.so"]);
-    // perf reads the file after the process has ended.
-    assert!(sandbox.list("cache/epicl").iter().any(|name| name.ends_with("-weigh.so")));
+    assert_has(&session, &["Breakpoint 1, weigh (", "-debug-source.cl", "-debug-weigh.so"]);
+    // perf reads these after the process has ended.
+    let file = |ending| sandbox.list("cache/epicl").into_iter().find(|name| name.ends_with(ending)).unwrap();
+    let read = |ending| std::fs::read(sandbox.path("cache/epicl").join(file(ending))).unwrap();
+    assert!(read("-source.cl") == SOURCE.as_bytes() && read("-weigh.so").starts_with(b"\x7fELF"));
 }
