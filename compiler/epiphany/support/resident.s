@@ -161,7 +161,7 @@ _\name:
     b .Lfinish
 
 ; Sets up a walk over the entries of RECENT_STORES for r1 bytes at r0: r0 = the first word, r1 = how many more,
-; r2 = the epoch's low byte, r3 = STATE, r12 = the mask. Returns to the caller's caller for an address in SRAM.
+; r2 = the epoch's low byte, r3 = STATE, r12 = the mask. An address in SRAM ends the function.
 .macro recent_stores
     lsr r3, r0, 20
     beq .Lreturn
