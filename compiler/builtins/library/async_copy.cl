@@ -41,9 +41,9 @@ event_t async_work_group_copy_3D3D($TO void *to, size_t to_offset, const $FROM v
         return e;
     for (size_t z = 0; z < planes; z++) {
         for (size_t y = 0; y < lines; y++) {
-            $TO uchar *target = ($TO uchar *)to + (to_offset + z * to_plane + y * to_line) * bytes;
-            const $FROM uchar *source = (const $FROM uchar *)from + (from_offset + z * from_plane + y * from_line) * bytes;
-            __copy_elements(target, source, 1, per_line * bytes, 1, 1);
+            size_t target = (to_offset + z * to_plane + y * to_line) * bytes;
+            size_t source = (from_offset + z * from_plane + y * from_line) * bytes;
+            __copy_elements(($TO uchar *)to + target, (const $FROM uchar *)from + source, 1, per_line * bytes, 1, 1);
         }
     }
     return e;

@@ -85,5 +85,7 @@ $T atomic_fetch_$F$X(volatile $S atomic_$T *p, $T x$ORDER) {
 @ _explicit : , memory_order order
 @ _explicit : , memory_order order, memory_scope scope
 @for S in global local generic
-bool atomic_flag_test_and_set$X(volatile $S atomic_flag *p$ORDER) { return __ir_atomic_exchange(($S uint *)p, 1u) != 0; }
+bool atomic_flag_test_and_set$X(volatile $S atomic_flag *p$ORDER) {
+    return __ir_atomic_exchange(($S uint *)p, 1u) != 0;
+}
 void atomic_flag_clear$X(volatile $S atomic_flag *p$ORDER) { __ir_atomic_store(($S uint *)p, 0u); }

@@ -39,7 +39,9 @@ int __wrap(int i, int size, uint sampler) {
     return i < 0 ? i + size : i >= size ? i - size : i;
 }
 
-int __nearest(float s, int size, uint sampler) { return __wrap((int)floor(__in_pixels(s, size, sampler)), size, sampler); }
+int __nearest(float s, int size, uint sampler) {
+    return __wrap((int)floor(__in_pixels(s, size, sampler)), size, sampler);
+}
 
 // The first `dimensions` of the coordinates count. With fewer than 3, `layer` is the position's z.
 int3 __nearest(__image image, uint sampler, float3 at, int dimensions, int layer) {
