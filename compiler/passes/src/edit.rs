@@ -99,3 +99,21 @@ pub fn add_forwarder(function: &mut Function, target: Block, edges: &[(Block, us
     edges.iter().for_each(|&(source, index)| function.blocks[source].terminator.edges_mut()[index].target = block);
     block
 }
+
+/// Runs `body` if `condition` holds. Gives what it gives, or else `otherwise`.
+pub fn when(
+    builder: &mut Builder,
+    condition: Value,
+    otherwise: Vec<Value>,
+    body: impl FnOnce(&mut Builder) -> Vec<Value>,
+) -> Vec<Value> {
+    let (taken, after) = (builder.function.add_block(), builder.function.add_block());
+    let results =
+        otherwise.iter().map(|&value| builder.function.add_param(after, builder.function.ty(value))).collect();
+    builder.terminate(Terminator::Branch(condition, [taken.into(), Edge { target: after, args: otherwise }]));
+    builder.block = taken;
+    let args = body(builder);
+    builder.terminate(Terminator::Jump(Edge { target: after, args }));
+    builder.block = after;
+    results
+}

@@ -1,14 +1,28 @@
 //! Moves the pure code and the loads that every trip of a loop computes alike in front of the loop.
 
+use crate::address;
+use crate::edit::{self, Replacements};
 use crate::writes::{self, Kinds};
-use crate::{address, edit};
 use epicl_ir::*;
+use rustc_hash::FxHashMap;
+
+/// In instructions.
+const MAX_COPIED_TEST: usize = 16;
 
 /// Gives whether there are loops.
-pub fn hoist(function: &mut Function) -> bool {
+pub fn hoist(function: &mut Function, pointer_bytes: u32) -> bool {
     if !add_preheaders(function) {
         return false;
     }
+    let homes = hoist_unguarded(function);
+    if hoist_guarded(function, &homes, pointer_bytes) {
+        hoist_unguarded(function);
+    }
+    true
+}
+
+/// Gives the block of each value.
+fn hoist_unguarded(function: &mut Function) -> Table<Value, Block> {
     let (cfg, dominators, loops) = edit::analyse(function);
     let written = writes::written_in_loops(function, &cfg, &loops);
     let mut homes = function.values.table(Function::ENTRY);
@@ -39,7 +53,78 @@ pub fn hoist(function: &mut Function) -> bool {
             function.blocks[home].insts.push(inst);
         }
     }
-    true
+    homes
+}
+
+/// Moves the invariant loads of each loop's body under a copy of its first test. Gives whether there were any.
+fn hoist_guarded(function: &mut Function, homes: &Table<Value, Block>, pointer_bytes: u32) -> bool {
+    let (cfg, dominators, loops) = edit::analyse(function);
+    let written = writes::written_in_loops(function, &cfg, &loops);
+    let mut chosen = Vec::new();
+    for (id, data) in loops.all.iter() {
+        let leaves = |block: Block| function.successors(block).any(|next| !loops.contains(id, next));
+        let Terminator::Branch(_, edges) = &function.blocks[data.header].terminator else { continue };
+        let Some(preheader) = dominators.parent(data.header) else { continue };
+        let can_repeat = function.block_insts(data.header).all(|inst| writes::written_by(inst.op) == 0);
+        if !can_repeat || !leaves(data.header) || function.blocks[data.header].insts.len() > MAX_COPIED_TEST {
+            continue;
+        }
+        let mut loads = Vec::new();
+        // Up to the first other exit or inner loop, whatever every trip runs is sure to run once the test has passed.
+        for &block in &data.blocks[1..] {
+            if loops.innermost[block] == Some(id)
+                && data.latches.iter().all(|&latch| dominators.dominates(block, latch))
+            {
+                let is_invariant = |inst: &Instruction| {
+                    reads_unchanged(inst.op, written[id]) && dominators.dominates(homes[inst.args[0]], preheader)
+                };
+                let insts = function.blocks[block].insts.iter().filter(|&&inst| is_invariant(&function.insts[inst]));
+                loads.extend(insts.copied());
+            }
+            if leaves(block) || loops.innermost[block] != Some(id) {
+                break;
+            }
+        }
+        if !loads.is_empty() {
+            chosen.push((preheader, usize::from(!loops.contains(id, edges[0].target)), loads));
+        }
+    }
+    let mut replacements = Replacements::default();
+    for (preheader, side, loads) in &chosen {
+        let location = function.blocks[*preheader].location;
+        guard(&mut Builder { function, block: *preheader, location, pointer_bytes }, *side, loads, &mut replacements);
+    }
+    replacements.apply(function);
+    !chosen.is_empty()
+}
+
+/// The builder is at the preheader, and the header's edge on `side` stays in the loop.
+fn guard(builder: &mut Builder, side: usize, loads: &[Inst], replacements: &mut Replacements) {
+    let Terminator::Jump(entry) = builder.function.blocks[builder.block].terminator.clone() else { return };
+    let header = builder.function.blocks[entry.target].clone();
+    let mut first: FxHashMap<Value, Value> = header.params.into_iter().zip(entry.args.iter().copied()).collect();
+    let repeat = |builder: &mut Builder, inst: Inst, first: &FxHashMap<Value, Value>| {
+        let Instruction { op, args, results, location } = builder.function.insts[inst].clone();
+        let args: Values = args.iter().map(|arg| *first.get(arg).unwrap_or(arg)).collect();
+        builder.location = location;
+        (results[0], builder.value(op, &args, builder.function.ty(results[0])))
+    };
+    for inst in header.insts {
+        first.extend([repeat(builder, inst, &first)]);
+    }
+    let test = header.terminator.operands()[0];
+    let test = first.get(&test).copied().unwrap_or(test);
+    let enters = if side == 0 { test } else { builder.unary(UnaryOp::Not, test) };
+    let mut zero = |inst: Inst| builder.constant(builder.function.ty(builder.function.insts[inst].results[0]), 0);
+    let zeros = loads.iter().map(|&inst| zero(inst)).collect();
+    let loaded = edit::when(builder, enters, zeros, |builder| {
+        loads.iter().map(|&inst| repeat(builder, inst, &first).1).collect()
+    });
+    builder.terminate(Terminator::Jump(entry));
+    // The loads in the loop are left unused, for the removal of dead code.
+    for (&inst, value) in loads.iter().zip(loaded) {
+        replacements.insert(builder.function.insts[inst].results[0], value);
+    }
 }
 
 fn reads_unchanged(op: Op, written: Kinds) -> bool {

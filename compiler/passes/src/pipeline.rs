@@ -143,7 +143,7 @@ impl Passes<'_> {
     fn inline_affordable(&mut self, budget: usize) {
         let Some(module) = self.module else { return };
         let mut builtin_allowance = Budget::BUILTINS_IN_LOOPS;
-        for _ in 0..MAX_ROUNDS / 2 {
+        for _ in 0..MAX_ROUNDS {
             let calls = inline::affordable_calls(self.function, module, budget, &mut builtin_allowance);
             if calls.is_empty() || !self.inline(|call, _| calls.contains(&call)) {
                 break;
@@ -161,7 +161,7 @@ impl Passes<'_> {
             }
             self.clean();
         }
-        if self.step("hoist", hoist::hoist) {
+        if self.step("hoist", |function| hoist::hoist(function, pointer_bytes)) {
             self.clean();
         }
         self.step("reducible", flow::make_reducible);

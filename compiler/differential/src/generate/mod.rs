@@ -29,6 +29,8 @@ struct Scope {
     private: Vec<usize>,
     /// Variables that all work-items of a group hold alike.
     uniform: Vec<usize>,
+    /// Of all the loops so far, which only those loops may write.
+    counters: Vec<usize>,
     /// Views of whole structs.
     records: Vec<usize>,
     /// Private arrays of `uint`, for pointers.

@@ -182,6 +182,9 @@ impl Generator {
         let (start, end) =
             (if self.one_in(4) { bound(self, 2, 1) } else { Expr::constant(ty, 0) }, bound(self, most, 2));
         let (counter, first) = self.counter_term(start, most.max(3) - 1, uniform);
+        if let Form::View(view) = counter.form {
+            self.scope.counters.push(view);
+        }
         let step = counter.clone().assign(counter.clone().by(Add, self.among([1, 1, 1, 2, 3])));
         let mut test = counter.binary(Lt, end);
         if self.one_in(6) {
@@ -308,7 +311,7 @@ impl Generator {
     pub(super) fn publish(&mut self, hashes: usize) -> Vec<Stmt> {
         let hash = self.variable(UINT);
         let (hash, mut body) = (self.whole(hash), Vec::new());
-        for view in [self.scope.private.clone(), self.scope.uniform.clone()].concat() {
+        for view in [self.scope.private.clone(), self.scope.uniform.clone(), self.scope.counters.clone()].concat() {
             let mut value = self.element(view, 0, false);
             value = Form::Reinterpret.of(value.ty.integer(false), [value]);
             if value.ty.scalar.bytes() == 8 {

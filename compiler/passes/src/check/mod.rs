@@ -8,6 +8,7 @@ mod bounds;
 mod mark;
 mod report;
 
+use crate::edit::when;
 use epicl_ir::*;
 
 #[derive(Clone, Copy)]
@@ -63,22 +64,4 @@ fn rewrite(function: &mut Function, pointer_bytes: u32, mut visit: impl FnMut(&m
 
 fn keep(builder: &mut Builder, inst: Inst) {
     builder.function.blocks[builder.block].insts.push(inst);
-}
-
-/// Runs `body` if `condition` holds. Gives what it gives, or else `otherwise`.
-fn when(
-    builder: &mut Builder,
-    condition: Value,
-    otherwise: Vec<Value>,
-    body: impl FnOnce(&mut Builder) -> Vec<Value>,
-) -> Vec<Value> {
-    let (taken, after) = (builder.function.add_block(), builder.function.add_block());
-    let results =
-        otherwise.iter().map(|&value| builder.function.add_param(after, builder.function.ty(value))).collect();
-    builder.terminate(Terminator::Branch(condition, [taken.into(), Edge { target: after, args: otherwise }]));
-    builder.block = taken;
-    let args = body(builder);
-    builder.terminate(Terminator::Jump(Edge { target: after, args }));
-    builder.block = after;
-    results
 }

@@ -9,6 +9,8 @@ use crate::edit;
 use epicl_ir::*;
 use rustc_hash::FxHashSet;
 
+/// A kernel that cannot be inlined whole spends only this fraction of the budget on code outside loops.
+const COLD_SHARE: usize = 8;
 /// A call costs about as much as a smaller function.
 const SMALLEST_KEPT: usize = 40;
 const SMALLEST_KEPT_BUILTIN: usize = 100;
@@ -54,7 +56,7 @@ impl Plan {
         loop {
             let size = plan.keep_above(tolerated, module, order, &facts);
             match size {
-                _ if size <= budget => return Ok(plan),
+                _ if size <= if tolerated == usize::MAX { budget } else { budget / COLD_SHARE } => return Ok(plan),
                 _ if tolerated > SMALLEST_KEPT => tolerated = tolerated.min(budget) / 2,
                 _ if size <= Budget::LIMIT => return Ok(plan),
                 _ => {
@@ -131,16 +133,19 @@ pub fn affordable_calls(
         for &inst in &entry.blocks[block].insts {
             let Op::Call(callee) = entry.insts[inst].op else { continue };
             let callee = &module.functions[callee];
-            if !callee.is_declaration() && callee.inlining != Inlining::Never {
+            let depth = loops.around(block).count();
+            // Outside loops, trading one call for others gains nothing.
+            let gains = || depth > 0 || callee.insts.values().all(|inst| !matches!(inst.op, Op::Call(_)));
+            if !callee.is_declaration() && callee.inlining != Inlining::Never && gains() {
                 let added = callee.insts.len() + callee.blocks.len();
-                calls.push((std::cmp::Reverse(loops.around(block).count()), added, is_builtin(callee), inst));
+                calls.push((std::cmp::Reverse(depth), added, is_builtin(callee), inst));
             }
         }
     }
     calls.sort_unstable();
     let mut size = edit::size_of(entry, &cfg.order);
     let fitting = |(std::cmp::Reverse(depth), added, is_builtin, inst)| {
-        (size + added <= if depth > 0 { budget + budget / 2 } else { budget / 2 }).then_some(())?;
+        (size + added <= if depth > 0 { budget + budget / 2 } else { budget / COLD_SHARE }).then_some(())?;
         if is_builtin {
             *builtin_allowance = builtin_allowance.checked_sub(added).filter(|_| depth > 0)?;
         }

@@ -105,6 +105,25 @@ fn invariant_code_leaves_loops() {
 }
 
 #[test]
+fn an_invariant_load_leaves_a_loop_under_its_first_test() {
+    let loads_in_loops = |body: &str| {
+        let module = optimised(&format!(
+            "kernel void k(global int *p, local int *l, int n) {{ for (int i = 0; i < n; i++) {{ {body} }} }}"
+        ));
+        let entry = &module.functions[module.kernels[0].function];
+        let cfg = Cfg::of(entry);
+        let loops = Loops::of(&cfg, &Dominators::of(&cfg));
+        assert!(!entry.block_insts(Function::ENTRY).any(|inst| inst.op.to_string().starts_with("load.global")));
+        let insts = loops.all.values().flat_map(|data| &data.blocks).flat_map(|&block| entry.block_insts(block));
+        insts.filter(|inst| matches!(inst.op, Op::Load(_))).count()
+    };
+    assert_eq!(loads_in_loops("l[i] = p[n];"), 0);
+    assert_eq!(loads_in_loops("p[i] = p[n];"), 1);
+    assert_eq!(loads_in_loops("if (i > 5) l[i] = p[n];"), 1);
+    assert_eq!(loads_in_loops("l[0] = i; if (n / (i + 1) == 7) break; l[i] = p[n];"), 1);
+}
+
+#[test]
 fn a_cycle_gets_one_entry() {
     let module = optimised("kernel void k(global int *p) { if (*p) goto b; a: p[1]++; b: if (p[2]--) goto a; }");
     let cfg = Cfg::of(&module.functions[module.kernels[0].function]);
