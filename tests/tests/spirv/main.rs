@@ -3,5 +3,6 @@
 mod assembled;
 mod compiled;
 mod damage;
+mod library;
 mod refusals;
 mod tools;
