@@ -2,28 +2,31 @@
 
 use crate::body::Body;
 use crate::list;
-use crate::unit::{identifier, string_literal};
+use crate::unit::{Unit, identifier, string_literal};
 use epicl_ir::*;
 use rustc_hash::FxHashSet;
 
 /// What C or gcc reserves and OpenCL C does not.
 const RESERVED: [&str; 6] = ["asm", "typeof", "linux", "unix", "ptr", "word"];
 
+impl Unit<'_> {
+    pub fn line_directive(&self, location: Location) -> String {
+        let file = self.plan.module.files.get(usize::from(location.file)).filter(|_| self.debug && location.line > 0);
+        file.map_or(String::new(), |file| format!("#line {} {}\n", location.line, string_literal(file.as_bytes())))
+    }
+}
+
+/// Joins the lines between directives, so that all of them count as the line that the directive names.
+pub fn on_source_lines(code: &str) -> String {
+    list(code.lines(), "", |line| if line.starts_with('#') { format!("\n{line}\n") } else { format!("{line} ") })
+}
+
 impl Body<'_, '_> {
     pub fn mark_line(&mut self, location: Location) {
         if location.line > 0 {
             self.line = location;
         }
-        if let Some(file) = self
-            .unit
-            .plan
-            .module
-            .files
-            .get(usize::from(self.line.file))
-            .filter(|_| self.unit.debug && self.line.line > 0)
-        {
-            put!(self.text, "#line {} {}", self.line.line, string_literal(file.as_bytes()));
-        }
+        self.text += &self.unit.line_directive(self.line);
     }
 
     /// Declares the private variables that stay on the stack, under names that `code` does not use otherwise.

@@ -19,6 +19,7 @@ pub fn write(code: &mut String, unit: &mut Unit) {
     let exported = format!("__attribute__((visibility(\"default\"))) void {ENTRY_SYMBOL}{signature}");
     // Debuggers and profilers should name the kernel.
     let named = unit.debug.then(|| crate::debug::function_name(&plan.module.kernels[0].info.name, code));
+    *code += &unit.line_directive(plan.module.functions[plan.module.kernels[0].function].location);
     match &named {
         Some(name) => put!(code, "static __attribute__((noinline)) void {name}{signature} {{"),
         None => put!(code, "{exported} {{"),

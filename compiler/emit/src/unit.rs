@@ -67,6 +67,9 @@ pub fn write(plan: &Plan, target: Target, debug: bool) -> Result<String, String>
         unit.function(&mut code, id)?;
     }
     entry::write(&mut code, &mut unit);
+    if debug {
+        code = crate::debug::on_source_lines(&code);
+    }
 
     let mut text = String::from(TYPES);
     let bits = 8 * module.pointer_bytes;
@@ -113,6 +116,7 @@ impl Unit<'_> {
         body.returned = format!("({returns})");
         let text = body.finish();
         let name = function_name(&self.plan.module, id);
+        *code += &self.line_directive(function.location);
         put!(code, "static __attribute__((noinline)) {returns} {name}(ptr launch{params}) {{\n{text}}}");
         Ok(())
     }
