@@ -10,6 +10,8 @@ use std::{env, fs};
 const BUILT: &str = "TEST_DRIVER_IS_BUILT";
 /// Set in children, whose settings are their parent's choice.
 pub const PREPARED: &str = "TEST_ENVIRONMENT_IS_PREPARED";
+/// The loader gets the file, since a 32-bit one under qemu cannot list a folder.
+const ICD_FILE: &str = "vendors/epicl.icd";
 
 pub(crate) const TARGET: &str = env!("TARGET");
 pub(crate) const HOST: &str = env!("HOST");
@@ -47,7 +49,7 @@ pub fn prepare() {
         let home = home_of_this_build();
         // SAFETY: C code that reads the environment is the loader's and the driver's, which wait for this `Once`.
         unsafe {
-            env::set_var("OCL_ICD_VENDORS", home.join("vendors"));
+            env::set_var("OCL_ICD_VENDORS", home.join(ICD_FILE));
             env::remove_var("OCL_ICD_FILENAMES");
             env::set_var("XDG_CACHE_HOME", home.join("cache"));
             env::set_var("XDG_CONFIG_HOME", home.join("config"));
@@ -85,7 +87,7 @@ fn home_of_this_build() -> PathBuf {
     let home = homes.join(format!("{:016x}", hasher.finish()));
     let lock = fs::File::create(homes.with_extension("lock")).unwrap();
     lock.lock().unwrap();
-    let icd_file = home.join("vendors/epicl.icd");
+    let icd_file = home.join(ICD_FILE);
     if !icd_file.exists() {
         // What cannot be removed only takes up room.
         let _ = fs::remove_dir_all(&homes);
