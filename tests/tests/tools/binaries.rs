@@ -39,3 +39,18 @@ fn a_damaged_or_foreign_binary_is_refused() {
         assert_eq!([refusal(&flipped), refusal(&binary[..place.max(1)])], [Some(CL_INVALID_BINARY); 2]);
     }
 }
+
+/// If this fails, the change breaks binaries that users have shipped: give it a new format version, and go on reading
+/// this one.
+#[test]
+fn a_binary_of_format_1_runs_from_its_ir_and_from_its_machine_code() {
+    let sandbox = Sandbox::new();
+    sandbox.write("old.bin", include_bytes!("format-1.bin"));
+    for device in DEVICES {
+        let arguments = [device, "old.bin", "", "k:4"];
+        for mut client in [sandbox.client(&arguments), sandbox.bare_client(&arguments)] {
+            let finished = run(&mut client).success();
+            assert_eq!((&*finished.stdout, &*finished.stderr), ("tag 2\n1006 1001 1012 1007\n", ""));
+        }
+    }
+}
