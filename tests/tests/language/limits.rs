@@ -48,7 +48,10 @@ fn input_past_a_limit_is_refused_by_its_name() {
         let device = cpu();
         for (source, limit) in cases {
             let log = device.build_failure(&source, &format!("-I {}", folder.path().display()));
-            assert!(log.contains(limit) && log.contains("exceeds the limit of") && log.len() < 1000, "{limit}: {log:.2000}");
+            assert!(
+                log.contains(limit) && log.contains("exceeds the limit of") && log.len() < 1000,
+                "{limit}: {log:.2000}"
+            );
         }
     });
 }

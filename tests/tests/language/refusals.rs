@@ -102,7 +102,8 @@ fn complaint(device: &Device, marked: &str, message: &str) -> Option<String> {
 #[test]
 fn each_fault_is_named_at_its_place() {
     let device = cpu();
-    let bodies = IN_A_KERNEL.iter().map(|(body, message)| (format!("kernel void k(global int *p) {{ {body} }}"), message));
+    let bodies =
+        IN_A_KERNEL.iter().map(|(body, message)| (format!("kernel void k(global int *p) {{ {body} }}"), message));
     let sources = bodies.chain(PROGRAMS.iter().map(|(source, message)| (source.to_string(), message)));
     let complaints: Vec<_> = sources.filter_map(|(source, message)| complaint(&device, &source, message)).collect();
     assert!(complaints.is_empty(), "{}", complaints.join("\n"));
