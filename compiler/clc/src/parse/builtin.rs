@@ -4,7 +4,7 @@ use super::Parser;
 use crate::ast::FunctionId;
 use crate::lexer::Kind;
 use crate::preprocess::{self, Tokens};
-use crate::session::{Failed, Result};
+use crate::session::Result;
 use crate::symbol::{Symbol, sym};
 use crate::{NoFiles, Overload};
 use epicl_ir::Linkage;
@@ -60,9 +60,9 @@ impl Parser<'_> {
         (self.defining, self.check.contract) = (None, false);
         result?;
         let function = &self.check.program.functions[id];
-        let _: &_ = function.body.as_ref().ok_or_else(|| -> Failed {
-            self.check.session.error(function.pos, "the library's text does not define this overload")
-        })?;
+        if function.body.is_none() {
+            return Err(self.check.session.error(function.pos, "the library's text does not define this overload"));
+        }
         Ok(())
     }
 

@@ -55,7 +55,7 @@ impl Parser<'_> {
     fn typedef(&mut self, declaration: &Declaration) -> Result<()> {
         if let Type::Record(id) = declaration.ty.ty {
             let record = &mut self.check.program.types.records[id];
-            if record.name.ends_with("(unnamed)") {
+            if record.name.ends_with(super::tag::UNNAMED) {
                 record.name = self.check.session.name(declaration.name);
             }
         }

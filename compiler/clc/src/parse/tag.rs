@@ -7,6 +7,9 @@ use crate::session::Result;
 use crate::symbol::{Symbol, sym};
 use crate::types::{Record, Type};
 
+/// Stands for the tag in the name of a type that has none.
+pub const UNNAMED: &str = "(unnamed)";
+
 impl Parser<'_> {
     /// The tag if there is one, and the type that it names already.
     fn tag(&mut self, keyword: Token, attributes: &mut Attributes) -> Result<(Option<Symbol>, Option<Type>)> {
@@ -26,7 +29,7 @@ impl Parser<'_> {
 
     fn tagged_name(&self, keyword: Token, name: Option<Symbol>) -> String {
         let session = &self.check.session;
-        format!("{} {}", session.name(keyword.symbol), name.map_or("(unnamed)".into(), |name| session.name(name)))
+        format!("{} {}", session.name(keyword.symbol), name.map_or(UNNAMED.into(), |name| session.name(name)))
     }
 
     pub(super) fn record(&mut self, keyword: Token) -> Result<Type> {
@@ -72,7 +75,9 @@ impl Parser<'_> {
             return Err(self.check.error(pos, "a member cannot have a storage class"));
         }
         if self.eat(sym::SEMICOLON) {
-            if matches!(specifiers.ty.ty, Type::Record(id) if id.0 >= first_new && self.check.types().records[id].name.ends_with(')'))
+            if let Type::Record(id) = specifiers.ty.ty
+                && id.0 >= first_new
+                && self.check.types().records[id].name.ends_with(UNNAMED)
             {
                 let Attributes { aligned, is_packed, .. } = specifiers.attributes;
                 members.push(Member { name: None, ty: specifiers.ty, aligned, is_packed, pos });
