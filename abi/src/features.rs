@@ -34,7 +34,6 @@ const EXTENSIONS: &[(&str, On)] = &[
     ("cl_khr_extended_async_copies", On::Both),
     ("cl_khr_extended_bit_ops", On::Both),
     ("cl_khr_integer_dot_product", On::Both),
-    ("cl_khr_work_group_uniform_arithmetic", On::Both),
     ("cl_khr_subgroup_ballot", On::Both),
     ("cl_khr_subgroup_clustered_reduce", On::Both),
     ("cl_khr_subgroup_extended_types", On::Both),
