@@ -1,0 +1,24 @@
+//! Programs parse the version strings, which COPRTHR got wrong.
+
+use epicl_tests::cl::*;
+use epicl_tests::*;
+
+/// The specification's form: a prefix, `major.minor`, a space, and the vendor's own text.
+fn number<'a>(text: &'a str, prefix: &str) -> Option<&'a str> {
+    Some(text.strip_prefix(prefix)?.split_once(' ')?.0)
+}
+
+#[test]
+fn version_strings_have_the_form_of_the_specification() {
+    // SAFETY: the platform is the loader's, and the buffer is the harness's.
+    let version = info_string(|size, value, written| unsafe {
+        clGetPlatformInfo(platform(), CL_PLATFORM_VERSION, size, value, written)
+    });
+    assert_eq!(number(&version, "OpenCL "), Some("3.0"));
+    on_both(|device| {
+        assert_eq!(number(&device.info_string(CL_DEVICE_VERSION), "OpenCL "), Some("3.0"));
+        assert_eq!(number(&device.info_string(CL_DEVICE_OPENCL_C_VERSION), "OpenCL C "), Some("1.2"));
+        assert_eq!(device.info::<cl_uint>(CL_DEVICE_NUMERIC_VERSION), 3 << 22);
+        assert_eq!(device.info_string(CL_DRIVER_VERSION), env!("CARGO_PKG_VERSION"));
+    });
+}
