@@ -89,7 +89,9 @@ KERNEL(floats) {
     float mixed = fma(a, b, sqrt(b)) + floor(a) + rint(b) - fmin(a, b) + exp(a * 0.01f) + sin(b * b) + (float)c;
     out[ID] = as_uint(mixed) + (int)a + (uint)b + convert_uchar_sat_rte(a) + (int)c + as_uint(native_rsqrt(b));
     ((global double *)(out + 2 * n))[ID] = c < a ? trunc(c) : sqrt(fabs(c)) + in[ID];
-    vstore_half(a + vload_half(ID, (global const half *)in) * (in[0] == 0), ID, (global half *)(out + n));
+    // No NaN is stored, since its payload may depend on the width.
+    float small = vload_half(ID, (global const half *)in);
+    vstore_half(isnan(small) ? a : small * 0.3f, ID, (global half *)(out + n));
 }
 
 KERNEL(private_arrays) {
