@@ -46,7 +46,7 @@ install_python_linters() {
     [[ -x $data/linters/bin/ruff && -x $data/linters/bin/mypy ]] && return
     echo "setup: installing ruff and mypy into $data/linters"
     /usr/bin/python3 -m venv "$data/linters"
-    "$data/linters/bin/pip" install --quiet ruff mypy
+    "$data/linters/bin/pip" install --quiet ruff==0.17.8 mypy==2.5.0
 }
 
 if (($# == 0)); then
