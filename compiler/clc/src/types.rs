@@ -206,8 +206,8 @@ pub struct Record {
     pub align: u32,
     pub depth: usize,
     pub has_const: bool,
-    /// A type among its members, however deep, that the host cannot pass.
-    pub unpassable: Option<Type>,
+    /// The name of a type among its members, however deep, that the host cannot pass.
+    pub unpassable: Option<Symbol>,
 }
 
 pub struct Types {

@@ -20,6 +20,28 @@ const IN_A_KERNEL: &[Case] = &[
     ("float4 a; float3 b; a @+ b;", "invalid operands"),
     ("int4 a; a @* 1.5f;", "greater rank"),
     ("float4 a; double d; a @* d;", "greater rank"),
+    ("uchar4 a; a @+ 1;", "greater rank than the elements of 'uchar4'; cast it to 'uchar'"),
+    ("float4 a; a @*= 0.5;", "greater rank"),
+    ("int4 a; *p @? a : 1u;", "greater rank"),
+    ("float f; @f ? 1 : 2;", "condition of '?:' cannot be 'float'"),
+    ("@convert_int4(1.0f);", "no overload matches"),
+    ("int a = @p;", "without a cast"),
+    ("p = @5;", "without a cast"),
+    ("local int **a; global int **b; a = @b;", "address spaces differ"),
+    ("@restrict int *a;", "only a pointer can be 'restrict'"),
+    ("int @generic;", "reserved word"),
+    ("int @image2d_t;", "reserved word"),
+    ("@sizeof(void);", "has no size"),
+    ("sampler_t s = @1L;", "cannot convert"),
+    ("@(sampler_t)1;", "cannot convert"),
+    ("@(local int){1};", "always in the private address space"),
+    ("for (@typedef int t;;) {}", "cannot have a storage class"),
+    ("extern constant int @a = 1;", "cannot have an initializer"),
+    ("static void @f(void);", "static inside a function"),
+    ("@enum missing e;", "has not been defined"),
+    ("inline typedef int @t;", "only a function"),
+    ("int @a[const 2];", "only a parameter's first brackets"),
+    ("__attribute__((opencl_unroll_hint)) @if (*p) {}", "expected a loop"),
     ("float4 v = @(float4)(1, 2, 3);", "needs 4 components, not 3"),
     ("float2 v; v.@z;", "no component 'z'"),
     ("float4 v; v.@xg;", "no component 'xg'"),
@@ -59,6 +81,20 @@ const PROGRAMS: &[Case] = &[
     ("kernel void k(global int *global *@p) {}", "pointer to a pointer"),
     ("kernel void k(bool @b) {}", "cannot have the type 'bool'"),
     ("kernel void k(size_t @n) {}", "cannot have the type 'size_t'"),
+    ("typedef size_t count; kernel void k(count @n) {}", "cannot have the type 'count'"),
+    ("struct s { ptrdiff_t n[2]; }; kernel void k(struct s @a) {}", "a member of type 'ptrdiff_t'"),
+    ("private int @f();", "cannot have an address space"),
+    ("sampler_t @f();", "cannot return"),
+    ("typedef write_only image2d_t out; void f(@read_only out i);", "more than one access qualifier"),
+    ("void f(image2d_t a, image2d_t b, int c) { c @? a : b; }", "invalid operands"),
+    ("void f(int a, int @a);", "redefinition of the parameter"),
+    ("void f(@inline int a);", "cannot be 'kernel' or 'inline'"),
+    ("void f(); static void @f() {}", "first declared without 'static'"),
+    ("extern constant int a; static constant int @a = 1;", "first declared without 'static'"),
+    ("extern constant int a; extern volatile constant int @a;", "conflicting types"),
+    ("__attribute__((reqd_work_group_size(1, 1, 1))) constant int @a = 1;", "only a kernel can have"),
+    ("__attribute__((@vec_type_hint(bool))) kernel void k() {}", "vec_type_hint"),
+    ("union u { int a, @b[]; };", "a member cannot have the type"),
     ("void f(global int @n) {}", "private address space"),
     ("void f() { local int @a; }", "outermost block of a kernel"),
     ("void f(int, @...);", "variadic"),
@@ -90,11 +126,22 @@ const PROGRAMS: &[Case] = &[
     ("\n@/* open", "unterminated comment"),
 ];
 
+const IN_VERSION_3: &[Case] = &[
+    ("kernel void k(size_t @n) {}", "cannot have the type 'size_t'"),
+    ("void f(int *any) { global int *p = @any; }", "address spaces differ"),
+    ("void f(constant int *p) { @(int *)p; }", "address spaces differ"),
+    ("void f(local int **a, int **b) { b = @a; }", "address spaces differ"),
+    ("void f(atomic_int *a) { *a @= 1; }", "use atomic_store"),
+    ("void f() { atomic_int @a = ATOMIC_VAR_INIT(1); }", "needs atomic_init"),
+    ("void f(read_write image2d_t i, sampler_t s) { @read_imagef(i, s, (int2)0); }", "no overload"),
+    ("int @pipe;", "reserved word"),
+];
+
 /// What is wrong with the log, if anything.
-fn complaint(device: &Device, marked: &str, message: &str) -> Option<String> {
+fn complaint(device: &Device, marked: &str, options: &str, message: &str) -> Option<String> {
     let (before, _) = marked.split_once('@').unwrap();
     let place = format!(":{}:{}: error: ", before.split('\n').count(), before.rsplit('\n').next().unwrap().len() + 1);
-    let log = device.build_failure(marked.replace('@', ""), "");
+    let log = device.build_failure(marked.replace('@', ""), options);
     let first = log.lines().find(|line| line.contains("error")).unwrap_or_default();
     (!first.split_once(&place).is_some_and(|(_, text)| text.contains(message))).then(|| format!("{marked}\n{log}"))
 }
@@ -105,13 +152,17 @@ fn each_fault_is_named_at_its_place() {
     let bodies =
         IN_A_KERNEL.iter().map(|(body, message)| (format!("kernel void k(global int *p) {{ {body} }}"), message));
     let sources = bodies.chain(PROGRAMS.iter().map(|(source, message)| (source.to_string(), message)));
-    let complaints: Vec<_> = sources.filter_map(|(source, message)| complaint(&device, &source, message)).collect();
+    let mut complaints: Vec<_> =
+        sources.filter_map(|(source, message)| complaint(&device, &source, "", message)).collect();
+    complaints.extend(
+        IN_VERSION_3.iter().filter_map(|(source, message)| complaint(&device, source, "-cl-std=CL3.0", message)),
+    );
     assert!(complaints.is_empty(), "{}", complaints.join("\n"));
 }
 
 #[test]
 fn a_feature_that_the_device_lacks_is_named() {
-    assert_eq!(complaint(&epiphany(), "kernel void k(read_only @image2d_t i) {}", "__opencl_c_images"), None);
+    assert_eq!(complaint(&epiphany(), "kernel void k(read_only @image2d_t i) {}", "", "__opencl_c_images"), None);
 }
 
 #[test]

@@ -7,6 +7,7 @@ use crate::session::{Failed, Result};
 use crate::source::Pos;
 use crate::symbol::Symbol;
 use crate::types::{Scalar, Type};
+use epicl_ir::Linkage;
 use smallvec::SmallVec;
 
 type Fits = SmallVec<[Fit; 8]>;
@@ -30,7 +31,12 @@ impl Checker<'_> {
         };
         let function = &self.program.functions[callee];
         let (count, returns) = (function.parameters.len(), function.returns);
+        let is_conversion =
+            function.linkage == Linkage::Builtin && self.session.symbols.bytes(name).starts_with(b"convert_");
         self.require_count(name, count, &arguments, pos)?;
+        if is_conversion && self.ty(arguments[0]).lanes() != returns.lanes() {
+            return Err(self.unresolved("no overload matches the call", name, &arguments, pos));
+        }
         for (index, argument) in arguments.iter_mut().enumerate() {
             *argument = self.coerce(*argument, self.program.functions[callee].parameters[index])?;
         }

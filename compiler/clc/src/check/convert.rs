@@ -17,10 +17,9 @@ pub enum Fit {
     /// A scalar that has the vector's element type.
     Widening,
     ConvertedWidening,
-    // These three deserve a warning.
+    // These two deserve a warning.
     DropsQualifier,
     UnrelatedPointer,
-    IntegerAndPointer,
 }
 
 pub fn space_holds(outer: AddressSpace, inner: AddressSpace) -> bool {
@@ -86,11 +85,10 @@ impl Checker<'_> {
             (Type::Scalar(from), Type::Vector(to, _)) if from == to => Fit::Widening,
             (Type::Scalar(_), Type::Vector(..)) => Fit::ConvertedWidening,
             (_, Type::Pointer(_) | Type::Event) if self.is_null(id) => Fit::Conversion,
-            (_, Type::Sampler) if from.is_integer() => Fit::Conversion,
+            (Type::INT | Type::UINT, Type::Sampler) => Fit::Conversion,
             (Type::Pointer(_), Type::Pointer(_)) => {
                 return self.pointer_fit(self.types().pointee(from)?, self.types().pointee(to)?);
             }
-            (Type::Pointer(_), other) | (other, Type::Pointer(_)) if other.is_integer() => Fit::IntegerAndPointer,
             _ => return None,
         })
     }
@@ -103,7 +101,7 @@ impl Checker<'_> {
             .is_some_and(|(from, to)| from.element == to.element && (from.length.is_none() || to.length.is_none()));
         let drops_const = from.is_const && !to.is_const && to.space() != AddressSpace::Constant;
         Some(match () {
-            _ if !space_holds(to.space(), from.space()) => return None,
+            _ if !space_holds(to.space(), from.space()) || self.spaces_differ(from.ty, to.ty) => return None,
             _ if from.ty != to.ty && from.ty != Type::Void && to.ty != Type::Void && !same_elements => {
                 Fit::UnrelatedPointer
             }
@@ -114,6 +112,12 @@ impl Checker<'_> {
         })
     }
 
+    /// Whether both are pointers, and lead to different address spaces at some depth.
+    fn spaces_differ(&self, a: Type, b: Type) -> bool {
+        let pointees = self.types().pointee(a).zip(self.types().pointee(b));
+        pointees.is_some_and(|(a, b)| a.space() != b.space() || self.spaces_differ(a.ty, b.ty))
+    }
+
     /// Converts as assignment does.
     pub fn coerce(&mut self, id: ExprId, to: Type) -> Result<ExprId> {
         let id = self.rvalue(id)?;
@@ -121,7 +125,6 @@ impl Checker<'_> {
         let warning = match self.fit(id, to) {
             Some(Fit::DropsQualifier) => "discards a qualifier",
             Some(Fit::UnrelatedPointer) => "mixes unrelated pointer types",
-            Some(Fit::IntegerAndPointer) => "mixes an integer and a pointer",
             Some(_) => return self.convert(id, to),
             None => return Err(self.not_convertible(from, to, pos)),
         };
@@ -134,6 +137,7 @@ impl Checker<'_> {
     fn not_convertible(&mut self, from: Type, to: Type, pos: Pos) -> crate::session::Failed {
         let hint = match (from, to) {
             (Type::Pointer(_), Type::Pointer(_)) => ": the address spaces differ".into(),
+            (Type::Pointer(_), other) | (other, Type::Pointer(_)) if other.is_integer() => " without a cast".into(),
             (Type::Vector(_, a), Type::Vector(_, b)) if a == b => format!("; use convert_{}", self.types().spell(to)),
             _ => String::new(),
         };
@@ -159,9 +163,14 @@ impl Checker<'_> {
         let from = self.ty(id);
         self.require_value_type(to, pos)?;
         let is_word = |ty: Type| ty.is_pointer() || ty.is_integer() || ty.is_opaque();
-        let narrows_generic = (self.types().pointee(from).zip(self.types().pointee(to)))
-            .is_some_and(|(from, to)| space_holds(from.space(), to.space()));
-        if self.fit(id, to).is_none() && !narrows_generic && !(self.in_library() && is_word(from) && is_word(to)) {
+        let is_allowed = match (self.types().pointee(from), self.types().pointee(to)) {
+            _ if self.in_library() && is_word(from) && is_word(to) => true,
+            (Some(a), Some(b)) if space_holds(a.space(), b.space()) || space_holds(b.space(), a.space()) => true,
+            (Some(_), None) if to.is_integer() => true,
+            (None, Some(_)) if from.is_integer() => true,
+            _ => self.fit(id, to).is_some() && (to != Type::Sampler || from == to),
+        };
+        if !is_allowed {
             return Err(self.not_convertible(from, to, pos));
         }
         match to {

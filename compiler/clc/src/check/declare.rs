@@ -61,9 +61,28 @@ impl Checker<'_> {
         Ok(())
     }
 
-    pub fn declare_typedef(&mut self, declaration: &Declaration) -> Result<()> {
+    /// `written` is the typedef that the declaration began with.
+    pub fn declare_typedef(&mut self, declaration: &Declaration, written: Option<Symbol>) -> Result<()> {
+        self.require_no_function_words(declaration)?;
+        if self.function.is_none() && written.is_some_and(|name| self.size_names.contains(&name)) {
+            self.size_names.insert(declaration.name);
+        }
         let align = declaration.attributes.aligned.map(|bytes| bytes.ilog2() as u8).or(declaration.ty.align);
         self.bind(declaration.name, Entity::Typedef(Qualified { align, ..declaration.ty }), declaration.pos)
+    }
+
+    fn require_no_function_words(&mut self, declaration: &Declaration) -> Result<()> {
+        if declaration.is_kernel || declaration.is_inline {
+            return Err(self.error(declaration.pos, "only a function can be 'kernel' or 'inline'"));
+        }
+        if declaration.attributes.kernel.is_some() {
+            return Err(self.name_error(
+                declaration.pos,
+                declaration.name,
+                "{} has an attribute that only a kernel can have",
+            ));
+        }
+        Ok(())
     }
 
     /// The first of `int`, `uint`, `long` and `ulong` that holds both, or of all integer types if `packed`.
@@ -117,13 +136,18 @@ impl Checker<'_> {
         if !self.types().is_complete(ty.ty) && !may_be_open {
             return Err(self.name_error(pos, name, &format!("{{}} has the incomplete type {}", self.describe(ty.ty))));
         }
-        if declaration.is_kernel || declaration.is_inline {
-            return Err(self.error(pos, "only a function can be 'kernel' or 'inline'"));
-        }
+        self.require_no_function_words(declaration)?;
         self.require_value_type(ty.ty, pos)?;
         let space = self.variable_space(declaration)?;
         ty.space = Some(space);
+        let is_atomic = matches!(ty.ty, Type::Atomic(_) | Type::AtomicFlag);
         match space {
+            _ if has_initializer && storage == Storage::Extern && self.function.is_some() => {
+                return Err(self.name_error(pos, name, "the extern variable {} cannot have an initializer here"));
+            }
+            AddressSpace::Private | AddressSpace::Constant if has_initializer && is_atomic => {
+                return Err(self.name_error(pos, name, "{} is atomic and not global, so it needs atomic_init"));
+            }
             AddressSpace::Private => {
                 let entity = Entity::Local(self.add_local(name, ty, declaration.attributes.aligned, pos)?);
                 return self.bind(name, entity, pos).map(|()| entity);
@@ -138,6 +162,10 @@ impl Checker<'_> {
         }
         let is_linked = self.function.is_none() || storage == Storage::Extern;
         let id = match self.linked.get(&name).filter(|_| is_linked && !self.in_library()) {
+            Some(&id) if storage == Storage::Static && self.program.variables[id].linkage == Linkage::Export => {
+                let message = format!("'{}' was first declared without 'static'", self.session.name(name));
+                return Err(self.session.conflict(pos, message, self.program.variables[id].pos));
+            }
             Some(&id) => self.redeclare_variable(id, ty, has_initializer, pos)?,
             None => self.program.variables.push(Variable {
                 name: self.session.name(name),
@@ -174,7 +202,9 @@ impl Checker<'_> {
         let arrays = types.array(earlier.ty.ty).zip(types.array(ty.ty));
         let completes =
             arrays.is_some_and(|(a, b)| a.element == b.element && (a.length.is_none() || b.length.is_none()));
-        if (earlier.ty.ty != ty.ty && !completes) || earlier.ty.space != ty.space {
+        let qualifiers =
+            |ty: Qualified| (ty.space, ty.is_volatile, ty.is_const || ty.space() == AddressSpace::Constant);
+        if (earlier.ty.ty != ty.ty && !completes) || qualifiers(earlier.ty) != qualifiers(ty) {
             return Err(self.session.conflict(pos, format!("conflicting types for '{}'", earlier.name), earlier.pos));
         }
         if earlier.is_initialized && has_initializer {

@@ -84,6 +84,10 @@ impl Checker<'_> {
         let own = self.functions.get(&name).map_or(&[][..], Vec::as_slice);
         let is_plain = |&id: &FunctionId| !attributes.is_overloadable && !self.program.functions[id].is_overloadable;
         let id = match own.iter().copied().find(is_same).or_else(|| own.iter().copied().find(is_plain)) {
+            Some(id) if storage == Storage::Static && self.program.functions[id].linkage == Linkage::Export => {
+                let message = format!("'{}' was first declared without 'static'", self.session.name(name));
+                return Err(self.session.conflict(pos, message, self.program.functions[id].pos));
+            }
             Some(id) if is_same(&id) && self.program.functions[id].returns == declaration.ty.ty => id,
             Some(id) => {
                 let message = format!("conflicting types for '{}'", self.session.name(name));
@@ -126,7 +130,11 @@ impl Checker<'_> {
         let Declaration { name, pos, ty, is_kernel, .. } = *declaration;
         let problem = match ty.ty {
             _ if name == sym::MAIN => "a function cannot be called {}",
-            Type::Array(_) | Type::Image(..) => "{} cannot return an array or an image",
+            Type::Array(_) | Type::Image(..) | Type::Sampler => "{} cannot return an array, an image or a sampler",
+            _ if ty.space.is_some() => "the value that {} returns cannot have an address space",
+            _ if declaration.storage == Storage::Static && self.function.is_some() && !self.in_library() => {
+                "{} cannot be declared static inside a function"
+            }
             _ if is_kernel && ty.ty != Type::Void => "the kernel {} must return void",
             _ if is_kernel && declaration.storage == Storage::Static => "the kernel {} cannot be static",
             _ if is_kernel && declaration.attributes.is_overloadable => "the kernel {} cannot be overloadable",
@@ -140,8 +148,6 @@ impl Checker<'_> {
 
     fn check_parameter(&mut self, parameter: &Parameter, of_kernel: bool) -> Result<()> {
         let (ty, types) = (parameter.ty.ty, self.types());
-        let written = parameter.written.0.map_or(&[][..], |name| self.session.symbols.bytes(name));
-        let is_size = matches!(written, b"size_t" | b"ptrdiff_t" | b"intptr_t" | b"uintptr_t") && ty.is_integer();
         let problem = match (ty, types.pointee(ty)) {
             (Type::Void, _) => "a parameter cannot be void".into(),
             _ if parameter.ty.space() != AddressSpace::Private => {
@@ -154,12 +160,10 @@ impl Checker<'_> {
             (_, Some(pointee)) if pointee.ty.is_pointer() && self.version() < 200 => {
                 "a kernel's parameter cannot be a pointer to a pointer before OpenCL C 2.0".into()
             }
-            _ if is_size && self.version() < 200 => {
-                format!("a kernel's parameter cannot have the type '{}'", String::from_utf8_lossy(written))
-            }
-            (Type::BOOL | Type::Event, _) => format!("a kernel's parameter cannot have the type {}", self.describe(ty)),
-            (Type::Record(record), _) if let Some(member) = types.records[record].unpassable => {
-                format!("a kernel's parameter cannot have a member of type {}", self.describe(member))
+            (Type::Event, _) => "a kernel's parameter cannot have the type 'event_t'".into(),
+            _ if let Some(name) = self.unpassable(ty, parameter.written.0) => {
+                let part = if ty.is_aggregate() { "a member of type" } else { "the type" };
+                format!("a kernel's parameter cannot have {part} '{}'", self.session.name(name))
             }
             (Type::Sampler, _) => return self.require(parameter.pos, "a sampler", 100, "__opencl_c_images"),
             _ => return self.require_value_type(ty, parameter.pos),

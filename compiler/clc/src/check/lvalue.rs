@@ -36,6 +36,9 @@ impl Checker<'_> {
     }
 
     pub fn compound_literal(&mut self, ty: Qualified, values: Initializer, pos: Pos) -> Result<ExprId> {
+        if self.function.is_some() && ty.space() != AddressSpace::Private {
+            return Err(self.error(pos, "a compound literal in a function is always in the private address space"));
+        }
         let local = self.add_local(crate::symbol::sym::EMPTY, ty, None, pos)?;
         self.node(ExprKind::Temporary(local, Box::new(values)), self.program.locals[local].ty, true, pos)
     }

@@ -24,7 +24,7 @@ use epicl_abi::AddressSpace;
 pub use function::{FunctionState, Parameter};
 pub use intrinsic::{is_compiler_function, library_name};
 pub use record::Member;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 pub use scope::{Entity, Scopes};
 use std::fmt::Display;
 
@@ -39,6 +39,8 @@ pub struct Checker<'a> {
     pub builtins: FxHashMap<Symbol, Vec<FunctionId>>,
     /// The variables that other declarations can name again.
     linked: FxHashMap<Symbol, VariableId>,
+    /// The typedefs that stand for `size_t` or its kin, whose size the host cannot know.
+    size_names: FxHashSet<Symbol>,
     strings: FxHashMap<Vec<u8>, VariableId>,
     /// The function whose body is being read.
     pub function: Option<FunctionState>,
@@ -65,6 +67,7 @@ impl<'a> Checker<'a> {
             functions: FxHashMap::default(),
             builtins: FxHashMap::default(),
             linked: FxHashMap::default(),
+            size_names: FxHashSet::default(),
             strings: FxHashMap::default(),
             function: None,
             deepest: 0,

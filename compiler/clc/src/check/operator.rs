@@ -1,7 +1,7 @@
 //! Unary, binary and conditional operators.
 
 use super::Checker;
-use super::constant::{fold_binary, fold_conversion, fold_negation};
+use super::constant::{fold_binary, fold_negation};
 use super::convert::space_holds;
 use crate::ast::*;
 use crate::session::{Failed, Result};
@@ -116,27 +116,20 @@ impl Checker<'_> {
 
     /// The usual arithmetic conversions.
     fn common_type(&mut self, a: ExprId, b: ExprId, pos: Pos) -> Result<Type> {
-        let (vector, element, operand, scalar) = match (self.ty(a), self.ty(b)) {
+        let (vector, element, scalar) = match (self.ty(a), self.ty(b)) {
             (Type::Scalar(a), Type::Scalar(b)) => return Ok(Type::Scalar(a.max(b).promoted())),
             (vector @ Type::Vector(..), other) if vector == other => return Ok(vector),
-            (vector @ Type::Vector(element, _), Type::Scalar(scalar)) => (vector, element, b, scalar),
-            (Type::Scalar(scalar), vector @ Type::Vector(element, _)) => (vector, element, a, scalar),
+            (vector @ Type::Vector(element, _), Type::Scalar(scalar)) => (vector, element, scalar),
+            (Type::Scalar(scalar), vector @ Type::Vector(element, _)) => (vector, element, scalar),
             _ => return Err(self.invalid_operands(a, b, pos)),
         };
         if scalar <= element {
             return Ok(vector);
         }
-        // Programs written for other compilers have `uchar4 + 1` and `float4 * 0.5`, where nothing is lost.
-        let survives = |bits| fold_conversion(fold_conversion(bits, scalar, element), element, scalar) == bits;
+        let (scalar, vector, element) = (scalar.name(), self.describe(vector), element.name());
         let message =
-            format!("the scalar '{}' has a greater rank than the elements of {}", scalar.name(), self.describe(vector));
-        if scalar.is_float() != element.is_float() || !self.program.as_constant(operand).is_some_and(survives) {
-            return Err(self.error(pos, message));
-        }
-        if !self.in_library() {
-            self.session.warn(pos, message);
-        }
-        Ok(vector)
+            format!("the scalar '{scalar}' has a greater rank than the elements of {vector}; cast it to '{element}'");
+        Err(self.error(pos, message))
     }
 
     fn short_circuit(&mut self, operator: Operator, a: ExprId, b: ExprId, pos: Pos) -> Result<ExprId> {
@@ -222,9 +215,13 @@ impl Checker<'_> {
                 }
                 ty
             }
+            (Type::Scalar(scalar), ..) if scalar.is_float() => {
+                return Err(self.type_error(condition, "the condition of '?:' cannot be {}; compare it with 0"));
+            }
             (_, left, right) => {
                 self.condition(condition)?;
                 match (left, right) {
+                    (Type::Image(..), _) => return Err(self.invalid_operands(a, b, pos)),
                     (Type::Void, _) | (_, Type::Void) => Type::Void,
                     (Type::Pointer(_), _) | (_, Type::Pointer(_)) => self.common_pointer(a, b, pos)?,
                     _ if left == right && left.element().is_none() => left,

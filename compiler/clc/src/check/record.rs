@@ -4,12 +4,14 @@ use super::Checker;
 use crate::limits;
 use crate::session::Result;
 use crate::source::Pos;
-use crate::symbol::Symbol;
+use crate::symbol::{Symbol, sym};
 use crate::types::{Field, Qualified, Record, RecordId, Type};
 
 pub struct Member {
     pub name: Option<Symbol>,
     pub ty: Qualified,
+    /// The typedef that its declaration began with.
+    pub written: Option<Symbol>,
     pub aligned: Option<u32>,
     pub is_packed: bool,
     pub pos: Pos,
@@ -64,7 +66,7 @@ impl Checker<'_> {
             ..Record::default()
         };
         for (index, member) in members.iter().enumerate() {
-            self.check_member(member, index + 1 == members.len())?;
+            self.check_member(member, index > 0 && index + 1 == members.len() && !is_union)?;
             let types = self.types();
             let (ty, innermost) = (member.ty.ty, types.innermost(member.ty.ty));
             let inner = if let Type::Record(inner) = innermost { Some(&types.records[inner]) } else { None };
@@ -76,9 +78,7 @@ impl Checker<'_> {
             record.align = record.align.max(align);
             record.depth = record.depth.max(if innermost.is_pointer() { 0 } else { types.depth(ty) } + 1);
             record.has_const |= member.ty.is_const || inner.is_some_and(|inner| inner.has_const);
-            let unpassable =
-                (innermost == Type::BOOL).then_some(innermost).or(inner.and_then(|inner| inner.unpassable));
-            record.unpassable = record.unpassable.or(unpassable);
+            record.unpassable = record.unpassable.or(self.unpassable(ty, member.written));
             let anonymous =
                 inner.filter(|_| member.name.is_none()).into_iter().flat_map(|inner| inner.names.keys().copied());
             if let Some(name) =
@@ -92,9 +92,19 @@ impl Checker<'_> {
         self.within_limits(Type::Record(id), pos).map(drop)
     }
 
-    fn check_member(&mut self, member: &Member, is_last: bool) -> Result<()> {
+    /// The name of a type in `ty` whose size differs between hosts and devices.
+    pub(super) fn unpassable(&self, ty: Type, written: Option<Symbol>) -> Option<Symbol> {
+        match self.types().innermost(ty) {
+            Type::BOOL => Some(sym::BOOL),
+            Type::Scalar(_) => written.filter(|name| self.size_names.contains(name)),
+            Type::Record(id) => self.types().records[id].unpassable,
+            _ => None,
+        }
+    }
+
+    fn check_member(&mut self, member: &Member, may_be_flexible: bool) -> Result<()> {
         let ty = member.ty.ty;
-        let is_flexible = is_last && matches!(ty, Type::Array(_));
+        let is_flexible = may_be_flexible && matches!(ty, Type::Array(_));
         if (!self.types().is_complete(ty) && !is_flexible) || self.types().innermost(ty).is_opaque() {
             return Err(self.error(member.pos, format!("a member cannot have the type {}", self.describe(ty))));
         }

@@ -2,6 +2,8 @@
 
 use super::Checker;
 use crate::ast::{LocalId, VariableId};
+use crate::session::{Failed, Result};
+use crate::source::Pos;
 use crate::symbol::{Symbol, SymbolMap};
 use crate::types::{IMAGES, Qualified, Scalar, Type, VECTOR_LENGTHS};
 use epicl_abi::AccessQualifier;
@@ -86,7 +88,9 @@ impl Checker<'_> {
     pub(super) fn declare_builtin_types(&mut self) {
         let (has_atomics, has_images) = (self.version() >= 200, self.session.supports("__opencl_c_images"));
         let mut declare = |name: &str, ty: Type| {
-            self.names.bind(self.session.symbols.intern(name.as_bytes()), Entity::Typedef(ty.into()));
+            let name = self.session.symbols.intern(name.as_bytes());
+            self.names.bind(name, Entity::Typedef(ty.into()));
+            name
         };
         for scalar in Scalar::ELEMENTS {
             if !scalar.is_signed() && !scalar.is_float() {
@@ -101,7 +105,7 @@ impl Checker<'_> {
         }
         for (name, signed) in [("size_t", false), ("ptrdiff_t", true), ("intptr_t", true), ("uintptr_t", false)] {
             let scalar = Scalar::integer(self.program.types.pointer_bytes, signed);
-            declare(name, Type::Scalar(scalar));
+            self.size_names.insert(declare(name, Type::Scalar(scalar)));
             if has_atomics {
                 declare(&format!("atomic_{name}"), Type::Atomic(scalar));
             }
@@ -109,15 +113,25 @@ impl Checker<'_> {
         if has_atomics {
             declare("atomic_flag", Type::AtomicFlag);
         }
-        if has_images {
-            IMAGES.iter().for_each(|&(kind, name)| declare(name, Type::Image(kind, AccessQualifier::ReadOnly)));
+        for &(kind, name) in IMAGES.iter().filter(|_| has_images) {
+            declare(name, Type::Image(kind, AccessQualifier::ReadOnly));
         }
         declare("sampler_t", Type::Sampler);
         declare("event_t", Type::Event);
     }
 
+    /// Programs use the specification's other reserved words, such as `complex` and `quad`, since clang lets them.
+    pub fn require_unreserved(&mut self, name: Symbol, pos: Pos) -> Result<()> {
+        let is_reserved = match self.session.symbols.bytes(name) {
+            b"generic" => true,
+            b"pipe" => self.version() >= 200,
+            text => IMAGES.iter().any(|image| image.1.as_bytes() == text),
+        };
+        if is_reserved { Err(self.name_error(pos, name, "{} is a reserved word")) } else { Ok(()) }
+    }
+
     /// Refuses a name that nothing declares, by the feature that it belongs to if it has one.
-    pub fn undeclared(&mut self, name: Symbol, pos: crate::source::Pos, message: &str) -> crate::session::Failed {
+    pub fn undeclared(&mut self, name: Symbol, pos: Pos, message: &str) -> Failed {
         let text = self.session.name(name);
         let starts = |prefixes: &[&str]| prefixes.iter().any(|prefix| text.starts_with(prefix));
         let needs = match &*text {

@@ -6,6 +6,7 @@ use crate::lexer::Kind;
 use crate::session::Result;
 use crate::source::Pos;
 use crate::symbol::sym;
+use crate::types::Type;
 use epicl_abi::{KernelInfo, launch};
 use epicl_ir::Inlining;
 
@@ -88,8 +89,10 @@ impl Parser<'_> {
             }
             name @ "vec_type_hint" => {
                 let ty = self.parenthesised(Self::type_name)?.ty;
-                if ty.element().is_none() {
-                    return Err(self.check.error(token.pos, "vec_type_hint takes a scalar or a vector type"));
+                if ty.element().is_none() || ty == Type::BOOL {
+                    return Err(self
+                        .check
+                        .error(token.pos, "vec_type_hint takes a vector type, or that of its elements"));
                 }
                 kernel_attribute(attributes, name, &self.check.types().spell(ty));
             }

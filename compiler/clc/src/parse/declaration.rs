@@ -1,10 +1,11 @@
 //! Declarations and function definitions.
 
 use super::Parser;
+use super::specifier::Specifiers;
 use crate::ast::Stmt;
 use crate::check::{Declaration, Entity, Parameter, Storage};
 use crate::session::Result;
-use crate::symbol::sym;
+use crate::symbol::{Symbol, sym};
 use crate::types::Type;
 
 impl Parser<'_> {
@@ -17,11 +18,22 @@ impl Parser<'_> {
             return self.static_assertion();
         }
         let specifiers = self.specifiers().inspect_err(|_| self.poison_next_name())?;
+        self.declarators(&specifiers, statements)
+    }
+
+    /// The first clause of a `for`.
+    pub(super) fn loop_declaration(&mut self, statements: &mut Vec<Stmt>) -> Result<()> {
+        let (pos, specifiers) = (self.peek().pos, self.specifiers().inspect_err(|_| self.poison_next_name())?);
+        self.require_plain(&specifiers, "a declaration in 'for'", pos)?;
+        self.declarators(&specifiers, statements)
+    }
+
+    fn declarators(&mut self, specifiers: &Specifiers, statements: &mut Vec<Stmt>) -> Result<()> {
         if self.eat(sym::SEMICOLON) {
             return Ok(());
         }
         loop {
-            let (declaration, parameters) = self.named_declarator(&specifiers)?;
+            let (declaration, parameters) = self.named_declarator(specifiers)?;
             let result = match parameters {
                 Some(_) if declaration.storage == Storage::Typedef => {
                     Err(self.check.error(declaration.pos, "OpenCL C has no function types"))
@@ -31,7 +43,7 @@ impl Parser<'_> {
                 Some(parameters) => self
                     .load_builtin(declaration.name)
                     .and_then(|()| self.check.declare_function(&declaration, &parameters).map(drop)),
-                None if declaration.storage == Storage::Typedef => self.typedef(&declaration),
+                None if declaration.storage == Storage::Typedef => self.typedef(&declaration, specifiers.written),
                 None => self.variable(&declaration, statements),
             };
             if result.is_err() && self.check.names.in_innermost(declaration.name).is_none() {
@@ -52,14 +64,14 @@ impl Parser<'_> {
         }
     }
 
-    fn typedef(&mut self, declaration: &Declaration) -> Result<()> {
+    fn typedef(&mut self, declaration: &Declaration, written: Option<Symbol>) -> Result<()> {
         if let Type::Record(id) = declaration.ty.ty {
             let record = &mut self.check.program.types.records[id];
             if record.name.ends_with(super::tag::UNNAMED) {
                 record.name = self.check.session.name(declaration.name);
             }
         }
-        self.check.declare_typedef(declaration)
+        self.check.declare_typedef(declaration, written)
     }
 
     fn variable(&mut self, declaration: &Declaration, statements: &mut Vec<Stmt>) -> Result<()> {

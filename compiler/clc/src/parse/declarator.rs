@@ -2,18 +2,19 @@
 
 use super::Parser;
 use super::specifier::Specifiers;
-use crate::check::{Attributes, Declaration, Entity, Parameter, Storage};
+use crate::check::{Attributes, Declaration, Entity, Parameter};
 use crate::lexer::{Kind, Token};
 use crate::session::Result;
 use crate::source::Pos;
 use crate::symbol::sym;
 use crate::types::{Qualified, Type, VECTOR_LENGTHS};
+use rustc_hash::FxHashSet;
 
 enum Derivation {
     /// Only the qualifiers count.
     Pointer(Qualified),
-    /// The qualifiers are for the pointer that a parameter becomes.
-    Array(Option<u64>, Qualified),
+    /// With the qualifiers of the pointer that a parameter becomes, if the brackets hold any or `static`.
+    Array(Option<u64>, Option<Qualified>),
     Function(Vec<Parameter>),
 }
 
@@ -47,9 +48,7 @@ impl Parser<'_> {
 
     pub(super) fn type_name(&mut self) -> Result<Qualified> {
         let (pos, specifiers) = (self.peek().pos, self.specifiers()?);
-        if specifiers.storage != Storage::None {
-            return Err(self.check.error(pos, "a type name cannot have a storage class"));
-        }
+        self.require_plain(&specifiers, "a type name", pos)?;
         Ok(self.declarator(&specifiers, Context::TypeName)?.ty)
     }
 
@@ -64,8 +63,13 @@ impl Parser<'_> {
         while let Some(derivation) = derivations.pop() {
             match derivation {
                 Derivation::Pointer(qualifiers) => ty = Qualified { ty: self.check.pointer_to(ty, pos)?, ..qualifiers },
+                Derivation::Array(_, Some(_)) if context != Context::Parameter || !derivations.is_empty() => {
+                    return Err(self
+                        .check
+                        .error(pos, "only a parameter's first brackets can hold a qualifier or 'static'"));
+                }
                 Derivation::Array(length, qualifiers) => {
-                    (ty.ty, of_decayed) = (self.check.array_of(ty.ty, length, pos)?, qualifiers)
+                    (ty.ty, of_decayed) = (self.check.array_of(ty.ty, length, pos)?, qualifiers.unwrap_or(of_decayed))
                 }
                 Derivation::Function(list) if derivations.is_empty() && context == Context::Declaration => {
                     parameters = Some(list)
@@ -118,7 +122,11 @@ impl Parser<'_> {
                 let pos = self.peek().pos;
                 return self.check.require(pos, "a block", 200, "__opencl_c_device_enqueue").map(|()| None);
             }
-            _ if context != Context::TypeName && self.at_identifier() => Some(self.next()),
+            _ if context != Context::TypeName && self.at_identifier() => {
+                let name = self.next();
+                self.check.require_unreserved(name.symbol, name.pos)?;
+                Some(name)
+            }
             _ if context == Context::Declaration => return Err(self.expected("a name")),
             _ => None,
         };
@@ -137,11 +145,11 @@ impl Parser<'_> {
 
     fn array_bounds(&mut self) -> Result<Derivation> {
         self.next();
-        let mut qualifiers = Type::Void.into();
+        let (start, mut qualifiers) = (self.input.at, Type::Void.into());
         self.eat(sym::STATIC);
         self.qualifiers(&mut qualifiers, &mut Attributes::default())?;
         self.eat(sym::STATIC);
-        let mut length = None;
+        let (qualifiers, mut length) = ((self.input.at > start).then_some(qualifiers), None);
         if !self.at(sym::RBRACKET) {
             let pos = self.peek().pos;
             let value = self.integer_constant("OpenCL C has no arrays of variable length: the size")?;
@@ -153,7 +161,7 @@ impl Parser<'_> {
     }
 
     fn parameters(&mut self, may_be_variadic: bool) -> Result<Vec<Parameter>> {
-        let mut parameters = Vec::new();
+        let (mut parameters, mut names) = (Vec::new(), FxHashSet::default());
         let first = self.peek();
         let is_void =
             first.symbol == sym::VOID || self.check.names.get(first.symbol) == Some(Entity::Typedef(Type::Void.into()));
@@ -173,11 +181,12 @@ impl Parser<'_> {
                 };
             }
             let specifiers = self.specifiers()?;
-            if specifiers.storage != Storage::None {
-                return Err(self.check.error(start, "a parameter cannot have a storage class"));
-            }
+            self.require_plain(&specifiers, "a parameter", start)?;
             let Declarator { name, ty, derivations, .. } = self.declarator(&specifiers, Context::Parameter)?;
             let (name, pos) = (name.map(|name| name.symbol), name.map_or(start, |name| name.pos));
+            if let Some(name) = name.filter(|&name| !names.insert(name)) {
+                return Err(self.check.name_error(pos, name, "redefinition of the parameter {}"));
+            }
             parameters.push(Parameter { name, ty, pos, written: (specifiers.written, derivations) });
         }
         Ok(parameters)

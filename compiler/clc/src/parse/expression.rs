@@ -144,6 +144,7 @@ impl Parser<'_> {
         };
         let size = self.check.size_of(ty.ty, pos)?;
         match symbol {
+            sym::SIZEOF if ty.ty == Type::Void => Err(self.check.error(pos, "the type 'void' has no size")),
             sym::SIZEOF => Ok(self.check.size_constant(size, pos)),
             sym::ALIGNOF => Ok(self.check.size_constant(self.check.types().align(ty).into(), pos)),
             _ if ty.ty.element().is_none() && ty.ty != Type::Void => Err(self

@@ -94,7 +94,7 @@ impl Parser<'_> {
                         "{} cannot follow another type; is a ';' missing?",
                     ));
                 }
-                _ => words.base = Some(self.base_type(token, &mut found.written)?),
+                _ => words.base = Some(self.base_type(token, &mut found)?),
             }
         }
         if words.is_empty() {
@@ -103,10 +103,23 @@ impl Parser<'_> {
         let base =
             words.resolve().ok_or_else(|| self.check.error(start, "these words do not make a type of OpenCL C"))?;
         found.ty = self.qualified(base, found.ty, start)?;
+        if found.ty.is_restrict && !self.check.types().innermost(found.ty.ty).is_pointer() {
+            return Err(self.check.error(start, "only a pointer can be 'restrict'; put it after the '*'"));
+        }
         if let Some(access) = access {
             found.ty.ty = self.with_access(found.ty.ty, access)?;
         }
         Ok(found)
+    }
+
+    /// Refuses the specifiers that are not part of a type.
+    pub(super) fn require_plain(&mut self, specifiers: &Specifiers, what: &str, pos: Pos) -> Result<()> {
+        let problem = match specifiers {
+            Specifiers { storage: Storage::None, is_inline: false, is_kernel: false, .. } => return Ok(()),
+            Specifiers { storage: Storage::None, .. } => "be 'kernel' or 'inline'",
+            _ => "have a storage class",
+        };
+        Err(self.check.error(pos, format!("{what} cannot {problem}")))
     }
 
     fn missing_type(&mut self) -> Failed {
@@ -135,7 +148,7 @@ impl Parser<'_> {
         Ok(storage)
     }
 
-    fn base_type(&mut self, token: Token, written: &mut Option<Symbol>) -> Result<Qualified> {
+    fn base_type(&mut self, token: Token, found: &mut Specifiers) -> Result<Qualified> {
         let ty = match token.symbol {
             sym::VOID => Type::Void,
             sym::BOOL => Type::BOOL,
@@ -145,9 +158,9 @@ impl Parser<'_> {
             sym::FLOAT => Type::Scalar(Scalar::Float),
             sym::DOUBLE => Type::Scalar(Scalar::Double),
             sym::STRUCT | sym::UNION => self.nested(|this| this.record(token))?,
-            sym::ENUM => self.nested(|this| this.enumeration(token, written))?,
+            sym::ENUM => self.nested(|this| this.enumeration(token, found))?,
             name if let Some(Entity::Typedef(ty)) = self.check.names.get(name) => {
-                *written = Some(name);
+                found.written = Some(name);
                 return Ok(ty);
             }
             _ => return self.parenthesised(Self::type_of),
@@ -164,7 +177,7 @@ impl Parser<'_> {
     }
 
     fn with_access(&mut self, ty: Type, token: Token) -> Result<Type> {
-        let Type::Image(kind, _) = ty else {
+        let Type::Image(kind, earlier) = ty else {
             return Err(self.check.name_error(token.pos, token.symbol, "only an image can be {}"));
         };
         let access = match token.symbol {
@@ -172,6 +185,9 @@ impl Parser<'_> {
             sym::WRITE_ONLY => AccessQualifier::WriteOnly,
             _ => AccessQualifier::ReadWrite,
         };
+        if earlier != AccessQualifier::ReadOnly && earlier != access {
+            return Err(self.check.error(token.pos, "more than one access qualifier"));
+        }
         if access == AccessQualifier::ReadWrite {
             self.check.require(token.pos, "a read_write image", 200, "__opencl_c_read_write_images")?;
         }

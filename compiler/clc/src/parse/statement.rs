@@ -81,6 +81,9 @@ impl Parser<'_> {
             let (start, mut attributes) = (self.input.at, Attributes::default());
             self.attributes(&mut attributes)?;
             unroll = attributes.unroll.or(unroll);
+            if attributes.unroll.is_some() && !matches!(self.peek().symbol, sym::FOR | sym::WHILE | sym::DO) {
+                return Err(self.expected("a loop after opencl_unroll_hint,"));
+            }
             if self.at_declaration() {
                 self.input.at = start;
             }
@@ -234,9 +237,9 @@ impl Parser<'_> {
             condition = Some(self.parenthesised(Self::condition)?);
         } else if symbol == sym::FOR {
             self.expect(sym::LPAREN)?;
-            if self.at_declaration() || self.at(sym::SEMICOLON) {
-                self.declaration(statements)?;
-            } else {
+            if self.at_declaration() {
+                self.loop_declaration(statements)?;
+            } else if !self.eat(sym::SEMICOLON) {
                 statements.push(Stmt::Expr(self.expression()?));
                 self.expect(sym::SEMICOLON)?;
             }

@@ -1,6 +1,7 @@
 //! Specifiers of structs, unions and enums.
 
 use super::Parser;
+use super::specifier::Specifiers;
 use crate::check::{Attributes, Entity, Member, Storage};
 use crate::lexer::Token;
 use crate::session::Result;
@@ -71,16 +72,15 @@ impl Parser<'_> {
         }
         let (pos, first_new) = (self.peek().pos, self.check.types().records.len() as u32);
         let specifiers = self.specifiers()?;
-        if specifiers.storage != Storage::None {
-            return Err(self.check.error(pos, "a member cannot have a storage class"));
-        }
+        self.require_plain(&specifiers, "a member", pos)?;
+        let written = specifiers.written;
         if self.eat(sym::SEMICOLON) {
             if let Type::Record(id) = specifiers.ty.ty
                 && id.0 >= first_new
                 && self.check.types().records[id].name.ends_with(UNNAMED)
             {
                 let Attributes { aligned, is_packed, .. } = specifiers.attributes;
-                members.push(Member { name: None, ty: specifiers.ty, aligned, is_packed, pos });
+                members.push(Member { name: None, ty: specifiers.ty, written, aligned, is_packed, pos });
             }
             return Ok(());
         }
@@ -93,19 +93,23 @@ impl Parser<'_> {
             if self.at(sym::COLON) {
                 return Err(self.check.error(pos, "OpenCL C has no bit-fields"));
             }
-            members.push(Member { name: Some(declaration.name), ty: declaration.ty, aligned, is_packed, pos });
+            members.push(Member { name: Some(declaration.name), ty: declaration.ty, written, aligned, is_packed, pos });
             if !self.eat(sym::COMMA) {
                 return if self.at(sym::RBRACE) { Ok(()) } else { self.expect(sym::SEMICOLON).map(drop) };
             }
         }
     }
 
-    pub(super) fn enumeration(&mut self, keyword: Token, written: &mut Option<Symbol>) -> Result<Type> {
+    pub(super) fn enumeration(&mut self, keyword: Token, specifiers: &mut Specifiers) -> Result<Type> {
         let mut attributes = Attributes::default();
         let (name, known) = self.tag(keyword, &mut attributes)?;
         let full_name = self.tagged_name(keyword, name);
-        *written = Some(self.check.session.symbols.intern(full_name.as_bytes()));
+        specifiers.written = Some(self.check.session.symbols.intern(full_name.as_bytes()));
         if !self.eat(sym::LBRACE) {
+            // A typedef or a pointer may name it early, as with clang.
+            if known.is_none() && self.at_identifier() && specifiers.storage != Storage::Typedef {
+                return Err(self.check.error(keyword.pos, format!("'{full_name}' has not been defined")));
+            }
             return Ok(known.unwrap_or(Type::INT));
         }
         if known.is_some() {
