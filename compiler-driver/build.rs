@@ -17,7 +17,7 @@ fn main() -> std::io::Result<()> {
     let stages = ["builtins", "clc", "emit", "epiphany", "ir", "passes", "spirv", "workgroup"];
     let crates = stages.iter().map(|stage| format!("../compiler/{stage}")).chain(["../abi".into(), ".".into()]);
     let mut hasher = DefaultHasher::new();
-    for folder in crates.flat_map(|name| ["src", "library"].map(|part| Path::new(&name).join(part))) {
+    for folder in crates.flat_map(|name| ["src", "library", "support"].map(|part| Path::new(&name).join(part))) {
         if folder.is_dir() {
             println!("cargo::rerun-if-changed={}", folder.display());
             hash_tree(&folder, &mut hasher)?;

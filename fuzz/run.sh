@@ -5,12 +5,21 @@ epicl=$1 target=$2 seconds=$3
 cd "$(dirname "$0")/.."
 corpus=fuzz/corpus/$target
 mkdir -p "$corpus"
+options=(-max_total_time="$seconds" -timeout=60 -rss_limit_mb=1024 -print_final_stats=1)
 
 kernel='constant int t[] = {1, 2}; kernel void k(global float4 *p, local int *q, int n) {
     for (int i = 0; i < n; i++) { q[i] = t[i & 1]; barrier(CLK_LOCAL_MEM_FENCE); p[i] = sqrt(p[q[0]]); } }'
 case $target in
-preprocessor | front_end)
+preprocessor)
+    grep '^#' tests/tests/language/programs/macros.cl >"$corpus/macros"
+    printf '#include "h"\n#if F(1, 2) > 3\nconstant int a = F(F(4,), 5);\n#endif\0#define F(x, ...) x ## __VA_ARGS__' \
+        >"$corpus/include"
+    options+=(-dict=fuzz/dictionaries/preprocessor)
+    ;;
+front_end)
     cp tests/tests/language/programs/*.cl "$corpus"
+    echo "$kernel" >"$corpus/kernel"
+    options+=(-dict=fuzz/dictionaries/front_end)
     ;;
 build_options)
     echo '-D A(x,y)=#x -DB="1 2" -I"a b" -cl-std=CL3.0 -cl-fast-relaxed-math -w -Werror -g' >"$corpus/compile"
@@ -18,13 +27,16 @@ build_options)
     ;;
 binary)
     "$epicl" build <(echo "$kernel") --device sse2 --output "$corpus/binary"
+    "$epicl" build <(echo "$kernel") --device sse2 -c --output "$corpus/object"
     "$epicl" build <(echo "$kernel") --device sse2 --emit ir >"$corpus/ir"
     ;;
 spirv)
     clang-15 -x cl -target spir64 -O1 -emit-llvm -c - -o - <<<"$kernel" | llvm-spirv-15 -o "$corpus/kernel"
+    clang-15 -cl-std=CL2.0 -target spir -O0 -emit-llvm -c tests/tests/spirv/kernels/language.cl -o - |
+        llvm-spirv-15 -o "$corpus/language"
     ;;
 esac
 
 # The crates under test have no unsafe code, so no sanitizer is needed, and a stable Rust will do.
 ulimit -s 65536
-cargo fuzz run --sanitizer none "$target" -- -max_total_time="$seconds" -timeout=60 -rss_limit_mb=1024
+cargo fuzz run --sanitizer none "$target" -- "${options[@]}"

@@ -50,7 +50,7 @@ impl Scalar {
     }
 }
 
-pub const MAX_LANES: usize = 8;
+pub const MAX_LANES: usize = 16;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Type {
@@ -99,6 +99,8 @@ pub struct Object {
     pub parameter: String,
     /// Local memory has only the length of this.
     pub initial: Vec<u8>,
+    /// The object whose bytes it names: itself, or a buffer that is passed twice.
+    pub storage: usize,
 }
 
 /// A variable, an array or a member of either: `count` values of one type in an object.
@@ -143,11 +145,13 @@ pub enum Builtin {
     Max,
     Clamp,
     Abs,
+    AbsDiff,
     Rotate,
     MulHi,
     AddSat,
     SubSat,
     Hadd,
+    Rhadd,
     Clz,
     Popcount,
     Bitselect,
@@ -189,6 +193,8 @@ pub enum Form {
     Choice,
     /// From a float to an integer it saturates.
     Convert,
+    /// From an integer to another.
+    Saturate,
     Reinterpret,
     Builtin(Builtin),
 }
@@ -291,6 +297,8 @@ pub struct Launch {
 
 #[derive(Clone, Debug, Default)]
 pub struct Case {
+    /// Its size and theme.
+    pub style: String,
     pub launch: Launch,
     pub options: &'static str,
     pub requires_size: bool,

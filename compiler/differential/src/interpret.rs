@@ -16,10 +16,11 @@ pub fn run(job: &Job, target: Target) -> Answer {
     }
     let info = &module.kernels[0].info;
     let arguments = machine.allocate(&[], info.args_bytes() as usize);
-    let mut buffers = Vec::new();
+    let mut buffers: Vec<(u64, usize)> = Vec::new();
     for (argument, info) in job.arguments.iter().zip(&info.args) {
         let (address, length) = match argument {
             Argument::Buffer(bytes) => (machine.allocate(bytes, bytes.len()), bytes.len()),
+            &Argument::Again(first) => (buffers[first].0, 0),
             &Argument::Local(bytes) => (machine.allocate(&[], bytes), 0),
             Argument::Value(_) => (0, 0),
         };

@@ -8,6 +8,8 @@ use std::ffi::c_void;
 #[derive(Clone, Serialize, Deserialize)]
 pub enum Argument {
     Buffer(Vec<u8>),
+    /// The buffer of that earlier argument.
+    Again(usize),
     Value(Vec<u8>),
     Local(usize),
 }
@@ -46,12 +48,13 @@ pub fn run_on(device: &Device, job: &Job) -> Answer {
         return Err(format!("the build failed: {}", program.log()));
     }
     let kernel = program.kernel("test");
-    let mut buffers = Vec::new();
+    let mut buffers: Vec<Option<Buffer<u8>>> = Vec::new();
     for (index, argument) in (0..).zip(&job.arguments) {
         let buffer = if let Argument::Buffer(bytes) = argument { Some(device.buffer(bytes)) } else { None };
         let code = match argument {
             Argument::Value(bytes) => kernel.try_arg(index, &Bytes(bytes)),
             &Argument::Local(bytes) => kernel.try_arg(index, &Local(bytes)),
+            &Argument::Again(first) => buffers[first].as_ref().map_or(0, |buffer| kernel.try_arg(index, buffer)),
             Argument::Buffer(_) => buffer.as_ref().map_or(0, |buffer| kernel.try_arg(index, buffer)),
         };
         if code != 0 {

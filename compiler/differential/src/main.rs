@@ -33,9 +33,12 @@ struct Arguments {
     /// interpreter of the optimised IR. The default is every kind but the interpreters.
     #[arg(long, value_delimiter = ',')]
     on: Vec<String>,
-    /// Runs each kernel on only this many of those, in turn.
+    /// Runs each kernel on this many of those, in turn.
+    #[arg(long, default_value_t = 1)]
+    each: usize,
+    /// Ends at the first kernel that fails.
     #[arg(long)]
-    each: Option<usize>,
+    stop: bool,
     /// Shrinks each kernel that fails, and prints it.
     #[arg(long)]
     reduce: bool,
@@ -70,7 +73,7 @@ fn compare(arguments: Arguments) -> Result<ExitCode> {
     let names = if arguments.on.is_empty() { worker::device_configurations() } else { arguments.on };
     let library = std::path::absolute(arguments.library)?;
     let mut workers: Vec<_> = names.iter().map(|name| Worker::new(name, library.clone())).collect();
-    let each = arguments.each.unwrap_or(usize::MAX).min(workers.len());
+    let each = arguments.each.min(workers.len());
     let (mut runs, mut failures) = (0, 0);
     for (done, seed) in (1..).zip(arguments.from..arguments.from + arguments.count) {
         let (case, expected) = generate::case(seed);
@@ -89,8 +92,12 @@ fn compare(arguments: Arguments) -> Result<ExitCode> {
                 break;
             }
         }
-        if done % 100 == 0 || done == arguments.count {
+        let is_last = done == arguments.count || (arguments.stop && failures > 0);
+        if done % 100 == 0 || is_last {
             println!("{done} kernels, {runs} runs, {failures} failures");
+        }
+        if is_last {
+            break;
         }
     }
     Ok(if failures == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
@@ -115,7 +122,7 @@ fn show_reduced(worker: &mut Worker, case: Case, first_fault: &str) -> Result<()
         if source == last_source {
             return true;
         }
-        let found = fault(worker, candidate, &expected).map_err(|why| error = Some(why)).ok().flatten();
+        let found = fault(worker, candidate, &expected.bytes).map_err(|why| error = Some(why)).ok().flatten();
         let same = found.filter(|found| kind(found) == kind(first_fault));
         same.map(|found| (last_fault, last_source) = (found, source)).is_some()
     });
@@ -126,7 +133,12 @@ fn show_reduced(worker: &mut Worker, case: Case, first_fault: &str) -> Result<()
 
 fn show(case: &Case) {
     let (job, objects) = print::job(case);
-    println!("// {} {:?}", job.options, job.launch);
+    println!("// {}: {} {:?}", case.style, job.options, job.launch);
+    for (index, argument) in job.arguments.iter().enumerate() {
+        if let job::Argument::Again(first) = argument {
+            println!("// arguments {first} and {index} are one buffer");
+        }
+    }
     for object in objects.into_iter().map(|id| &case.objects[id]).filter(|o| o.home == ast::Home::ValueArgument) {
         println!("// the bytes of {}: {:?}", object.name, object.initial);
     }

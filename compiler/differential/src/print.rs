@@ -49,17 +49,19 @@ pub fn job(case: &Case) -> (Job, Vec<usize>) {
     text.extend(callees.iter().chain([&kernel]).map(|&function| std::mem::take(&mut functions[function])));
     let records = case.records.iter().filter(|(name, _)| text.contains(name)).map(|(_, text)| text.as_str());
     let source = format!("#pragma OPENCL FP_CONTRACT OFF\n{}{text}", records.collect::<String>());
-    let argument = |&id: &usize| {
-        let Object { home, initial, .. } = &case.objects[id];
-        match home {
-            Home::Buffer => Some((Argument::Buffer(initial.clone()), id)),
-            Home::ValueArgument => Some((Argument::Value(initial.clone()), id)),
-            Home::LocalArgument => Some((Argument::Local(initial.len()), id)),
-            _ => None,
-        }
-    };
-    let (arguments, ids) = objects.iter().filter_map(argument).unzip();
-    (Job { source, options: case.options.into(), launch: case.launch.clone(), arguments }, ids)
+    let (mut arguments, mut storages) = (Vec::new(), Vec::new());
+    for &Object { home, storage, .. } in objects.iter().map(|&id| &case.objects[id]) {
+        let initial = &case.objects[storage].initial;
+        arguments.push(match home {
+            _ if let Some(first) = storages.iter().position(|&other| other == storage) => Argument::Again(first),
+            Home::Buffer => Argument::Buffer(initial.clone()),
+            Home::ValueArgument => Argument::Value(initial.clone()),
+            Home::LocalArgument => Argument::Local(initial.len()),
+            _ => continue,
+        });
+        storages.push(storage);
+    }
+    (Job { source, options: case.options.into(), launch: case.launch.clone(), arguments }, storages)
 }
 
 /// Of a function and its callees.
@@ -199,7 +201,9 @@ impl<'c> Printer<'c> {
                 view.text.replace('@', a.first().map_or("", |index| index))
             }
             &Form::Pointee(pointer) => format!("{}[{}]", self.pointer(pointer), a[0]),
-            Form::Swizzle(lanes) => format!("{}.s{}", a[0], lanes.iter().map(usize::to_string).collect::<String>()),
+            Form::Swizzle(lanes) => {
+                format!("{}.s{}", a[0], lanes.iter().map(|lane| format!("{lane:x}")).collect::<String>())
+            }
             Form::Compose => format!("(({ty})({}))", a.join(", ")),
             Form::Invert => demoted(format!("({}{})", if ty.scalar.is_float() { '-' } else { '~' }, a[0])),
             Form::Not => format!("(!{})", a[0]),
@@ -215,6 +219,7 @@ impl<'c> Printer<'c> {
             Form::Convert if expr.args[0].ty.scalar.is_float() && !ty.scalar.is_float() => {
                 format!("convert_{ty}_sat({})", a[0])
             }
+            Form::Saturate => format!("convert_{ty}_sat({})", a[0]),
             Form::Convert if ty.lanes > 1 => format!("convert_{ty}({})", a[0]),
             Form::Convert => format!("({ty}){}", a[0]),
             Form::Reinterpret => format!("as_{ty}({})", a[0]),

@@ -28,6 +28,13 @@ pub struct Worker {
     process: Option<(Child, Receiver<String>)>,
 }
 
+impl Drop for Worker {
+    /// Waiting closes the process's input, which ends it.
+    fn drop(&mut self) {
+        let _ = self.process.take().map(|(mut child, _)| child.wait());
+    }
+}
+
 impl Worker {
     pub fn new(name: &str, library: PathBuf) -> Self {
         Self { name: name.into(), library, process: None }

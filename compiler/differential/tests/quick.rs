@@ -10,10 +10,10 @@ fn compare(arguments: &str, summary: &str) {
 
 #[test]
 fn the_optimised_ir_agrees_with_the_reference() {
-    compare("--on ir64,ir32 --each 1 --count 100", "100 kernels, 100 runs, 0 failures");
+    compare("--on ir64,ir32 --count 300", "300 kernels, 300 runs, 0 failures");
 }
 
 #[test]
 fn the_devices_agree_with_the_reference() {
-    compare("--each 1 --count 26", "26 kernels, 26 runs, 0 failures");
+    compare("--count 110", "110 kernels, 110 runs, 0 failures");
 }

@@ -1,7 +1,9 @@
 //! Expressions. A `uniform` one has the same value for all work-items of a group.
 
 use super::Generator;
+use super::indices::Ownership;
 use super::objects::POINTER_REACH;
+use super::style::Theme;
 use crate::ast::Operator::*;
 use crate::ast::*;
 
@@ -17,6 +19,7 @@ impl Generator {
     }
 
     pub(super) fn expr(&mut self, ty: Type, depth: u32, uniform: bool) -> Expr {
+        let depth = depth.min(self.size.depth + u32::from(self.theme == Theme::Arithmetic));
         if depth == 0 || self.one_in(6) {
             let leaf = self.leaf(ty, depth, uniform);
             return self.adapt(leaf, ty);
@@ -68,14 +71,7 @@ impl Generator {
                 return self.pointee(pointer);
             }
             6 | 7 if let Some(&local) = self.rng.choice(&self.locals) => {
-                let (index, filled) = (self.index(local.length(), depth, uniform), self.group_size());
-                let (global, sizes) = (&self.case.launch.global, &self.case.launch.local);
-                let is_full = global.iter().zip(sizes).all(|(global, local)| global % local == 0);
-                let index = match is_full {
-                    true => index,
-                    false => index.to(Scalar::Int).binary(Rem, filled.by(Mul, local.each as i64)),
-                };
-                return Form::View(local.view).of(self.case.views[local.view].ty, [index]);
+                return self.local_element(local, depth, uniform);
             }
             8 => &self.scope.uniform,
             9..12 => &self.inputs,
@@ -85,6 +81,23 @@ impl Generator {
         let views = if views.is_empty() { &self.inputs } else { views };
         let [first, second] = [(); 2].map(|()| views[self.rng.usize(..views.len())]);
         self.element(if self.case.views[first].ty == wanted { first } else { second }, depth, uniform)
+    }
+
+    /// Any work-item's.
+    pub(super) fn local_element(&mut self, local: Ownership, depth: u32, uniform: bool) -> Expr {
+        let (index, filled) = (self.index(local.length(), depth, uniform), self.group_size());
+        let (global, sizes) = (&self.case.launch.global, &self.case.launch.local);
+        let is_full = global.iter().zip(sizes).all(|(global, local)| global % local == 0);
+        let index = match is_full {
+            true => index,
+            false => index.to(Scalar::Int).binary(Rem, filled.by(Mul, local.each as i64)),
+        };
+        Form::View(local.view).of(self.case.views[local.view].ty, [index])
+    }
+
+    pub(super) fn lane_of(&mut self, value: Expr) -> Expr {
+        let Type { scalar, lanes } = value.ty;
+        if lanes == 1 { value } else { Form::Swizzle(vec![self.rng.usize(..lanes)]).of(scalar.times(1), [value]) }
     }
 
     pub(super) fn adapt(&mut self, value: Expr, ty: Type) -> Expr {
@@ -102,7 +115,12 @@ impl Generator {
         }
         // Products of huge floats would soon overflow.
         let is_huge = ty.scalar.is_float() && !from.scalar.is_float() && from.scalar.bytes() > 2;
-        if is_huge { value.to(ty.scalar).clamp(-99_999_999, 99_999_999) } else { value.to(ty.scalar) }
+        let are_integers = !from.scalar.is_float() && !ty.scalar.is_float();
+        match () {
+            _ if is_huge => value.to(ty.scalar).clamp(-99_999_999, 99_999_999),
+            _ if are_integers && self.one_in(12) => Form::Saturate.of(ty, [value]),
+            _ => value.to(ty.scalar),
+        }
     }
 
     fn guarded_load(&mut self, ty: Type, depth: u32, uniform: bool) -> Expr {
@@ -160,14 +178,16 @@ impl Generator {
                 let a = a.to(unsigned);
                 a.clone().by(Shl, count).binary(self.among([Or, Xor, Add]), a.by(Shr, width - count)).to(ty.scalar)
             }
+            15 if self.rng.bool() => Form::Builtin(AbsDiff).of(ty.integer(false), [a, b]).to(ty.scalar),
             15 => Form::Builtin(Abs).of(ty.integer(false), [a]).to(ty.scalar),
             16 if self.rng.bool() => Form::Builtin(self.among([Clz, Popcount])).of(ty, [a]),
             16 => Form::Builtin(Bitselect).of(ty, [a, b, self.expr(ty, 0, uniform)]),
-            _ => Form::Builtin(self.among([Min, Max, Min, Max, Rotate, MulHi, AddSat, SubSat, Hadd])).of(ty, [a, b]),
+            _ => Form::Builtin(self.among([Min, Max, Min, Max, Rotate, MulHi, AddSat, SubSat, Hadd, Rhadd]))
+                .of(ty, [a, b]),
         }
     }
 
-    fn relation(&mut self) -> Operator {
+    pub(super) fn relation(&mut self) -> Operator {
         self.among([Lt, Lt, Le, Gt, Ge, Eq, Ne])
     }
 
@@ -177,7 +197,7 @@ impl Generator {
 
     /// An `int` that is 0 or 1.
     pub(super) fn condition(&mut self, depth: u32, uniform: bool) -> Expr {
-        let term = self.affine(uniform);
+        let (term, depth) = (self.affine(uniform), depth.min(self.size.depth));
         match self.rng.u32(..14) {
             0..3 if depth > 0 => {
                 let first = self.condition(depth - 1, uniform);

@@ -48,7 +48,7 @@ impl Generator {
     pub(super) fn ownership(&mut self, items: usize, is_local: bool) -> Ownership {
         let by = self.rng.i64(1..16);
         let order = self.among([Order::Plain, Order::Plain, Order::Reversed, Order::Rotated(by), Order::Flipped(by)]);
-        let (each, is_blocked) = (self.among([1, 1, 2, 3, 4]), is_local || self.rng.bool());
+        let (each, is_blocked) = (self.among([1, 1, 2, 3, 4]).min(self.size.most + 1), is_local || self.rng.bool());
         Ownership { view: 0, is_local, items, each, is_blocked, order: if is_local { Order::Plain } else { order } }
     }
 
@@ -74,7 +74,7 @@ impl Generator {
         self.own_element(ownership, which.to(scalar))
     }
 
-    fn index_scalar(&mut self) -> Scalar {
+    pub(super) fn index_scalar(&mut self) -> Scalar {
         self.among([Scalar::Int, Scalar::Int, Scalar::Int, Scalar::Uint, Scalar::Uint, Scalar::Ulong, Scalar::Long])
     }
 
@@ -121,14 +121,16 @@ impl Generator {
     }
 
     fn term(&mut self, uniform: bool) -> Bounded {
-        // The last terms are the counters of the loops around.
-        let skipped = if self.one_in(3) { self.scope.terms.len() - 2 } else { 0 };
-        let fitting: Vec<_> = self.scope.terms[skipped..].iter().filter(|term| term.uniform || !uniform).collect();
+        let terms = if self.scope.loops.is_empty() || !self.one_in(3) { &self.scope.terms } else { &self.scope.loops };
+        let fitting: Vec<_> = terms.iter().filter(|term| term.uniform || !uniform).collect();
         self.rng.choice(fitting).unwrap_or(&self.arguments[0]).clone()
     }
 
     pub(super) fn affine(&mut self, uniform: bool) -> Bounded {
         let mut sum = self.term(uniform);
+        if sum.uniform && !uniform {
+            sum = self.term(uniform);
+        }
         for _ in 0..self.among([0, 0, 1, 1, 2, 3]) {
             let (small, other) = (self.rng.i64(-3..9), self.term(uniform));
             let constant =
@@ -186,7 +188,7 @@ impl Generator {
 }
 
 /// The same sum of products, computed in another type, in which it may wrap on the way.
-fn retyped(expr: Expr, scalar: Scalar) -> Expr {
+pub fn retyped(expr: Expr, scalar: Scalar) -> Expr {
     match expr.form {
         Form::Binary(Add | Sub | Mul) => {
             let args: Vec<_> = expr.args.into_iter().map(|arg| retyped(arg, scalar)).collect();

@@ -2,6 +2,7 @@
 
 use super::Generator;
 use super::indices::{Bounded, Ownership};
+use super::style::Theme;
 use crate::ast::*;
 use crate::print::literal;
 
@@ -22,6 +23,9 @@ impl From<Type> for Element {
 
 /// A pointer may reach this many elements from where it points, and may be moved by as many.
 pub const POINTER_REACH: usize = 2;
+/// Elements at the end of an output that no work-item owns, where stray stores show.
+const SLACK: usize = 32;
+const RESTRICTED: &str = "* restrict ";
 
 impl Generator {
     pub(super) fn scalar(&mut self) -> Scalar {
@@ -29,7 +33,8 @@ impl Generator {
     }
 
     pub(super) fn ty(&mut self) -> Type {
-        let lanes = if self.has_vectors { self.among([1, 1, 1, 1, 2, 3, 4, 4, 4, 8]) } else { 1 };
+        let lanes =
+            if self.has_vectors { self.among([1, 1, 1, 2, 2, 3, 4, 4, 4, 8]).min(4 * self.size.most) } else { 1 };
         self.scalar().times(lanes)
     }
 
@@ -55,7 +60,7 @@ impl Generator {
     fn record(&mut self, is_union: bool) -> Element {
         let (name, mut text, mut members) = (format!("Record{}", self.case.records.len()), String::new(), Vec::new());
         let (mut bytes, mut align) = (0usize, 1);
-        for index in 0..self.rng.usize(2..5) {
+        for index in 0..self.few() + 1 {
             let (ty, length) = match is_union {
                 true => {
                     let ty = self.among(Scalar::INTEGERS).times(1);
@@ -117,8 +122,36 @@ impl Generator {
             Home::LocalVariable => format!("local {variable}"),
             _ => parameter.clone(),
         };
-        self.case.objects.push(Object { name, home, declaration, parameter, initial });
+        self.case.objects.push(Object { name, home, declaration, parameter, initial, storage: object });
         (first_view..self.case.views.len()).collect()
+    }
+
+    /// An array that may be `restrict`, until it gets an alias.
+    pub(super) fn buffer(&mut self, space: &str, element: &Element, count: usize) -> Vec<usize> {
+        let views = self.object(Home::Buffer, space, element, Some(count));
+        if self.one_in(6) {
+            let object = &mut self.case.objects[self.case.views[views[0]].object];
+            object.declaration = object.declaration.replace('*', RESTRICTED);
+        }
+        views
+    }
+
+    /// Another argument that gets the same buffer.
+    pub(super) fn alias(&mut self, view: usize) -> usize {
+        let (view, object) = (self.case.views[view].clone(), self.case.objects.len());
+        let first = &mut self.case.objects[view.object];
+        first.declaration = first.declaration.replace(RESTRICTED, "*");
+        let name = format!("g{object}");
+        let renamed = |text: &String| {
+            let (before, after) = text.rsplit_once(&first.name).unwrap_or_default();
+            format!("{before}{name}{after}")
+        };
+        let (text, store_text) = (renamed(&view.text), view.store_text.as_ref().map(renamed));
+        let (declaration, parameter) = (renamed(&first.declaration), renamed(&first.parameter));
+        let alias = Object { name, declaration, parameter, initial: Vec::new(), ..*first };
+        self.case.objects.push(alias);
+        self.case.views.push(View { object, text, store_text, ..view });
+        self.case.views.len() - 1
     }
 
     fn here(&self) -> Home {
@@ -150,7 +183,7 @@ impl Generator {
     }
 
     /// An array of scalars, through `vload` and `vstore`.
-    fn vector_view(&mut self, scalars: usize, lanes: usize) -> usize {
+    pub(super) fn vector_view(&mut self, scalars: usize, lanes: usize) -> usize {
         let view = self.case.views[scalars].clone();
         let name = &self.case.objects[view.object].name;
         self.case.views.push(View {
@@ -164,9 +197,7 @@ impl Generator {
         self.case.views.len() - 1
     }
 
-    /// Gives the view of the buffer for [`Generator::publish`].
-    pub(super) fn shared_objects(&mut self) -> usize {
-        let hashes = self.object(Home::Buffer, "global", &UINT.into(), Some(self.items))[0];
+    pub(super) fn small_arguments(&mut self) {
         for _ in 0..2 {
             let (view, value) = (self.object(Home::ValueArgument, "", &INT.into(), None)[0], self.rng.i32(0..12));
             self.case.objects[self.case.views[view].object].initial = value.to_le_bytes().into();
@@ -177,11 +208,16 @@ impl Generator {
                 uniform: true,
             });
         }
+    }
+
+    /// Gives the view of the buffer for [`Generator::publish`].
+    pub(super) fn shared_objects(&mut self) -> usize {
+        let hashes = self.buffer("global", &UINT.into(), self.items + SLACK)[0];
         let input_count = 4 * self.items + 64;
         for _ in 0..self.rng.usize(1..4) {
             let (ty, space) = (self.unpadded_ty(), self.among(["global", "const global", "const global", "constant"]));
             let count = if space == "constant" { 64 } else { input_count };
-            let view = self.object(Home::Buffer, space, &ty.into(), Some(count))[0];
+            let view = self.buffer(space, &ty.into(), count)[0];
             self.inputs.push(view);
             if ty.lanes == 1 && self.has_vectors {
                 let lanes = self.among([2, 3, 4]);
@@ -189,12 +225,12 @@ impl Generator {
                 self.inputs.push(vectors);
             }
         }
-        if self.one_in(4) {
+        if self.features(Theme::Memory, 4) {
             let (element, count) = (self.scalar().times(1).into(), self.rng.usize(4..17));
             let table = self.object(Home::ProgramConstant, "constant", &element, Some(count));
             self.inputs.extend(table);
         }
-        if self.one_in(4) {
+        if self.features(Theme::Memory, 8) {
             let record = self.record(false);
             let members = self.object(Home::Buffer, "global", &record, Some(self.items + 8));
             let argument = self.object(Home::ValueArgument, "", &record, None);
@@ -210,60 +246,74 @@ impl Generator {
     }
 
     fn output_objects(&mut self) {
-        for _ in 0..self.rng.usize(1..3) {
+        for _ in 0..self.few() {
             let ownership = self.ownership(self.items, false);
             let element = if self.one_in(6) { self.record(false) } else { self.unpadded_ty().into() };
             let is_vectored =
                 self.has_vectors && element.bytes == element.members[0].1.scalar.bytes() && self.rng.bool();
             let lanes = if is_vectored { self.among([2, 3, 4]) } else { 1 };
-            for view in self.object(Home::Buffer, "global", &element, Some(ownership.length() * lanes)) {
+            for view in self.buffer("global", &element, (ownership.length() + SLACK) * lanes) {
                 let view = if is_vectored { self.vector_view(view, lanes) } else { view };
                 self.outputs.push(Ownership { view, ..ownership });
+                if self.one_in(4) {
+                    let view = self.alias(view);
+                    self.outputs.push(Ownership { view, ..ownership });
+                }
             }
         }
-        if self.one_in(4) {
+        if self.theme == Theme::Atomics || self.features(Theme::Atomics, 4) {
             self.counter(Home::Buffer, "global");
         }
     }
 
     fn local_objects(&mut self) {
-        for _ in 0..self.rng.usize(1..3) {
+        for _ in 0..self.few().min(2) {
             let (ownership, home) =
                 (self.ownership(self.group_items, true), self.among([Home::LocalArgument, Home::LocalVariable]));
             let ty = Some(self.unpadded_ty()).filter(|ty| ty.bytes() * ownership.length() <= 3072).unwrap_or(UINT);
             let view = self.object(home, "local", &ty.into(), Some(ownership.length()))[0];
             self.locals.push(Ownership { view, ..ownership });
         }
-        if self.one_in(3) {
+        if self.features(Theme::Atomics, 2) {
             self.counter(Home::LocalVariable, "local");
         }
     }
 
     fn counter(&mut self, home: Home, space: &str) {
-        let count = self.among([1, 4, 7]);
+        let count = self.among([1, 2, 4, 7]).min(3 * self.size.most);
         let view = self.object(home, space, &UINT.into(), Some(count))[0];
         let op = self.among([Atomic::Add, Atomic::Add, Atomic::Xor, Atomic::Or, Atomic::And, Atomic::Min, Atomic::Max]);
         self.counters.push((view, op));
     }
 
+    /// Mostly the work-item's own element of an input, which is cheap and differs in every bit from lane to lane.
+    fn first_value(&mut self, ty: Type, uniform: bool) -> Expr {
+        let View { ty: stored, count, .. } = self.case.views[self.inputs[0]];
+        if uniform || count < self.items || self.one_in(3) {
+            return self.expr(ty, self.size.depth / 2, uniform);
+        }
+        self.adapt(Form::View(self.inputs[0]).of(stored, [self.scope.ids[0].clone()]), ty)
+    }
+
     /// Gives the statements that set the variables.
     pub(super) fn private_objects(&mut self) -> Vec<Stmt> {
         let mut body = Vec::new();
-        for index in 0..self.rng.usize(3..7) {
-            let (ty, is_uniform) = (if index == 0 { UINT } else { self.ty() }, index == 1 || self.one_in(6));
-            let (view, value) = (self.variable(ty), self.expr(ty, 1, is_uniform && index > 0));
+        for index in 0..self.few() + self.few() - usize::from(self.rng.bool()) {
+            let (ty, is_uniform) =
+                (if index == 0 && self.rng.bool() { UINT } else { self.ty() }, index > 0 && self.one_in(3));
+            let (view, value) = (self.variable(ty), self.first_value(ty, is_uniform));
             body.push(self.whole(view).assign(value));
-            if is_uniform && index > 0 { &mut self.scope.uniform } else { &mut self.scope.private }.push(view);
+            if is_uniform { &mut self.scope.uniform } else { &mut self.scope.private }.push(view);
         }
         let count = self.rng.usize(2 * POINTER_REACH..10);
         let target = self.object(self.here(), "", &UINT.into(), Some(count))[0];
         self.scope.targets.push(target);
-        let mut arrays = Vec::from_iter(self.one_in(3).then_some(target));
-        if self.one_in(4) {
+        let mut arrays = Vec::from_iter(self.features(Theme::Memory, 3).then_some(target));
+        if self.features(Theme::Memory, 4) || (self.has_barriers && self.one_in(4)) {
             let (element, count) = (self.scalar().times(1).into(), self.among([2, 4, 5, 8, 16]));
             arrays.extend(self.object(self.here(), "", &element, Some(count)));
         }
-        if self.one_in(8) {
+        if self.features(Theme::Memory, 4) && self.rng.bool() {
             let union = self.record(true);
             arrays.extend(self.object(self.here(), "", &union, None));
         }
@@ -276,7 +326,7 @@ impl Generator {
             }
         }
         self.scope.private.extend(arrays);
-        if self.one_in(5) {
+        if self.features(Theme::Memory, 5) {
             let space = if self.case.options.ends_with("3.0") && self.rng.bool() { "" } else { "private" };
             let pointer = self.pointer(space);
             body.push(Action::Point(pointer).of([Form::View(target).of(UINT, [Expr::constant(INT, 0)])]));

@@ -3,8 +3,11 @@
 use super::Generator;
 use super::indices::{Bounded, Ownership};
 use super::objects::POINTER_REACH;
+use super::style::{ANY_KIND, Kind};
 use crate::ast::Operator::*;
+
 use crate::ast::*;
+use std::collections::BTreeSet;
 
 const MAX_NESTING: u32 = 4;
 
@@ -34,46 +37,56 @@ impl Context {
 impl Generator {
     /// As many as are left.
     pub(super) fn statements(&mut self, context: &Context) -> Vec<Stmt> {
-        std::iter::from_fn(|| (self.statements_left > 0).then(|| self.statement(context))).flatten().collect()
+        let mut body = Vec::new();
+        while self.statements_left > 0 {
+            let kinds = if body.is_empty() || self.rng.bool() { self.theme.favourites() } else { ANY_KIND };
+            body.extend(self.statement(context, kinds));
+        }
+        body
     }
 
     fn block(&mut self, context: &Context) -> Vec<Stmt> {
-        (0..self.rng.usize(1..4)).flat_map(|_| self.statement(context)).collect()
+        (0..self.few()).flat_map(|_| self.nested_statement(context)).collect()
     }
 
-    fn statement(&mut self, context: &Context) -> Vec<Stmt> {
-        self.statements_left = self.statements_left.saturating_sub(1);
+    fn nested_statement(&mut self, context: &Context) -> Vec<Stmt> {
+        let kinds = if self.one_in(3) { ANY_KIND } else { self.theme.nested_favourites() };
+        self.statement(context, kinds)
+    }
+
+    fn statement(&mut self, context: &Context, kinds: &[(usize, Kind)]) -> Vec<Stmt> {
         let nests = context.nesting < MAX_NESTING && self.statements_left > 0;
+        self.statements_left = self.statements_left.saturating_sub(1);
         let synchronises = context.together && self.has_barriers;
         // A uniform construct may also stand where the work-items have parted.
-        let uniform = if synchronises { !self.one_in(3) } else { self.one_in(3) };
+        let uniform = if synchronises { !self.one_in(3) } else { self.one_in(4) };
         let together = context.together && uniform;
-        match self.rng.u32(..32) {
-            0..5 if nests => {
+        match self.weighted(kinds) {
+            Kind::If if nests => {
                 let (test, inner) = (self.test(uniform), context.inner(together, &[]));
                 let bodies = [self.block(&inner), if self.rng.bool() { self.block(&inner) } else { Vec::new() }];
                 vec![Action::If.with([test], bodies)]
             }
-            5..10 if nests => self.counted_loop(context, uniform),
-            10 if nests => vec![self.switch(context, uniform)],
-            11 | 12 if nests && self.has_gotos => self.gotos(context, uniform),
-            13..17 if context.nesting > 0 || self.one_in(3) => self.jump(context),
-            17..21 if synchronises => self.exchange(context),
-            21 | 22 if synchronises => vec![Action::Barrier.of([])],
-            23 | 24 => vec![self.call(context).unwrap_or_else(|| self.assignment(context))],
-            25 | 26 => vec![self.memory_statement().unwrap_or_else(|| self.assignment(context))],
+            Kind::Loop if nests => self.counted_loop(context, uniform),
+            Kind::Switch if nests => vec![self.switch(context, uniform)],
+            Kind::Gotos if nests && self.has_gotos => self.gotos(context, uniform),
+            Kind::Jump => self.jump(context),
+            Kind::Exchange if synchronises => self.exchange(context),
+            Kind::Barrier if synchronises => self.overlap(),
+            Kind::Call => vec![self.call(context).unwrap_or_else(|| self.assignment(context))],
+            Kind::Memory => vec![self.memory_statement().unwrap_or_else(|| self.assignment(context))],
             _ => vec![self.assignment(context)],
         }
     }
 
     /// A uniform one may look as if it varied.
-    fn test(&mut self, uniform: bool) -> Expr {
+    pub(super) fn test(&mut self, uniform: bool) -> Expr {
         let test = self.condition(2, uniform);
         let is_item = self.scope.ids[0].clone().binary(Lt, self.arguments[0].expr.clone().by(Add, self.items as i64));
         if uniform && self.one_in(5) { is_item.binary(And, test) } else { test }
     }
 
-    fn assignment(&mut self, context: &Context) -> Stmt {
+    pub(super) fn assignment(&mut self, context: &Context) -> Stmt {
         let (mut target, uniform) = match self.rng.u32(..10) {
             0..3 if let Some(&output) = self.rng.choice(&self.outputs) => (self.any_own_element(output), false),
             3 if context.together
@@ -93,7 +106,7 @@ impl Generator {
         }
         let depth = self.among([0, 1, 2, 2, 3]);
         let value = self.expr(target.ty, depth, uniform);
-        let value = if self.rng.bool() { combined(target.clone(), value) } else { value };
+        let value = if self.one_in(3) { value } else { combined(target.clone(), value) };
         target.assign(value)
     }
 
@@ -158,29 +171,29 @@ impl Generator {
         };
         let uniform = *together || self.one_in(4);
         let test = self.test(uniform);
-        let mut body = Vec::from_iter(self.rng.bool().then(|| self.assignment(&context.inner(*together, &[]))));
+        let mut body = Vec::from_iter(self.one_in(3).then(|| self.assignment(&context.inner(*together, &[]))));
         let result = context.result.filter(|_| *jump == Action::Return).map(|ty| self.expr(ty, 1, false));
         body.push(jump.clone().of(Vec::from_iter(result)));
-        vec![Action::If.with([test], [body, Vec::new()])]
+        // What follows shows who took the jump.
+        vec![Action::If.with([test], [body, Vec::new()]), self.assignment(context)]
     }
 
     /// Gives the statement that starts a new counter, and makes it a term for the rest of the caller's construct.
     fn counter_term(&mut self, start: Expr, high: i64, uniform: bool) -> (Expr, Stmt) {
         let counter = self.variable(start.ty);
         let counter = self.whole(counter);
-        self.scope.terms.push(Bounded { expr: counter.clone().to(Scalar::Int), low: 0, high, uniform });
+        self.scope.loops.push(Bounded { expr: counter.clone().to(Scalar::Int), low: 0, high, uniform });
         (counter.clone(), counter.assign(start))
     }
 
     fn counted_loop(&mut self, context: &Context, uniform: bool) -> Vec<Stmt> {
         let (most, ty) =
             (self.among([2, 3, 4, 4, 5, 8, 20]), self.among([INT, INT, INT, UINT, Scalar::Ulong.times(1)]));
-        let bound = |this: &mut Self, most: i64, odds| match this.one_in(odds) {
-            true => this.index(most as usize + 1, 1, uniform).to(ty.scalar),
-            false => Expr::constant(ty, most),
-        };
-        let (start, end) =
-            (if self.one_in(4) { bound(self, 2, 1) } else { Expr::constant(ty, 0) }, bound(self, most, 2));
+        let bound = |this: &mut Self, most: i64| this.index(most as usize + 1, 1, uniform).to(ty.scalar);
+        let start = if self.one_in(4) { bound(self, 2) } else { Expr::constant(ty, 0) };
+        // A loop of a constant length is unrolled, which multiplies its code.
+        let is_constant = most <= 2 * self.size.most.pow(2) as i64 && self.rng.bool();
+        let end = if is_constant { Expr::constant(ty, most) } else { bound(self, most) };
         let (counter, first) = self.counter_term(start, most.max(3) - 1, uniform);
         if let Form::View(view) = counter.form {
             self.scope.counters.push(view);
@@ -192,24 +205,25 @@ impl Generator {
         }
         let inner = context.inner(context.together && uniform, &[Action::Continue, Action::Break]);
         let repeated = if self.one_in(5) {
-            self.scope.terms.last_mut().into_iter().for_each(|term| term.high += 3);
+            self.scope.loops.last_mut().into_iter().for_each(|term| term.high += 3);
             Action::DoWhile.with([test], [[vec![step], self.block(&inner)].concat()])
         } else {
-            let pragma = self.among([None, None, None, None, Some(0), Some(1), Some(4)]);
+            let pragma = self.weighted(&[(8, None), (1, Some(0)), (1, Some(1)), (1, Some(2 * self.size.most as u32))]);
             Action::For { pragma }.with([test], [self.block(&inner), vec![step]])
         };
         // After a loop that work-items may leave at different times, its counter is a value like any other.
-        if let Some(Bounded { expr, high, .. }) = self.scope.terms.pop().filter(|_| self.rng.u32(..3) == 0) {
-            self.scope.terms.insert(0, Bounded { expr, low: 0, high: high + 3, uniform: false });
+        if let Some(Bounded { expr, high, .. }) = self.scope.loops.pop().filter(|_| self.rng.u32(..3) == 0) {
+            self.scope.terms.push(Bounded { expr, low: 0, high: high + 3, uniform: false });
         }
         vec![first, repeated]
     }
 
     fn switch(&mut self, context: &Context, uniform: bool) -> Stmt {
-        let cases: Vec<u64> = (0..6).filter(|_| self.rng.bool()).collect();
+        let cases: Vec<u64> = (0..6).filter(|_| self.rng.usize(..6) <= self.size.most).collect();
         let (value, inner) = (self.index(7, 1, uniform), context.inner(context.together && uniform, &[Action::Break]));
-        let arm =
-            |_| [self.statement(&inner), Vec::from_iter((!self.one_in(4)).then(|| Action::Break.of([])))].concat();
+        let arm = |_| {
+            [self.nested_statement(&inner), Vec::from_iter((!self.one_in(4)).then(|| Action::Break.of([])))].concat()
+        };
         let bodies: Vec<_> = (0..=cases.len()).map(arm).collect();
         Action::Switch(cases).with([value], bodies)
     }
@@ -231,94 +245,32 @@ impl Generator {
         body.push(Action::Label(middle).of([]));
         body.extend(self.block(&inner));
         body.extend([counter.clone().assign(counter.clone().by(Add, 1)), goto_if(counter.binary(Le, most), top)]);
-        self.scope.terms.pop();
+        self.scope.loops.pop();
         body
     }
 
-    /// Writes to a local array between two barriers.
-    fn exchange(&mut self, context: &Context) -> Vec<Stmt> {
-        let index = self.rng.usize(..self.locals.len());
-        let barrier = || Action::Barrier.of([]);
-        let local = self.locals[index];
-        let ty = self.case.views[local.view].ty;
-        if self.one_in(4) {
-            return [vec![barrier()], self.reduction(local)].concat();
-        }
-        let (carried, value) = (self.variable(ty), self.expr(ty, 2, false));
-        let mut body = vec![self.whole(carried).assign(value), barrier()];
-        self.scope.private.push(carried);
-        self.locals.remove(index);
-        let write = self.any_own_element(local).assign(self.whole(carried));
-        body.push(if self.one_in(3) { Action::If.with([self.test(false)], [vec![write], Vec::new()]) } else { write });
-        body.extend(self.rng.bool().then(|| self.assignment(context)));
-        self.locals.insert(index, local);
-        body.push(barrier());
-        body
-    }
-
-    fn reduction(&mut self, local: Ownership) -> Vec<Stmt> {
-        let (step, id) = (self.variable(INT), self.scope.ids[1].clone());
-        let (step, ty) = (self.whole(step), self.case.views[local.view].ty);
-        let element = |index: Expr| Form::View(local.view).of(ty, [index]);
-        let sum =
-            element(id.clone()).assign(combined(element(id.clone()), element(id.clone().binary(Add, step.clone()))));
-        let body =
-            vec![Action::If.with([id.binary(Lt, step.clone())], [vec![sum], Vec::new()]), Action::Barrier.of([])];
-        let halve = vec![step.clone().assign(step.clone().by(Shr, 1))];
-        let repeated = Action::For { pragma: None }.with([step.clone().by(Gt, 0)], [body, halve]);
-        vec![step.assign(self.group_size().by(Div, 2)), repeated]
-    }
-
-    fn local_counters(&self) -> Vec<Expr> {
-        let views = self.counters.iter().map(|&(view, _)| (view, &self.case.views[view]));
-        let local = views.filter(|(_, data)| self.case.objects[data.object].home == Home::LocalVariable);
-        let elements = local.flat_map(|(view, data)| (0..data.count as i64).map(move |index| (view, index)));
-        elements.map(|(view, index)| Form::View(view).of(UINT, [Expr::constant(INT, index)])).collect()
-    }
-
-    pub(super) fn fill_local_memory(&mut self) -> Vec<Stmt> {
-        let (locals, mut body) = (std::mem::take(&mut self.locals), Vec::new());
-        for &local in &locals {
-            for which in 0..local.each as i64 {
-                let element = self.own_element(local, Expr::constant(INT, which));
-                let value = self.expr(element.ty, 0, false);
-                body.push(element.assign(value));
-            }
-        }
-        self.locals = locals;
-        let resets: Vec<_> =
-            self.local_counters().into_iter().map(|c| c.assign(Expr::constant(UINT, 0x5a5a))).collect();
-        if !resets.is_empty() {
-            body.push(Action::If.with([self.scope.ids[1].clone().by(Eq, 0)], [resets, Vec::new()]));
-        }
-        if self.has_barriers {
-            body.push(Action::Barrier.of([]));
-        }
-        body
-    }
-
-    /// Copies the local counters to variables, once all work-items are done with them.
-    pub(super) fn read_local_counters(&mut self) -> Vec<Stmt> {
-        let counters = self.local_counters();
-        self.counters.retain(|&(view, _)| counters.iter().all(|counter| counter.form != Form::View(view)));
-        let Some(sum) = counters.into_iter().reduce(combined) else { return Vec::new() };
-        let variable = self.variable(UINT);
-        self.scope.private.push(variable);
-        vec![Action::Barrier.of([]), self.whole(variable).assign(sum)]
-    }
-
-    /// Stores a hash of the work-item's variables.
-    pub(super) fn publish(&mut self, hashes: usize) -> Vec<Stmt> {
+    /// Stores a hash of the variables that `body` may have written, and of some local memory.
+    pub(super) fn publish(&mut self, hashes: usize, body: &[Stmt]) -> Vec<Stmt> {
+        let mut written = BTreeSet::new();
+        add_places(body, &mut written);
+        let mut views = [self.scope.private.clone(), self.scope.uniform.clone(), self.scope.counters.clone()].concat();
+        let object = |view: &usize| self.case.views[*view].object;
+        views.retain(|view| written.iter().any(|place| object(place) == object(view)));
+        views.extend(written.get(&self.scope.targets[0]).filter(|target| !views.contains(target)));
+        let mut values: Vec<_> = views.into_iter().map(|view| self.element(view, 0, false)).collect();
+        values.extend(self.locals.clone().into_iter().map(|local| self.local_element(local, 0, false)));
         let hash = self.variable(UINT);
         let (hash, mut body) = (self.whole(hash), Vec::new());
-        for view in [self.scope.private.clone(), self.scope.uniform.clone(), self.scope.counters.clone()].concat() {
-            let mut value = self.element(view, 0, false);
+        for mut value in values {
             value = Form::Reinterpret.of(value.ty.integer(false), [value]);
             if value.ty.scalar.bytes() == 8 {
                 value = value.clone().binary(Xor, value.by(Shr, 32));
             }
             for _ in 0..value.ty.lanes.min(2) {
-                body.push(hash.clone().assign(hash.clone().by(Mul, 33).binary(Add, self.adapt(value.clone(), UINT))));
+                body.push(
+                    hash.clone()
+                        .assign(hash.clone().by(Mul, 3).binary(Add, self.lane_of(value.clone()).to(Scalar::Uint))),
+                );
             }
         }
         body.push(Form::View(hashes).of(UINT, [self.scope.ids[0].clone()]).assign(hash));
@@ -326,8 +278,21 @@ impl Generator {
     }
 }
 
+/// Adds the views that are written or pointed at.
+fn add_places(body: &[Stmt], views: &mut BTreeSet<usize>) {
+    for stmt in body {
+        for place in &stmt.exprs[..stmt.places()] {
+            let whole = if let Form::Swizzle(_) = place.form { &place.args[0] } else { place };
+            if let Form::View(view) = whole.form {
+                views.insert(view);
+            }
+        }
+        stmt.bodies.iter().for_each(|inner| add_places(inner, views));
+    }
+}
+
 /// A value that depends on both, and cannot overflow.
-fn combined(a: Expr, b: Expr) -> Expr {
+pub fn combined(a: Expr, b: Expr) -> Expr {
     let (scalar, unsigned) = (a.ty.scalar, a.ty.scalar.integer(false));
     if scalar.is_float() { a.binary(Add, b) } else { a.to(unsigned).binary(Add, b.to(unsigned)).to(scalar) }
 }

@@ -12,7 +12,7 @@ pub fn wrap(scalar: Scalar, number: i128) -> u64 {
     number as u64 & u64::MAX >> (64 - scalar.bits())
 }
 
-fn saturate(scalar: Scalar, number: i128) -> u64 {
+pub fn saturate(scalar: Scalar, number: i128) -> u64 {
     let lowest = if scalar.is_signed() { -1 << (scalar.bits() - 1) } else { 0 };
     wrap(scalar, number.clamp(lowest, lowest + (1 << scalar.bits()) - 1))
 }
@@ -103,11 +103,13 @@ pub fn builtin(builtin: Builtin, scalar: Scalar, [a, b, c]: [u64; 3]) -> Outcome
         Max => x.max(y),
         Clamp if y <= z => x.clamp(y, z),
         Abs => x.abs(),
+        AbsDiff => (x - y).abs(),
         Rotate => ((u128::from(a) << width | u128::from(a)) >> (width - b as u32 % width)) as i128,
         MulHi => x.wrapping_mul(y) >> width,
         AddSat => return Ok(saturate(scalar, x + y)),
         SubSat => return Ok(saturate(scalar, x - y)),
         Hadd => (x + y) >> 1,
+        Rhadd => (x + y + 1) >> 1,
         Clz => (a.leading_zeros() - (64 - width)).into(),
         Popcount => a.count_ones().into(),
         Bitselect => x & !z | y & z,

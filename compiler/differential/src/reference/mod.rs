@@ -20,8 +20,16 @@ type Lanes = [u64; MAX_LANES];
 /// Of all work-items together. This keeps the emulator's runs short.
 const MAX_STEPS: usize = 200_000;
 
-/// The final bytes of each object that the work-items share.
-pub fn run(case: &Case) -> Outcome<Vec<Vec<u8>>> {
+pub struct Run {
+    /// The final bytes of each object that the work-items share.
+    pub bytes: Vec<Vec<u8>>,
+    /// Those of the kernel itself that no work-item reached.
+    pub statements_missed: usize,
+    /// Work-items of one group took different paths.
+    pub diverges: bool,
+}
+
+pub fn run(case: &Case) -> Outcome<Run> {
     let steps = Steps::of(case)?;
     let padded = |sizes: &[usize], or| [0, 1, 2].map(|d| sizes.get(d).copied().unwrap_or(or));
     let (global, local) = (padded(&case.launch.global, 1), padded(&case.launch.local, 1));
@@ -29,10 +37,12 @@ pub fn run(case: &Case) -> Outcome<Vec<Vec<u8>>> {
     let offset = padded(&case.launch.offset, 0);
     let mut shared = Shared {
         bytes: case.objects.iter().map(|object| object.initial.clone()).collect(),
-        histories: case.objects.iter().map(|object| vec![History::default(); object.initial.len()]).collect(),
+        histories: vec![Vec::new(); case.objects.len()],
         now: Now::default(),
         steps_taken: 0,
+        reached: vec![false; steps.list.len()],
     };
+    let (start, mut diverges) = (steps.labels[&Label::Function(case.functions.len() - 1)], false);
     for group in points(groups) {
         let size = [0, 1, 2].map(|d| local[d].min(global[d] - group[d] * local[d]));
         let item = |id: [usize; 3]| Item {
@@ -48,14 +58,18 @@ pub fn run(case: &Case) -> Outcome<Vec<Vec<u8>>> {
             ],
             private: vec![Vec::new(); case.objects.len()],
             pointers: vec![None; case.pointers.len()],
-            at: steps.labels[&Label::Function(case.functions.len() - 1)],
+            at: start,
+            path: 0,
             calls: Vec::new(),
         };
         let mut items: Vec<_> = points(size).map(item).collect();
         items.iter_mut().for_each(|item| item.enter(case.functions.len() - 1));
         run_group(case, &steps, &mut items, &mut shared)?;
+        diverges |= items.iter().any(|item| item.path != items[0].path);
     }
-    Ok(shared.bytes)
+    let is_missed = |&step: &usize| matches!(steps.list[step], Step::Do(_)) && !shared.reached[step];
+    let statements_missed = (start..steps.list.len()).filter(is_missed).count();
+    Ok(Run { bytes: shared.bytes, statements_missed, diverges })
 }
 
 pub fn points([x, y, z]: [usize; 3]) -> impl Iterator<Item = [usize; 3]> {
@@ -68,15 +82,15 @@ fn is_local(home: Home) -> bool {
 
 fn run_group(case: &Case, steps: &Steps, items: &mut [Item], shared: &mut Shared) -> Outcome<()> {
     for (histories, _) in shared.histories.iter_mut().zip(&case.objects).filter(|(_, object)| is_local(object.home)) {
-        histories.fill(History::default());
+        histories.clear();
     }
     let first_item = shared.now.item + 1;
     shared.now.first_phase_of_group = shared.now.phase + 1;
     loop {
         shared.now.phase += 1;
         let mut stops = Vec::new();
-        for (index, item) in items.iter_mut().enumerate() {
-            shared.now.item = first_item + index;
+        for (number, item) in (first_item..).zip(&mut *items) {
+            shared.now.item = number;
             stops.push(item.run_to_barrier(steps, shared)?.then(|| (item.at, item.calls.clone())));
         }
         if stops.iter().any(|stop| *stop != stops[0]) {
@@ -90,9 +104,12 @@ fn run_group(case: &Case, steps: &Steps, items: &mut [Item], shared: &mut Shared
 
 struct Shared {
     bytes: Vec<Vec<u8>>,
+    /// They grow as far as the accesses reach.
     histories: Vec<Vec<History>>,
     now: Now,
     steps_taken: usize,
+    /// By step.
+    reached: Vec<bool>,
 }
 
 #[derive(Clone, Copy)]
@@ -110,6 +127,8 @@ struct Item<'c> {
     private: Vec<Vec<u8>>,
     pointers: Vec<Option<Place>>,
     at: usize,
+    /// A hash of the steps so far.
+    path: usize,
     /// The steps of the calls under way.
     calls: Vec<usize>,
 }
@@ -130,6 +149,8 @@ impl Item<'_> {
             if shared.steps_taken > MAX_STEPS {
                 return Err("it runs too long");
             }
+            shared.reached[self.at] = true;
+            self.path = self.path.wrapping_mul(31).wrapping_add(self.at);
             self.at += 1;
             let target = match steps.list[self.at - 1] {
                 Step::Jump(label) => Some(label),
@@ -212,17 +233,19 @@ impl Item<'_> {
     ) -> Outcome<&'m mut [u8]> {
         let view = &self.case.views[place.view];
         let start = view.offset + view.stride * place.index as usize + place.offset;
-        let home = self.case.objects[view.object].home;
+        let Object { home, storage, .. } = self.case.objects[view.object];
         if let Home::Function(_) = home {
             return Ok(&mut self.private[view.object][start..][..length]);
         }
-        for history in &mut shared.histories[view.object][start..][..length] {
+        let histories = &mut shared.histories[storage];
+        histories.resize(histories.len().max(start + length), History::default());
+        for history in &mut histories[start..][..length] {
             if is_local(home) && kind != Use::Write && !history.is_written() {
                 return Err("local memory is read before it is written");
             }
             history.note(kind, shared.now)?;
         }
-        Ok(&mut shared.bytes[view.object][start..][..length])
+        Ok(&mut shared.bytes[storage][start..][..length])
     }
 
     fn moved(&mut self, place: Place, by: &Expr, shared: &mut Shared) -> Outcome<Place> {
@@ -301,6 +324,7 @@ fn lane_of(Expr { ty, form, args }: &Expr, values: &[Lanes], lane: usize) -> Out
         Form::Choice if is_negative(&a) => b,
         Form::Choice => c,
         Form::Convert => arithmetic::convert(from.scalar, ty.scalar, a)?,
+        Form::Saturate => arithmetic::saturate(ty.scalar, integer(from.scalar, a)),
         Form::Builtin(Builtin::Any) => values[0][..from.lanes].iter().any(is_negative).into(),
         Form::Builtin(Builtin::All) => values[0][..from.lanes].iter().all(is_negative).into(),
         &Form::Builtin(builtin) => arithmetic::builtin(builtin, from.scalar, [a, b, c])?,

@@ -14,16 +14,16 @@ pub enum Use {
 /// A phase runs from one barrier to the next. They are numbered through all work-groups.
 #[derive(Clone, Copy, Default)]
 pub struct Now {
-    pub item: usize,
-    pub phase: usize,
-    pub first_phase_of_group: usize,
+    pub item: u32,
+    pub phase: u32,
+    pub first_phase_of_group: u32,
 }
 
 #[derive(Clone, Copy)]
 struct Mark {
     /// `None` for several.
-    item: Option<usize>,
-    phase: usize,
+    item: Option<u32>,
+    phase: u32,
     kind: Use,
 }
 
