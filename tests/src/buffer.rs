@@ -53,6 +53,17 @@ impl Device {
 }
 
 impl<T: Plain> Buffer<'_, T> {
+    /// A sub-buffer of these elements.
+    #[track_caller]
+    pub fn part(&self, elements: std::ops::Range<usize>) -> Self {
+        let region =
+            cl_buffer_region { origin: elements.start * size_of::<T>(), size: elements.len() * size_of::<T>() };
+        let region = (&raw const region).cast();
+        // SAFETY: the driver only reads the region.
+        let id = created(|code| unsafe { clCreateSubBuffer(self.id, 0, CL_BUFFER_CREATE_TYPE_REGION, region, code) });
+        Self { id: id.expect("clCreateSubBuffer"), device: self.device, count: elements.len(), element: PhantomData }
+    }
+
     #[track_caller]
     pub fn read(&self) -> Vec<T> {
         let mut values = vec![T::zeroed(); self.count];

@@ -2,7 +2,7 @@
 //!
 //! A root has at most one copy. Which side is newer is tracked by byte range, so only what a command touches moves,
 //! and two devices may write disjoint sub-buffers at once. When the memory is full, the copies that have gone longest
-//! without use return to the host.
+//! without use return to the host. A copy is of the whole root, unless there is room only for the sub-buffers in use.
 
 use std::ops::Range;
 use std::sync::atomic::Ordering;
@@ -27,8 +27,9 @@ pub struct Need<'a> {
 
 struct Resident {
     root: Weak<Memory>,
+    /// The root's bytes that the copy has room for, and where the first of them is.
+    span: Range<usize>,
     address: u64,
-    bytes: u64,
     newer_on_host: RangeSet,
     newer_on_device: RangeSet,
     last_use: u64,
@@ -54,16 +55,31 @@ fn key(root: &Memory) -> usize {
     std::ptr::from_ref(root) as usize
 }
 
+/// For each root, what covers the objects' bytes in it.
+fn spans<'a>(objects: impl Iterator<Item = &'a Arc<Memory>>) -> FxHashMap<usize, Range<usize>> {
+    let mut spans = FxHashMap::<_, Range<usize>>::default();
+    for object in objects {
+        let bytes = object.in_root(&(0..object.size));
+        let span = spans.entry(key(object.root())).or_insert(bytes.clone());
+        *span = span.start.min(bytes.start)..span.end.max(bytes.end);
+    }
+    spans
+}
+
 fn broken(why: Failure) -> Error {
     error!(CL_OUT_OF_RESOURCES, "{why}")
 }
 
 impl Resident {
+    fn address_of(&self, byte: usize) -> u64 {
+        self.address + (byte - self.span.start) as u64
+    }
+
     fn pull(&mut self, memory: &dyn SeparateMemory, root: &Memory, bytes: &Range<usize>) -> Result<()> {
         for part in self.newer_on_device.within(bytes) {
             // SAFETY: the part lies in the root's home, and no command may use bytes there that are out of date.
             let home = unsafe { std::slice::from_raw_parts_mut((root.address + part.start) as *mut u8, part.len()) };
-            memory.read(self.address + part.start as u64, home).map_err(broken)?;
+            memory.read(self.address_of(part.start), home).map_err(broken)?;
             self.newer_on_device.remove(&part);
         }
         Ok(())
@@ -73,7 +89,7 @@ impl Resident {
         for part in self.newer_on_host.within(bytes) {
             // SAFETY: the part lies in the root's home.
             let home = unsafe { std::slice::from_raw_parts((root.address + part.start) as *const u8, part.len()) };
-            memory.write(self.address + part.start as u64, home).map_err(broken)?;
+            memory.write(self.address_of(part.start), home).map_err(broken)?;
             self.newer_on_host.remove(&part);
         }
         Ok(())
@@ -91,8 +107,8 @@ impl Residency {
 
     /// Refuses a set of objects that could not fit even in an empty memory.
     pub fn check_fit<'a>(&self, objects: impl Iterator<Item = &'a Arc<Memory>>) -> Result<()> {
-        let roots: FxHashMap<_, _> = objects.map(|object| (key(object.root()), object.root().size as u64)).collect();
-        let (total, properties) = (roots.values().sum::<u64>(), self.device.properties());
+        let total: u64 = spans(objects).values().map(|span| span.len() as u64).sum();
+        let properties = self.device.properties();
         if total > properties.global_memory_bytes {
             let (name, room) = (&properties.name, properties.global_memory_bytes);
             fail!(CL_MEM_OBJECT_ALLOCATION_FAILURE, "the command's buffers take {total} bytes, and {name} has {room}");
@@ -120,10 +136,13 @@ impl Residency {
         let mut state = lock(&self.state);
         self.sweep(&mut state);
         state.uses += 1;
-        if !self.place_all(&mut state, needs, &mut evicted)? {
+        let roots: FxHashMap<_, _> =
+            needs.iter().map(|need| (key(need.memory.root()), need.memory.root().size as u64)).collect();
+        let whole_roots_fit = roots.values().sum::<u64>() <= self.device.properties().global_memory_bytes;
+        if !self.place_all(&mut state, needs, whole_roots_fit, &mut evicted)? {
             // Only needed copies are left, with gaps between them.
             while self.evict_oldest(&mut state, u64::MAX, &mut evicted)? {}
-            if !self.place_all(&mut state, needs, &mut evicted)? {
+            if !self.place_all(&mut state, needs, false, &mut evicted)? {
                 let name = &self.device.properties().name;
                 fail!(CL_MEM_OBJECT_ALLOCATION_FAILURE, "the command's buffers do not fit in the memory of {name}");
             }
@@ -136,7 +155,7 @@ impl Residency {
                 Access::Overwrite => resident.newer_on_host.remove(&bytes),
                 _ => resident.push(self.memory(), root, &bytes)?,
             }
-            addresses.push(resident.address + bytes.start as u64);
+            addresses.push(resident.address_of(bytes.start));
             if access != Access::Read {
                 resident.newer_on_device.insert(bytes);
             }
@@ -147,18 +166,27 @@ impl Residency {
     }
 
     /// Tells whether there was room.
-    fn place_all(&self, state: &mut State, needs: &[Need], evicted: &mut Vec<Arc<Memory>>) -> Result<bool> {
-        let now = state.uses;
-        for need in needs {
-            if let Some(resident) = state.residents.get_mut(&key(need.memory.root())) {
-                resident.last_use = now;
+    fn place_all(
+        &self,
+        state: &mut State,
+        needs: &[Need],
+        whole_roots: bool,
+        evicted: &mut Vec<Arc<Memory>>,
+    ) -> Result<bool> {
+        let (now, spans) = (state.uses, spans(needs.iter().map(|need| need.memory)));
+        for (&key, span) in &spans {
+            match state.residents.get_mut(&key) {
+                Some(copy) if copy.span.start <= span.start && span.end <= copy.span.end => copy.last_use = now,
+                Some(_) => self.evict(state, key, evicted)?,
+                None => {}
             }
         }
         for need in needs {
             let root = need.memory.root();
+            let span = if whole_roots { 0..root.size } else { spans[&key(root)].clone() };
             while !state.residents.contains_key(&key(root)) {
-                match self.memory().allocate(root.size as u64).map_err(broken)? {
-                    Some(address) => Self::settle(state, need, address),
+                match self.memory().allocate(span.len() as u64).map_err(broken)? {
+                    Some(address) => Self::settle(state, need, span.clone(), address),
                     None if self.evict_oldest(state, now, evicted)? => {}
                     None => return Ok(false),
                 }
@@ -167,15 +195,15 @@ impl Residency {
         Ok(true)
     }
 
-    fn settle(state: &mut State, need: &Need, address: u64) {
+    fn settle(state: &mut State, need: &Need, span: Range<usize>, address: u64) {
         let root = need.memory.root();
         if let Some(image) = need.pinned_image {
             root.initialise(&image(address));
         }
         let mut resident = Resident {
             root: Arc::downgrade(root),
+            span,
             address,
-            bytes: root.size as u64,
             newer_on_host: RangeSet::default(),
             newer_on_device: RangeSet::default(),
             last_use: state.uses,
@@ -188,16 +216,22 @@ impl Residency {
 
     /// Tells whether there was a copy, last used before `use_number`, to evict.
     fn evict_oldest(&self, state: &mut State, use_number: u64, evicted: &mut Vec<Arc<Memory>>) -> Result<bool> {
-        let candidates = state.residents.iter_mut().filter(|(_, copy)| !copy.is_pinned && copy.last_use < use_number);
-        let Some((&key, resident)) = candidates.min_by_key(|(_, copy)| copy.last_use) else { return Ok(false) };
+        let candidates = state.residents.iter().filter(|(_, copy)| !copy.is_pinned && copy.last_use < use_number);
+        let Some((&key, _)) = candidates.min_by_key(|(_, copy)| copy.last_use) else { return Ok(false) };
+        self.evict(state, key, evicted)?;
+        Ok(true)
+    }
+
+    fn evict(&self, state: &mut State, key: usize, evicted: &mut Vec<Arc<Memory>>) -> Result<()> {
+        let resident = state.residents.get_mut(&key).expect("the caller has seen it");
         if let Some(root) = resident.root.upgrade() {
             evicted.push(root.clone());
             resident.pull(self.memory(), &root, &(0..root.size))?;
             root.is_resident.store(false, Ordering::Release);
         }
-        self.memory().free(resident.address, resident.bytes);
+        self.memory().free(resident.address, resident.span.len() as u64);
         state.residents.remove(&key);
-        Ok(true)
+        Ok(())
     }
 
     /// Frees the copy of a root that is being dropped, now or after the running launch.
@@ -214,7 +248,7 @@ impl Residency {
             // Eviction may have come first, and the key may be a new root's by now.
             if state.residents.get(&key).is_some_and(|resident| resident.root.strong_count() == 0) {
                 let resident = state.residents.remove(&key).expect("it has just been seen");
-                self.memory().free(resident.address, resident.bytes);
+                self.memory().free(resident.address, resident.span.len() as u64);
             }
         }
     }

@@ -35,6 +35,24 @@ fn buffers_may_exceed_the_dram_together_but_not_in_one_launch() {
     });
 }
 
+#[test]
+fn sub_buffers_need_no_room_for_their_parents() {
+    with_settings(&[], || {
+        let (device, words) = (epiphany(), 5 << 20);
+        let (a, b) = (device.zeros::<u32>(words), device.zeros::<u32>(words));
+        let add = device.kernel("kernel void add(global uint *to, global uint *from) { to[31] += ++from[31]; }");
+        // A copy that is too short for the next launch, or holds a whole parent, has to make way.
+        for start in [0, words - 32, 0] {
+            add.args(&[&a.part(start..start + 32), &b.part(64..96)]).run(&[1], &[1]);
+            add.args(&[&b, &b.part(words - 32..words)]).run(&[1], &[1]);
+        }
+        let changed =
+            |values: Vec<u32>| Vec::from_iter(values.into_iter().enumerate().filter(|&(_, value)| value != 0));
+        assert_eq!(changed(a.read()), [(31, 1 + 3), (words - 1, 2)]);
+        assert_eq!(changed(b.read()), [(31, 1 + 2 + 3), (95, 3), (words - 1, 3)]);
+    });
+}
+
 /// The resident pages, the mappings, the descriptors and the threads of this process.
 fn resources() -> [usize; 4] {
     let read = |name| std::fs::read_to_string(format!("/proc/self/{name}")).unwrap();
