@@ -29,11 +29,18 @@ float __rough_sine(float a, int advance) {
     float r = reduced.x, square = r * r;
     return __flip(__MAD(r * square, __rough_sin_polynomial(square), r), __parity_of(reduced.y));
 }
-// The tangent of r plus as many quarter turns as the last bit of `parity` says.
-float __quick_tangent(float r, float parity) {
+float __quick_tangent(float r) {
     float square = r * r;
-    float t = __MAD(r * square, __quick_tan_polynomial(square), r);
-    return __parity_of(parity) ? native_recip(-t) : t;
+    return __MAD(r * square, __quick_tan_polynomial(square), r);
+}
+// f in x and k in y, as `__split_normal` gives them. Where the logarithm is not finite, k is the logarithm.
+float2 __split_for_logarithm(float x) {
+    float2 parts = __split_normal(x);
+    // Spreading the sign bit makes a NaN.
+    float special = as_float(as_int(x) | as_int(x) >> 31);
+    parts.y = as_uint(x) < as_uint(INFINITY) ? parts.y : special;
+    parts.y = as_int(fabs(x)) < as_int(__LEAST_NORMAL_float) ? -INFINITY : parts.y;
+    return parts;
 }
 
 @vectors
@@ -69,10 +76,8 @@ float native_exp2(float x) { return __exp2_in_range(__within(x, -127.0f, 128.0f)
 float native_exp(float x) { return native_exp2(x * __LOG2_E_float); }
 float native_exp10(float x) { return native_exp2(x * __LOG2_10_float); }
 float native_log2(float x) {
-    float2 parts = __split_normal(x);
-    float k = x < INFINITY ? parts.y : x;
-    k = x < __LEAST_NORMAL_float ? (x < 0 ? NAN : -INFINITY) : k;
-    return __MAD(__quick_log2_polynomial(parts.x), parts.x, k);
+    float2 parts = __split_for_logarithm(x);
+    return __MAD(__quick_log2_polynomial(parts.x), parts.x, parts.y);
 }
 float native_log(float x) { return native_log2(x) * __LN2_float; }
 float native_log10(float x) { return native_log2(x) * (__SHORT_LOG10_2_float + __SHORT_LOG10_2_REST_float); }
@@ -81,11 +86,18 @@ float native_sin(float x) { return __quick_sine(x, 0.0f); }
 float native_cos(float x) { return __quick_sine(x, 0.5f); }
 float native_tan(float x) {
     float rounded = __MAD(x, 2 * __INVERSE_PI_float, __ROUNDER_float);
-    return __quick_tangent(__less_pi_times(x, __MAD(rounded, 0.5f, -0.5f * __ROUNDER_float)), rounded);
+    float t = __quick_tangent(__less_pi_times(x, __MAD(rounded, 0.5f, -0.5f * __ROUNDER_float)));
+    return __parity_of(rounded) ? native_recip(-t) : t;
 }
 
 @vectors
-float half_recip(float x) { return half_divide(1.0f, x); }
+float half_recip(float x) {
+#if __EPICL_ESTIMATES__
+    return __ir_recip_estimate(x);
+#else
+    return half_divide(1.0f, x);
+#endif
+}
 float half_divide(float x, float y) {
 #if __DIVIDES_QUICKLY
     return x / y;
@@ -112,9 +124,12 @@ float half_exp2(float x) {
 }
 float half_exp(float x) { return half_exp2(x * __LOG2_E_float); }
 float half_exp10(float x) { return half_exp2(x * __LOG2_10_float); }
-float half_log2(float x) { return native_log2(x); }
-float half_log(float x) { return native_log(x); }
-float half_log10(float x) { return native_log10(x); }
+float half_log2(float x) {
+    float2 parts = __split_for_logarithm(x);
+    return __MAD(__rough_log2_polynomial(parts.x), parts.x, parts.y);
+}
+float half_log(float x) { return half_log2(x) * __LN2_float; }
+float half_log10(float x) { return half_log2(x) * (__SHORT_LOG10_2_float + __SHORT_LOG10_2_REST_float); }
 float half_powr(float x, float y) { return half_exp2(y * native_log2(x)); }
 float half_sin(float x) { return __flip(__rough_sine(fabs(x), 0), __sign_of(x)); }
 float half_cos(float x) {
@@ -123,5 +138,7 @@ float half_cos(float x) {
 }
 float half_tan(float x) {
     float2 reduced = __reduce_for_tangent(fabs(x));
-    return __flip(__quick_tangent(reduced.x, reduced.y), __sign_of(x));
+    float t = __quick_tangent(reduced.x);
+    float steep = __DIVIDES_QUICKLY ? half_recip(-t) : __reciprocal_by_newton(-t);
+    return __flip(__parity_of(reduced.y) ? steep : t, __sign_of(x));
 }

@@ -565,6 +565,15 @@ float __quick_log2_polynomial(float x) {
     return p;
 }
 
+// The fit's relative error is below 2^-11.
+float __rough_log2_polynomial(float x) {
+    float p = -0x1.4fa376p-2f;
+    p = __MAD(p, x, 0x1.05c5bap-1f);
+    p = __MAD(p, x, -0x1.72d71p-1f);
+    p = __MAD(p, x, 0x1.7138a2p0f);
+    return p;
+}
+
 // The fit's relative error is below 2^-19.
 float __quick_sinpi_polynomial(float x) {
     float p = -0x1.1de236p-1f;
