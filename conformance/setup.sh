@@ -6,7 +6,7 @@ folder=$1
 with_tests=(pyopencl==2026.1.5 tinygrad==0.14.0)
 
 [[ -x $folder/python/bin/pip ]] || /usr/bin/python3 -m venv "$folder/python"
-"$folder/python/bin/pip" install --quiet "${with_tests[@]}" opencv-python-headless==5.1.0.95 mako numpy pytest pytest-timeout
+"$folder/python/bin/pip" install --quiet "${with_tests[@]}" opencv-python-headless==5.1.0.95 mako numpy scipy pytest pytest-timeout
 
 for package in "${with_tests[@]}"; do
     name=${package%==*}

@@ -258,8 +258,10 @@ impl Program {
     }
 
     fn linkable(&self, device: &DeviceObject) -> Option<Arc<Executable>> {
-        let binary = lock(&self.states)[self.index_of(device).ok()?].binary.clone()?;
-        (binary.kind() != BinaryKind::Executable).then_some(binary)
+        let state = &lock(&self.states)[self.index_of(device).ok()?];
+        let is_ready =
+            |binary: &Arc<Executable>| binary.kind() != BinaryKind::Executable && state.status != CL_BUILD_IN_PROGRESS;
+        state.binary.clone().filter(is_ready)
     }
 
     /// Does one kind of build for each of `devices`, with no lock held, and gives the first failure.

@@ -182,6 +182,16 @@ impl Memory {
         }
         let is_supported = features::image_formats(packed.kind).any(|known| known == (format.order, format.data_type));
         ensure!(is_supported, CL_IMAGE_FORMAT_NOT_SUPPORTED, "no device supports {format:x?} in this type of image");
+        if let (ImageKind::Image2d, Some(buffer @ Self { image: None, .. })) = (packed.kind, parent.as_deref()) {
+            let is_aligned = [buffer.address, description.image_row_pitch]
+                .iter()
+                .all(|bytes| bytes.is_multiple_of(format.pixel_bytes));
+            ensure!(
+                is_aligned,
+                CL_INVALID_IMAGE_FORMAT_DESCRIPTOR,
+                "the buffer's address or the row pitch is not a multiple of a pixel"
+            );
+        }
         let given = packed.with_pitches(description.image_row_pitch, description.image_slice_pitch)?;
         let (image, mut memory) = match (parent, host) {
             (Some(parent), _) => Self::image_view(&context, parent, flags, given)?,

@@ -68,6 +68,21 @@ fn sub_groups_of_the_default_size() {
 }
 
 #[test]
+fn intel_blocks_and_shuffles() {
+    let device = cpu();
+    let kernel = device.kernel(
+        "__attribute__((intel_reqd_sub_group_size(4))) kernel void turn(global uint *p) {
+            uint2 x = intel_sub_group_block_read2(p);
+            uint down = intel_sub_group_shuffle_down(x.s0, x.s1, 1), up = intel_sub_group_shuffle_up(x.s0, x.s1, 1);
+            intel_sub_group_block_write4(p, (uint4)(down, up, intel_sub_group_shuffle_xor(x.s0, 1), intel_sub_group_shuffle(x.s1, 2)));
+        }",
+    );
+    let words = device.buffer(&Vec::from_iter(0..16u32));
+    kernel.args(&[&words]).run(&[4], &[4]);
+    assert_eq!(words.read(), [1, 2, 3, 4, 3, 4, 5, 6, 1, 0, 3, 2, 6, 6, 6, 6]);
+}
+
+#[test]
 fn sub_groups_of_a_required_size() {
     let clustered: Case =
         ("sub_group_clustered_reduce_add(x, 4)", |xs, id| xs.chunks(4).nth(id / 4).unwrap().iter().sum());

@@ -1,5 +1,6 @@
 use epicl_tests::cl::*;
 use epicl_tests::{Device, Plain, check, cpu, created};
+use std::ptr::{null, null_mut};
 
 struct Image(cl_mem);
 
@@ -15,6 +16,29 @@ impl Image {
         // SAFETY: the callers give data for every pixel, which the driver only reads.
         let create = |code| unsafe { clCreateImage(context, CL_MEM_COPY_HOST_PTR, &format, &descriptor, data, code) };
         Self(created(create).unwrap())
+    }
+
+    /// The pixels of a 2D image, of which each is a `T`.
+    fn read<T: Plain + Default>(&self, device: &Device, [width, height]: [usize; 2]) -> Vec<T> {
+        let mut pixels = vec![T::default(); width * height];
+        let (origin, region, to) = ([0; 3], [width, height, 1], pixels.as_mut_ptr().cast());
+        // SAFETY: there is room for the region, and the read blocks.
+        check(unsafe {
+            clEnqueueReadImage(
+                device.queue,
+                self.0,
+                CL_TRUE,
+                origin.as_ptr(),
+                region.as_ptr(),
+                0,
+                0,
+                to,
+                0,
+                null(),
+                null_mut(),
+            )
+        });
+        pixels
     }
 }
 
@@ -112,6 +136,45 @@ fn every_supported_format_keeps_its_channels() {
         };
         assert_eq!(out.read(), expected, "{order:#x} {ty:#x}");
     }
+}
+
+#[test]
+fn colours_of_halves() {
+    let device = cpu();
+    let kernel = device.kernel(
+        "#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+        kernel void copy(read_only image2d_t from, write_only image2d_t halves, write_only image2d_t bytes) {
+            int2 at = (int2)(get_global_id(0), 0);
+            write_imageh(halves, at, read_imageh(from, at));
+            write_imageh(bytes, at, read_imageh(from, at));
+        }",
+    );
+    let colours = [[0.5f32, -2.0, 65504.0, 0.25], [1.0 / 3.0, 1e6, 2f32.powi(-24), 1.0]];
+    let new = |ty| Image::new(&device, CL_MEM_OBJECT_IMAGE2D, (CL_RGBA, ty), [2, 1, 1], &colours);
+    let [from, halves, bytes] = [CL_FLOAT, CL_HALF_FLOAT, CL_UNORM_INT8].map(new);
+    kernel.args(&[&from.0, &halves.0, &bytes.0]).run(&[2], &[]);
+    assert_eq!(
+        halves.read::<[u16; 4]>(&device, [2, 1]),
+        [[0x3800, 0xc000, 0x7bff, 0x3400], [0x3555, 0x7c00, 1, 0x3c00]]
+    );
+    assert_eq!(bytes.read::<[u8; 4]>(&device, [2, 1]), [[128, 0, 255, 64], [85, 255, 0, 255]]);
+}
+
+#[test]
+fn block_reads_repeat_the_edge_and_block_writes_stop_at_it() {
+    let device = cpu();
+    let kernel = device.kernel(
+        "__attribute__((intel_reqd_sub_group_size(4)))
+        kernel void move(read_only image2d_t from, write_only image2d_t to) {
+            intel_sub_group_block_write2(to, (int2)(4, 1), intel_sub_group_block_read2(from, (int2)(8, -1)));
+            intel_sub_group_block_write4(to, (int2)(-12, 2), intel_sub_group_block_read4(from, (int2)(0, 2)));
+        }",
+    );
+    let new =
+        |words: [u32; 12]| Image::new(&device, CL_MEM_OBJECT_IMAGE2D, (CL_R, CL_UNSIGNED_INT32), [4, 3, 1], &words);
+    let (from, to) = (new(std::array::from_fn(|index| 10 + index as u32)), new([0; 12]));
+    kernel.args(&[&from.0, &to.0]).run(&[4], &[4]);
+    assert_eq!(to.read::<u32>(&device, [4, 3]), [0, 0, 0, 0, 0, 12, 13, 13, 21, 12, 13, 13]);
 }
 
 #[test]

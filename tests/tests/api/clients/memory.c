@@ -158,6 +158,11 @@ CASE(images_keep_their_pitches) {
     cl_mem buffer = zeros(8);
     cl_image_desc plane = {CL_MEM_OBJECT_IMAGE2D, .image_width = 3, .image_height = 2, .image_row_pitch = 16, .buffer = buffer};
     cl_mem view = MAKE(clCreateImage, context, CL_MEM_READ_ONLY, &format, &plane, NULL);
+    plane.image_row_pitch = 13;
+    REFUSE(CL_INVALID_IMAGE_FORMAT_DESCRIPTOR, clCreateImage, context, 0, &format, &plane, NULL);
+    plane.image_row_pitch = 0;
+    plane.buffer = MAKE(clCreateBuffer, context, CL_MEM_USE_HOST_PTR, 32, (char *)host + 1);
+    REFUSE(CL_INVALID_IMAGE_FORMAT_DESCRIPTOR, clCreateImage, context, 0, &format, &plane, NULL);
     OK(clEnqueueCopyImage(queue, array, view, SIZES(0, 2, 0), SIZES(0, 1, 0), SIZES(3, 1, 1), NO_EVENTS));
     EQUAL(int_at(buffer, 6), 18);
     cl_kernel kernel = kernel_with("kernel void k(global int *p, read_only image2d_t image, sampler_t sampler) {"
