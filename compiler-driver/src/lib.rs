@@ -12,6 +12,7 @@ mod files;
 mod objects;
 pub mod options;
 mod program;
+mod sdk;
 mod stages;
 mod threads;
 mod toolchain;

@@ -31,13 +31,10 @@ fn libgcc_support(target: Target) -> &'static str {
 }
 
 pub(crate) fn front_end(source: &[u8], options: &epicl_clc::Options, target: Target) -> epicl_clc::Compilation {
-    let mut options = options.clone();
-    for &name in epicl_lower_epiphany::E_LIB_NAMES.iter().filter(|_| !target.is_cpu()) {
-        if !options.headers.iter().any(|(own, _)| own == name) {
-            options.headers.push((name.into(), epicl_lower_epiphany::E_LIB_H.into()));
-        }
-    }
-    epicl_clc::compile(source, &options, target, &crate::files::Disk, &epicl_builtins::Library)
+    let compile = |options: &_, files: &dyn epicl_clc::Files| {
+        epicl_clc::compile(source, options, target, files, &epicl_builtins::Library)
+    };
+    if target.is_cpu() { compile(options, &crate::files::Disk) } else { crate::sdk::with_headers(options, compile) }
 }
 
 pub(crate) fn parse(text: &[u8], target: Target) -> Result<Module, String> {

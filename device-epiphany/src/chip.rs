@@ -51,6 +51,11 @@ pub trait Chip: Send {
     /// Stops every core and leaves it waiting for SYNC. DRAM keeps its contents.
     fn reset(&mut self) -> Result<(), Failure>;
 
+    /// Fails while the chip is switched off. A command starts with this.
+    fn check_power(&mut self) -> Result<(), Failure> {
+        Ok(())
+    }
+
     /// Lets the cores work for a while. The host has been waiting for `waited` so far.
     fn pause(&mut self, waited: Duration) -> Result<(), Failure>;
 

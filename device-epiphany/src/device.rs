@@ -35,7 +35,7 @@ impl Connection {
     /// A failure to open is not remembered: the process that held the chip may have ended by the next call.
     pub fn with<T>(&self, work: impl FnOnce(&mut Dispatcher) -> Result<T, Failure>) -> Result<T, Failure> {
         match &mut *self.dispatcher.lock().unwrap_or_else(PoisonError::into_inner) {
-            Some(dispatcher) => work(dispatcher),
+            Some(dispatcher) => dispatcher.chip.check_power().and_then(|()| work(dispatcher)),
             none => work(none.insert(Dispatcher::new((self.connect)()?, self.geometry, self.watchdog))),
         }
     }

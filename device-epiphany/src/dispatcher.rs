@@ -6,7 +6,7 @@
 use crate::chip::{Chip, Geometry};
 use crate::dram::DramMap;
 use crate::loader::{self, Layout, Place, Relocatable};
-use epicl_emulator::registers::{self, ILATST, SRAM_BYTES, interrupt, status};
+use epicl_emulator::registers::{self, ILATST, IMASK, SRAM_BYTES, interrupt, status};
 use epicl_emulator::{Guard, Model};
 use epicl_lower_epiphany::protocol as p;
 use epicl_runtime::device::Failure;
@@ -62,12 +62,18 @@ impl Dispatcher {
     /// Makes sure that the cores run this object's dispatcher. Only the first launch, and one after a failure, resets.
     pub fn prepare(&mut self, object: &Relocatable) -> Result<(), Failure> {
         // Half the sequence numbers are used up after hours of tiny launches, and none may come twice.
-        if self.resident.as_ref() != Some(&object.resident) || self.sequence > u32::MAX / 2 {
+        if self.resident.as_ref() != Some(&object.resident) || self.sequence > u32::MAX / 2 || self.was_reset()? {
             (self.resident, self.loaded, self.sequence) = (None, None, 1);
             self.boot(&object.resident).map_err(|failure| format!("the Epiphany did not start: {failure}"))?;
             self.resident = Some(object.resident.clone());
         }
         Ok(())
+    }
+
+    /// The thermal daemon resets the chip when it has cooled, and so does any program built on e-hal, at its start.
+    fn was_reset(&mut self) -> Result<bool, Failure> {
+        let mask = self.chip.read_word(self.geometry.address(0, registers::BASE + IMASK))?;
+        Ok(mask & interrupt::ALL != p::MASKED_INTERRUPTS)
     }
 
     fn boot(&mut self, resident: &[u8]) -> Result<(), Failure> {
@@ -129,7 +135,8 @@ impl Dispatcher {
         self.prepare(job.object)?;
         self.launch(job).map_err(|failure| {
             self.resident = None;
-            self.chip.reset().err().map_or(failure.clone(), |second| format!("{failure}; then {second}"))
+            let second = self.chip.reset().err().filter(|second| *second != failure);
+            second.map_or(failure.clone(), |second| format!("{failure}; then {second}"))
         })
     }
 
@@ -232,6 +239,9 @@ impl Dispatcher {
         let state = self.chip.read_word(self.report(core) + p::REPORT_STATUS)?;
         if state == 0 {
             return Ok(());
+        }
+        if let Some((_, misuse)) = p::MISUSES.iter().find(|(code, _)| *code == state) {
+            return Err(misuse.to_string());
         }
         let cause = match (self.geometry.model, state >> status::CAUSE_SHIFT & 15) {
             (Model::E16, 2) | (Model::E64, 13) => "misaligned access",

@@ -113,6 +113,10 @@ fn dividing_size(global_size: [u64; 3], cores: u64, limit: u32) -> [u32; 3] {
 }
 
 fn free_boxes(global_size: [u64; 3], footprint: &Footprint, cores: u64) -> [u32; 3] {
+    // Work-item `i` then runs on core `i`, as it does under COPRTHR.
+    if items(global_size) <= cores {
+        return [1; 3];
+    }
     let most = if footprint.scratch_per_item == 0 { 1 << 16 } else { CHOSEN_GROUP_SIZE };
     let mut left = (items(global_size) / (cores * FREE_GROUPS_PER_CORE)).clamp(1, most);
     let multiples = [footprint.preferred_multiple, footprint.preferred_rows, 1];

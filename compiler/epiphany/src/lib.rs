@@ -16,9 +16,15 @@ use epicl_ir::Module;
 pub const LINK_FLAGS: &[&str] =
     &["-ffunction-sections", "-fdata-sections", "-fno-common", "-nostdlib", "-Wl,-r,--unique=.text", "-lgcc"];
 
-/// The eSDK's `e_lib.h` for kernels, in OpenCL C. It goes by both of the eSDK's names.
-pub const E_LIB_H: &str = include_str!("../support/e_lib.h");
-pub const E_LIB_NAMES: [&str; 2] = ["e_lib.h", "e-lib.h"];
+macro_rules! headers {
+    ($($name:literal)*) => { &[$(($name, include_str!(concat!("../support/e-lib/", $name)))),*] };
+}
+
+/// The eSDK's headers in OpenCL C, by name: e-lib's, and those of its C library that kernels use.
+pub const SDK_HEADERS: &[(&str, &str)] = headers! {
+    "e_lib.h" "e-lib.h" "e_common.h" "e_coreid.h" "e_ctimers.h" "e_dma.h" "e_ic.h" "e_mem.h" "e_mutex.h" "e_regs.h"
+    "e_shm.h" "e_trace.h" "e_types.h" "stdbool.h" "stddef.h" "stdint.h" "string.h"
+};
 
 /// The kernel's support code.
 #[must_use]

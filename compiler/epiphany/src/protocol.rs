@@ -12,12 +12,14 @@ macro_rules! shared {
 pub const RESIDENT_SECTION: &str = ".epicl.resident";
 
 shared! {
-    /// Changes with any number here. Program binaries hold a dispatcher, so the host checks it.
+    /// Changes with any number here that the host uses. Program binaries hold a dispatcher, so the host checks it.
     VERSION = 1;
     /// Where the resident section holds [`VERSION`].
     VERSION_ADDRESS = 0x58;
     /// e-lib's `e_group_config`, then its `e_emem_config`.
     GROUP_CONFIG = 0x28;
+    /// IMASK between launches: all but exceptions, memory faults and the host's call.
+    MASKED_INTERRUPTS = 0x1F9;
 
     /// The top of each core's SRAM, from here on, is the support code's. The host fills it in after a reset.
     STATE = 0x7E00;
@@ -26,9 +28,8 @@ shared! {
     RECENT_STORES_BYTES = 256;
     /// A copy of the launch's descriptor.
     DESCRIPTOR = 0x7F00;
-    /// Those of the first core guard the global atomics.
-    ATOMIC_LOCKS = 0x7F40;
-    ATOMIC_LOCK_COUNT = 16;
+    /// A byte for each core: how many times it has reached `e_barrier` in this launch.
+    ARRIVALS = 0x7F40;
     /// One of 24 bytes for each channel.
     DMA_DESCRIPTORS = 0x7F80;
     /// On the first core: the first work-group that no core has taken, and its lock.
@@ -48,6 +49,9 @@ shared! {
     STORES_PENDING = 0x7FD0;
     /// Bit 0: a DMA was started. Bit 1: one was towards DRAM.
     DMA_PENDING = 0x7FD4;
+    /// Those of the first two cores guard the global atomics.
+    ATOMIC_LOCKS = 0x7FE0;
+    ATOMIC_LOCKS_PER_CORE = 8;
 
     /// The descriptor's words follow, as byte offsets.
     DESCRIPTOR_BYTES = 64;
@@ -76,8 +80,22 @@ shared! {
     REPORT_BYTES = 16;
     /// The sequence number of the last launch that the core finished.
     REPORT_DONE = 0;
-    /// STATUS after an exception, else 0.
+    /// STATUS after an exception, one of [`MISUSES`], or 0.
     REPORT_STATUS = 4;
     REPORT_PC = 8;
     REPORT_FENCE = 12;
+
+    MISUSED_BARRIER = 0x8000_0000;
+    MISUSED_DESCRIPTOR = 0x8000_0001;
+    MISUSED_INTERRUPT = 0x8000_0002;
 }
+
+/// Calls of e-lib that would hang the chip or go silently wrong.
+pub const MISUSES: [(u32, &str); 3] = [
+    (MISUSED_BARRIER, "e_barrier needs a core for each work-group. Launch fewer, or use less private memory."),
+    (
+        MISUSED_DESCRIPTOR,
+        "a DMA descriptor is not in the core's SRAM. Declare it `local`, or keep private memory small enough to fit.",
+    ),
+    (MISUSED_INTERRUPT, "e_irq_set and e_irq_clear take E_TIMER0_INT to E_DMA1_INT. The others are epicl's own."),
+];

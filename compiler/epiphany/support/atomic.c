@@ -1,7 +1,8 @@
-/* TESTSET does not work on DRAM, so a lock in the first core's SRAM guards each global atomic. */
+/* TESTSET does not work on DRAM, so a lock in SRAM guards each global atomic. */
 static __attribute__((noinline, unused)) unsigned epicl_support_lock(unsigned address)
 {
-    unsigned lock = EPICL_WORD(EPICL_FIRST_CORE) + EPICL_ATOMIC_LOCKS + (address >> 3) % EPICL_ATOMIC_LOCK_COUNT * 4;
+    unsigned core = EPICL_WORD(EPICL_FIRST_CORE) + ((address >> 3 & 1) << 20);
+    unsigned lock = core + EPICL_ATOMIC_LOCKS + (address >> 4) % EPICL_ATOMIC_LOCKS_PER_CORE * 4;
     unsigned taken;
     epicl_support_fence();
     do {

@@ -18,8 +18,6 @@ _\name:
 .set INTEGER_MODE, 0x80000
 .set DMA_STARTUP, 8
 .set DMA_COPY_DOUBLEWORDS, 0x63
-; All but exceptions, memory faults and the host's call.
-.set MASKED_INTERRUPTS, 0x1f9
 
     .balign 8
     b .Lstart
@@ -27,15 +25,16 @@ _\name:
     b .Lexception
     .org 8
     b .Lexception
-    .org 9 * 4
+    ; The host's call only ends IDLE, and a kernel that unmasks another interrupt has no handler for it.
+    .irp vector, 3, 4, 5, 6, 7, 8, 9
+    .org \vector * 4
     rti
+    .endr
     .org VERSION_ADDRESS
     .word VERSION
 
 .Lstart:
     mov r8, STATE
-    mov r0, MASKED_INTERRUPTS
-    movts imask, r0
     mov r0, %low(.Lreport)
     movts iret, r0
     rti
@@ -65,6 +64,10 @@ _\name:
     mov r3, DMA_STARTUP
     movt r3, DMA_DESCRIPTORS
     movts dma0config, r3
+    ; No document says how soon the status shows the start. e-lib has a return and a call in between.
+    mov r3, 4
+1:  sub r3, r3, 1
+    bne 1b
 1:  movfs r3, dma0status
     lsl r3, r3, 28
     bne 1b
@@ -82,6 +85,16 @@ _\name:
 ; The report follows the kernel's stores on their way to DRAM, so the host sees it last.
 .Lreport:
     gid
+    ; Undoes what e_irq_* and e_barrier have left.
+    mov r0, MASKED_INTERRUPTS
+    movts imask, r0
+    movts ilatcl, r0
+    mov r0, 0
+    mov r1, 0
+    mov r2, ARRIVALS
+    .irp doubleword, 0, 1, 2, 3, 4, 5, 6, 7
+    strd r0, [r2, \doubleword]
+    .endr
     get r0, REPORT
     get r1, DESCRIPTOR + SEQUENCE
     str r1, [r0, REPORT_DONE / 4]

@@ -1,8 +1,16 @@
-/* What e_lib.h builds on. A core reaches its own registers by address only through the mesh, where a read could pass
-   a write, so the ones that the header uses go by MOVFS and MOVTS. */
+/* What the headers in e-lib/ build on. A core reaches its own registers by address only through the mesh, where a read could pass
+   a write, so the ones that they use go by MOVFS and MOVTS. */
 #define EPICL_NAMED_REGISTERS(each) \
-    each(0xf0400, config) each(0xf0404, status) each(0xf0438, ctimer0) each(0xf043c, ctimer1) \
+    each(0xf0400, config) each(0xf0404, status) each(0xf0424, imask) each(0xf0428, ilat) \
+    each(0xf0438, ctimer0) each(0xf043c, ctimer1) \
     each(0xf0500, dma0config) each(0xf0520, dma1config) each(0xf051c, dma0status) each(0xf053c, dma1status)
+
+static __attribute__((noinline, noreturn)) void epicl_support_refuse(unsigned misuse)
+{
+    EPICL_WORD(EPICL_WORD(EPICL_REPORT) + EPICL_REPORT_STATUS) = misuse;
+    for (;;)
+        __asm__ volatile("trap 5");
+}
 
 EPICL_FUNCTION(unsigned, sdk_core_id, (void))
 {
@@ -62,11 +70,72 @@ EPICL_FUNCTION(int, sdk_dma_busy, (unsigned channel))
     return 0;
 }
 
+/* The DMA engine knows a descriptor by the low half of its address. */
+EPICL_FUNCTION(unsigned, sdk_descriptor_bits, (unsigned descriptor))
+{
+    if (descriptor >> 20 && descriptor >> 20 != epicl_support_sdk_core_id())
+        epicl_support_refuse(EPICL_MISUSED_DESCRIPTOR);
+    return descriptor << 16;
+}
+
 EPICL_FUNCTION(void, sdk_dma_start, (unsigned descriptor, unsigned channel))
 {
     while (epicl_support_sdk_dma_busy(channel))
         ;
     epicl_support_fence();
     EPICL_WORD(EPICL_DMA_PENDING) = 3;
-    epicl_support_sdk_write_register(channel ? 0xf0520 : 0xf0500, descriptor << 16 | 8);
+    epicl_support_sdk_write_register(channel ? 0xf0520 : 0xf0500, epicl_support_sdk_descriptor_bits(descriptor) | 8);
+}
+
+/* `address` is some core's ILATST or ILATCL. */
+EPICL_FUNCTION(void, sdk_latch, (unsigned address, unsigned interrupt))
+{
+    if (interrupt < 3 || interrupt > 7)
+        epicl_support_refuse(EPICL_MISUSED_INTERRUPT);
+    EPICL_WORD(address) = 1 << interrupt;
+}
+
+EPICL_FUNCTION(void, sdk_mask_all, (int masks))
+{
+    if (masks)
+        __asm__ volatile("gid" : : : "memory");
+    else
+        __asm__ volatile("gie" : : : "memory");
+}
+
+/* Gives 0 if it took the lock, else the owner. */
+EPICL_FUNCTION(unsigned, sdk_test_and_set, (unsigned address, unsigned owner))
+{
+    __asm__ volatile("testset %0,[%1,%2]" : "+r"(owner) : "r"(address), "r"(0) : "memory");
+    return owner;
+}
+
+/* The data that the lock guards may be in DRAM, which is another node. */
+EPICL_FUNCTION(void, sdk_release, (unsigned address))
+{
+    epicl_support_fence();
+    EPICL_WORD(address) = 0;
+}
+
+/* Each core tells each other one, so its word lands behind all else that it has written there. */
+EPICL_FUNCTION(void, sdk_barrier, (unsigned columns))
+{
+    volatile unsigned char *arrivals = (volatile unsigned char *)EPICL_ARRIVALS;
+    unsigned cores = EPICL_WORD(EPICL_DESCRIPTOR + EPICL_GROUPS), self = EPICL_WORD(EPICL_CORE_INDEX);
+    unsigned row = EPICL_WORD(EPICL_FIRST_CORE), column = 0, core;
+    unsigned char round = arrivals[self] + 1;
+    if (EPICL_WORD(EPICL_DESCRIPTOR + EPICL_SHARES_WORK))
+        epicl_support_refuse(EPICL_MISUSED_BARRIER);
+    epicl_support_fence();
+    for (core = 0; core < cores; core++) {
+        arrivals[row + (column << 20) + self] = round;
+        if (++column == columns) {
+            column = 0;
+            row += 1 << 26;
+        }
+    }
+    /* Another core may be one round ahead already. */
+    for (core = 0; core < cores; core++)
+        while ((unsigned char)(arrivals[core] - round) > 1)
+            ;
 }

@@ -57,6 +57,10 @@ impl Emulator {
     }
 
     pub(crate) fn write_register(&mut self, index: usize, offset: u32, value: u32) -> Result<(), Cause> {
+        let control_mode = value >> reg::config::CONTROL_MODE_SHIFT & 15;
+        if offset == reg::CONFIG && control_mode != 0 {
+            return Err(Cause::ControlMode(control_mode));
+        }
         let core = &mut self.cores[index];
         core.write_register(offset, value);
         let Some(channel) = (0..2).find(|&channel| registers(channel) == offset) else { return Ok(()) };

@@ -317,7 +317,7 @@ impl Core {
                     self.r[d] = self[reg::CONFIG];
                     self.pipeline.ready[d] = [integer, integer + 1];
                 }
-                Op::MovToSpecial if i.imm == reg::CONFIG && (self.r[d] ^ self[reg::CONFIG]) & 0xFFE == 0 => {
+                Op::MovToSpecial if i.imm == reg::CONFIG && (self.r[d] ^ self[reg::CONFIG]) & 0xFFFE == 0 => {
                     issue_alone!(self.pipeline.ready[d][0]);
                     self[reg::CONFIG] = self.r[d];
                 }

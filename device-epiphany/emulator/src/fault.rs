@@ -18,6 +18,8 @@ pub enum Cause {
     /// A store below [`crate::Guard::code_end`].
     CodeOverwritten(u32),
     Dma(&'static str),
+    /// CONFIG asks for multicast, or for another control mode of the mesh.
+    ControlMode(u32),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,6 +39,9 @@ impl fmt::Display for Cause {
             Self::TestSetTarget(address) => write!(f, "TESTSET at {address:#x}, which is no global address of SRAM"),
             Self::StackOverflow(pointer) => write!(f, "the stack overflowed to {pointer:#x}"),
             Self::CodeOverwritten(address) => write!(f, "store into code at {address:#x}, as through a null pointer"),
+            Self::ControlMode(mode) => {
+                write!(f, "CONFIG sets the mesh's control mode {mode}; the emulator lacks multicast and forced routes")
+            }
             Self::Dma(problem) => write!(f, "DMA {problem}"),
         }
     }

@@ -40,6 +40,7 @@ pub mod config {
     pub const INVALID_ENABLE: u32 = 1 << 1;
     pub const OVERFLOW_ENABLE: u32 = 1 << 2;
     pub const UNDERFLOW_ENABLE: u32 = 1 << 3;
+    pub const CONTROL_MODE_SHIFT: u32 = 12;
     pub const INTEGER_MODE: u32 = 1 << 19;
     pub const CLOCK_GATING: u32 = 1 << 22;
 }

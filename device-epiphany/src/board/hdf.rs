@@ -80,9 +80,16 @@ pub fn parse(text: &str) -> Result<Description, String> {
             RESERVED_BYTES >> 19
         ));
     }
+    let geometry = Geometry { model, first_core_id, dram_base, dram_bytes };
+    // The driver would map such a range, and raise SIGBUS at the first hole in it.
+    if (0..geometry.cores())
+        .any(|core| (dram_base >> 20..=(dram_base + dram_bytes - 1) >> 20).contains(&geometry.id(core)))
+    {
+        return Err("EMEM_EPI_BASE and EMEM_SIZE give addresses that belong to the cores".into());
+    }
     let has_fpga = entries.0.iter().any(|entry| entry.1 == "ESYS_REGS_BASE");
     Ok(Description {
-        geometry: Geometry { model, first_core_id, dram_base, dram_bytes },
+        geometry,
         dram_offset: entries.hex("EMEM_BASE_ADDRESS", 0x1000)?,
         fpga_base: has_fpga.then(|| entries.hex("ESYS_REGS_BASE", 4)).transpose()?,
     })

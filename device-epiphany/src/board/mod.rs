@@ -21,6 +21,9 @@ use window::{Part, Window};
 /// A folder of nodes since eSDK 2016.3, and the node itself before.
 const NODE: &str = "/dev/epiphany";
 const RESET_IOCTL: u16 = 0x4500;
+/// Changes nothing, and is refused while the thermal daemon keeps the chip off.
+const MAILBOX_COUNT_IOCTL: u16 = 0x4505;
+const OVERHEATED: &str = "the thermal daemon has turned the Epiphany off. Let the board cool.";
 const PAGE: u32 = 4096;
 const LONGEST_HDF: u64 = 1 << 16;
 /// The host spins for short kernels. Then it sleeps for a part of the time so far, which bounds the delay that adds.
@@ -52,8 +55,11 @@ impl Site {
         self.description.clone().unwrap_or_default().geometry
     }
 
+    /// The new driver has the same requests on both its kinds of node.
     fn has_reset_ioctl(&self) -> bool {
-        self.node.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"mesh"))
+        let node = self.node.canonicalize().unwrap_or_else(|_| self.node.clone());
+        let name = node.file_name().unwrap_or_default().as_encoded_bytes();
+        name.starts_with(b"mesh") || name.starts_with(b"elink")
     }
 
     /// The driver lets anyone reset the chip at any time, so processes keep out of each other's way with a lock.
@@ -105,10 +111,12 @@ fn read_hdf(path: &Path) -> Result<Description, Failure> {
 }
 
 pub struct Board {
-    /// Open for as long as the device is in use, since the last close puts the chip back in reset.
+    /// Open for as long as the device is in use, since the new driver turns the chip off at the last close.
     node: File,
     windows: Vec<Window>,
     reset_sequence: Option<Vec<Step>>,
+    /// The driver then answers any access, even to DRAM, with SIGBUS.
+    is_overheated: bool,
 }
 
 impl Board {
@@ -135,15 +143,31 @@ impl Board {
             })
         };
         let windows = parts.into_iter().map(map).collect::<Result<_, _>>()?;
-        let mut board = Self { node, windows, reset_sequence: by_hand.map(|(_, steps)| steps) };
+        let mut board = Self { node, windows, reset_sequence: by_hand.map(|(_, steps)| steps), is_overheated: false };
         // A process that was killed may have left cores writing to DRAM.
         board.reset()?;
         Ok(board)
     }
 
     fn part(&self, address: u32, bytes: usize) -> Result<Part<'_>, Failure> {
+        if self.is_overheated {
+            return Err(OVERHEATED.into());
+        }
         let part = self.windows.iter().find_map(|window| window.part(address, bytes));
         part.ok_or_else(|| format!("the Epiphany has no {bytes} bytes at {address:#x}"))
+    }
+
+    fn request(&mut self, request: u16) -> std::io::Result<()> {
+        let result = loop {
+            // SAFETY: the descriptor is open, and our requests take no argument.
+            let failed = unsafe { libc::ioctl(self.node.as_raw_fd(), request.into(), 0) } < 0;
+            match failed.then(Error::last_os_error) {
+                Some(error) if error.kind() == ErrorKind::Interrupted => {}
+                error => break error.map_or(Ok(()), Err),
+            }
+        };
+        self.is_overheated = result.as_ref().is_err_and(|error| error.raw_os_error() == Some(libc::EACCES));
+        result
     }
 }
 
@@ -168,15 +192,19 @@ impl Chip for Board {
             }
             return Ok(());
         }
-        // SAFETY: the descriptor is open, and this request takes no argument.
-        while unsafe { libc::ioctl(self.node.as_raw_fd(), RESET_IOCTL.into(), 0) } != 0 {
-            let error = Error::last_os_error();
-            let cure = match error.kind() {
-                ErrorKind::Interrupted => continue,
-                ErrorKind::PermissionDenied => "The thermal daemon has turned the chip off; let the board cool.",
-                _ => "Check that the node is the `epiphany` driver's, and see `dmesg`.",
-            };
-            return Err(format!("the driver did not reset the Epiphany: {error}. {cure}"));
+        self.request(RESET_IOCTL).map_err(|error| match self.is_overheated {
+            true => OVERHEATED.into(),
+            false => format!(
+                "the driver did not reset the Epiphany: {error}. Check that the node is the `epiphany` driver's, and \
+                 see `dmesg`."
+            ),
+        })
+    }
+
+    fn check_power(&mut self) -> Result<(), Failure> {
+        // Any other refusal is that of a driver from before the request, which has no thermal switch either.
+        if self.reset_sequence.is_none() && self.request(MAILBOX_COUNT_IOCTL).is_err() && self.is_overheated {
+            return Err(OVERHEATED.into());
         }
         Ok(())
     }
@@ -184,6 +212,7 @@ impl Chip for Board {
     fn pause(&mut self, waited: Duration) -> Result<(), Failure> {
         if waited > SPIN_TIME {
             std::thread::sleep((waited / 16).min(LONGEST_SLEEP));
+            self.check_power()?;
         }
         Ok(())
     }

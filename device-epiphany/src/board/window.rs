@@ -1,6 +1,6 @@
 //! A mapping of the device node. Its pages are uncached, so on ARM an unaligned access faults, and `memcpy` makes some.
 
-use memmap2::{MmapOptions, MmapRaw};
+use memmap2::{Advice, MmapOptions, MmapRaw};
 use std::fs::File;
 
 pub struct Window {
@@ -11,7 +11,10 @@ pub struct Window {
 
 impl Window {
     pub fn new(node: &File, start: u32, offset: u32, bytes: u32) -> std::io::Result<Self> {
-        Ok(Self { start, map: MmapOptions::new().offset(offset.into()).len(bytes as usize).map_raw(node)? })
+        let map = MmapOptions::new().offset(offset.into()).len(bytes as usize).map_raw(node)?;
+        // The driver books a child's copy of a mapping to its parent, and a reset then unmaps it under the wrong lock.
+        map.advise(Advice::DontFork)?;
+        Ok(Self { start, map })
     }
 
     /// The part of `bytes` bytes at `address`, if the window holds all of it.

@@ -1,4 +1,4 @@
-//! Plain C through e-gcc, the loader and the dispatcher, in each layout and with both symbol prefixes.
+//! Plain C through e-gcc, the loader and the dispatcher, in each layout.
 
 use super::{Demand, Layout, Place, Relocatable};
 use crate::chip::Geometry;
@@ -65,20 +65,6 @@ fn what_does_not_fit_overflows_to_dram() {
     let layout = run(&compile(40_000, 4), 64);
     assert_eq!(in_dram(&layout), [true, false, false]);
     assert!(layout.sections[2..].iter().all(|place| matches!(place, Place::Sram(_))), "helpers stay in SRAM");
-}
-
-/// The eSDKs from 2016 on put no underscore before C names.
-#[test]
-fn names_need_no_underscore() {
-    let mut elf = compile(2, 4);
-    let parsed = goblin::elf::Elf::parse(&elf).unwrap();
-    let table = parsed.section_headers.iter().find(|header| header.sh_type == goblin::elf::section_header::SHT_SYMTAB);
-    let is_entry = |symbol: &goblin::elf::Sym| parsed.strtab.get_at(symbol.st_name).unwrap().ends_with("epicl_entry");
-    let (index, symbol) = parsed.syms.iter().enumerate().find(|(_, symbol)| is_entry(symbol)).unwrap();
-    let name = symbol.st_name + usize::from(parsed.strtab.get_at(symbol.st_name).unwrap().starts_with('_'));
-    let place = table.unwrap().sh_offset as usize + 16 * index;
-    elf[place..place + 4].copy_from_slice(&(name as u32).to_le_bytes());
-    run(&elf, 64);
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! A sparse file stands in for the device node: an offset in it is an offset in the node.
 
+use super::driver::{self, Driver};
 use crate::board::{Board, Site};
 use crate::chip::{Chip, Geometry};
 use crate::device::Epiphany;
@@ -7,10 +8,10 @@ use crate::emulated::Emulated;
 use crate::selftest::{self, Bench};
 use epicl_config::{EpiphanyMode, Settings};
 use epicl_emulator::Model;
-use epicl_emulator::registers::{BASE, ILATST, SRAM_BYTES};
+use epicl_emulator::registers::{BASE, ILATST, IMASK, SRAM_BYTES};
 use epicl_runtime::device::{Failure, SeparateMemory};
 use std::fs::File;
-use std::os::unix::fs::FileExt;
+use std::os::unix::fs::{FileExt, PermissionsExt};
 use std::time::Duration;
 
 struct Stand {
@@ -111,6 +112,7 @@ fn each_problem_names_its_cause_and_cure() {
         ("mesh0", plain.replace("E16G301", "E9"), "line 5: CHIP is `E9`"),
         ("mesh0", plain.replace("NUM_CHIPS", "CHIPS"), "line 4: unknown key `CHIPS`"),
         ("mesh0", plain.replace("0x02000000", "0x1000"), "must give 4 MB or more"),
+        ("mesh0", plain.replace("EPI_BASE 0x8e000000", "EPI_BASE 0x80000000"), "addresses that belong to the cores"),
         ("mesh0", String::new(), "CHIP is missing. Mend it"),
     ];
     for (node, hdf, expected) in cases {
@@ -129,6 +131,52 @@ fn each_problem_names_its_cause_and_cure() {
 }
 
 #[test]
+fn a_node_without_permission_names_the_cure() {
+    let stand = Stand::new("epiphany", &hdf_2015());
+    stand.node.set_permissions(PermissionsExt::from_mode(0o000)).unwrap();
+    let device = crate::select(&stand.settings).unwrap();
+    // Root may open any file, unless this thread's user for files is another.
+    // SAFETY: these take and give plain numbers.
+    let user = unsafe { libc::setfsuid(65534) };
+    let failure = device.allocate(1);
+    // SAFETY: as above.
+    unsafe { libc::setfsuid(user as _) };
+    assert!(
+        failure.as_ref().unwrap_err().contains("Permission denied (os error 13). Run `sudo chmod a+rw"),
+        "{failure:?}"
+    );
+    stand.node.set_permissions(PermissionsExt::from_mode(0o666)).unwrap();
+    assert!(device.allocate(1).unwrap().is_some());
+}
+
+#[test]
+fn the_new_driver_resets_the_chip_and_maps_by_mesh_addresses() {
+    for (name, link) in [("mesh0", None), ("elink0", None), ("mesh0", Some("chip"))] {
+        // An HDF left from an older eSDK.
+        let mut stand = Stand::new(name, &hdf_2015());
+        if let Some(link) = link {
+            let node = stand.settings.epiphany_node.as_mut().unwrap();
+            node.set_file_name(link);
+            std::os::unix::fs::symlink(name, node).unwrap();
+        }
+        driver::set(Driver { interruptions: 2, ..Driver::default() });
+        stand.open().unwrap().write_word(0x8E00_0010, 7).unwrap();
+        assert_eq!((driver::get().resets, driver::get().interruptions), (1, 0));
+        assert_eq!([0x8E00_0010, 0x3E00_0010, 0x7000_004C].map(|offset| stand.word(offset)), [7, 0, 0]);
+    }
+}
+
+#[test]
+fn a_child_process_gets_no_mapping() {
+    let stand = Stand::new("epiphany", &hdf_2015());
+    let _board = stand.open().unwrap();
+    let mappings = std::fs::read_to_string("/proc/self/smaps").unwrap();
+    let ours = mappings.split(stand.settings.epiphany_node.as_ref().unwrap().to_str().unwrap()).skip(1);
+    let flags = ours.map(|rest| rest.lines().find(|line| line.starts_with("VmFlags")).unwrap());
+    assert_eq!(flags.map(|flags| flags.contains(" dc ")).collect::<Vec<_>>(), [true; 2 + 2 * 16]);
+}
+
+#[test]
 fn a_chip_that_never_answers_fails_the_launch() {
     let stand = Stand::new("epiphany", &hdf_2015());
     let device = crate::select(&stand.settings).unwrap();
@@ -140,23 +188,53 @@ struct Wired {
     board: Board,
     node: File,
     chip: Emulated,
+    dram_offset: u32,
+    /// How many of the driver's resets the chip has had.
+    resets: u32,
 }
 
 impl Wired {
+    fn device(stand: Stand, dram_offset: u32) -> Epiphany {
+        let geometry = Site::find(&stand.settings).geometry();
+        let connect = move || {
+            let (node, chip) = (stand.node.try_clone().unwrap(), Emulated::new(Model::E16, None));
+            Ok(Box::new(Wired { board: stand.open()?, node, chip, dram_offset, resets: 0 }) as _)
+        };
+        Epiphany::new(geometry, false, None, Box::new(connect))
+    }
+
+    fn follow_driver(&mut self) -> Result<(), Failure> {
+        if std::mem::replace(&mut self.resets, driver::get().resets) != self.resets {
+            self.chip.reset()?;
+        }
+        let mask = 0x8080_0000 + BASE + IMASK;
+        self.node.write_all_at(&self.chip.read_word(mask)?.to_le_bytes(), mask.into()).unwrap();
+        Ok(())
+    }
+
     /// The mesh address, the offset in the node and the size of the memory that the probes below use.
-    fn memories() -> impl Iterator<Item = (u32, u32, u32)> {
+    fn memories(&self) -> impl Iterator<Item = (u32, u32, u32)> + use<> {
         let cores = (0..16).map(|core| Geometry::parallella(Model::E16).address(core, 0));
-        cores.map(|address| (address, address, SRAM_BYTES)).chain([(0x8E00_0000, 0x3E00_0000, 3 << 20)])
+        cores.map(|address| (address, address, SRAM_BYTES)).chain([(0x8E00_0000, self.dram_offset, 3 << 20)])
     }
 }
 
 impl Chip for Wired {
     fn read(&mut self, address: u32, bytes: &mut [u8]) -> Result<(), Failure> {
-        self.board.read(address, bytes)
+        self.follow_driver()?;
+        self.board.read(address, bytes)?;
+        assert!(!driver::get().is_overheated, "the driver would raise SIGBUS");
+        Ok(())
     }
 
     fn write(&mut self, address: u32, bytes: &[u8]) -> Result<(), Failure> {
-        self.board.write(address, bytes)
+        self.board.write(address, bytes)?;
+        assert!(!driver::get().is_overheated, "the driver would raise SIGBUS");
+        Ok(())
+    }
+
+    fn check_power(&mut self) -> Result<(), Failure> {
+        self.board.check_power()
     }
 
     fn reset(&mut self) -> Result<(), Failure> {
@@ -164,41 +242,49 @@ impl Chip for Wired {
     }
 
     fn pause(&mut self, waited: Duration) -> Result<(), Failure> {
-        for (address, offset, length) in Self::memories() {
+        self.follow_driver()?;
+        for (address, offset, length) in self.memories() {
             let mut bytes = vec![0; length as usize];
             self.node.read_exact_at(&mut bytes, offset.into()).unwrap();
             self.chip.write(address, &bytes)?;
         }
-        for (core, ..) in Self::memories().take(16) {
+        for (core, ..) in self.memories().take(16) {
             let (register, mut bits) = (core + BASE + ILATST, [0; 4]);
             self.node.read_exact_at(&mut bits, register.into()).unwrap();
             self.node.write_all_at(&[0; 4], register.into()).unwrap();
             self.chip.write(register, &bits)?;
         }
         self.chip.pause(waited)?;
-        for (address, offset, length) in Self::memories() {
+        for (address, offset, length) in self.memories() {
             let mut bytes = vec![0; length as usize];
             self.chip.read(address, &mut bytes)?;
             self.node.write_all_at(&bytes, offset.into()).unwrap();
         }
-        self.board.pause(waited)
+        driver::change(|driver| driver.is_overheated = driver.overheats);
+        self.board.pause(waited.max(Duration::from_millis(1)))
     }
 }
 
 #[test]
-fn kernels_run_through_the_mapped_node() {
-    let stand = Stand::new("epiphany", &hdf_2015());
-    let geometry = Site::find(&stand.settings).geometry();
-    let connect = move || {
-        let wired = Wired {
-            board: stand.open()?,
-            node: stand.node.try_clone().unwrap(),
-            chip: Emulated::new(Model::E16, None),
-        };
-        Ok(Box::new(wired) as _)
-    };
-    let device = Epiphany::new(geometry, false, None, Box::new(connect));
+fn kernels_run_through_the_old_node() {
+    let device = Wired::device(Stand::new("epiphany", &hdf_2015()), 0x3E00_0000);
     let bench = Bench::new(&device).unwrap();
     selftest::atomics(&bench).unwrap();
     selftest::count_errors(&bench, "dma", 1 << 20).unwrap();
+}
+
+#[test]
+fn kernels_run_through_the_new_node_whatever_the_thermal_daemon_does() {
+    driver::set(Driver::default());
+    let device = Wired::device(Stand::new("mesh0", &hdf("E16G301", "", "0x8e000000")), 0x8E00_0000);
+    let bench = Bench::new(&device).unwrap();
+    let launch = || selftest::atomics(&bench).map(|_| driver::get().resets);
+    assert_eq!([launch(), launch()], [Ok(2), Ok(2)]);
+    // Between launches, and then during one.
+    for is_overheated in [true, false] {
+        driver::change(|driver| (driver.overheats, driver.is_overheated) = (true, is_overheated));
+        assert_eq!(launch().unwrap_err().matches("Let the board cool").count(), 1);
+        driver::set(Driver { resets: 10, ..Driver::default() });
+        assert_eq!(launch(), Ok(11));
+    }
 }

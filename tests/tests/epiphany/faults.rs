@@ -2,6 +2,8 @@
 
 use epicl_tests::cl::*;
 use epicl_tests::{Local, epiphany, with_settings};
+use std::fs::File;
+use std::os::unix::fs::FileExt;
 
 const SOURCE: &str = "
 kernel void work(global uint *data, uint address, uint hang) {
@@ -50,17 +52,39 @@ fn a_kernel_too_big_for_any_layout_is_refused() {
     assert!(finished.stderr.contains("Use smaller private arrays"), "{}", finished.stderr);
 }
 
+/// A sparse file stands in for the old driver's node. Its offsets are above 2 GB, which a 32-bit host has to reach.
 #[test]
-fn a_missing_board_leaves_the_cpu_working() {
+fn a_board_that_cannot_be_used_says_why_and_leaves_the_cpu_working() {
+    const HDF: &str = "ESYS_REGS_BASE 0x70000000\nCHIP E16G301\nCHIP_ROW 32\nCHIP_COL 8\n\
+                       EMEM_BASE_ADDRESS 0x3e000000\nEMEM_EPI_BASE 0x8e000000\nEMEM_SIZE 0x2000000";
     let folder = tempfile::tempdir().unwrap();
-    let node = folder.path().join("mesh0");
-    let settings = [("EPICL_EPIPHANY", "board"), ("EPICL_EPIPHANY_NODE", node.to_str().unwrap()), ("EPICL_LOG", "1")];
-    let finished = with_settings(&settings, || {
-        for device in [epiphany(), epicl_tests::cpu()] {
-            let data = device.zeros::<u32>(1);
-            let result = device.kernel("kernel void k(global uint *p) { *p = 1; }").args(&[&data]).try_run(&[1], &[1]);
-            assert_eq!(result.is_ok(), device.is_cpu());
-        }
+    let path = |name| folder.path().join(name).into_os_string().into_string().unwrap();
+    std::fs::write(path("good.hdf"), HDF).unwrap();
+    std::fs::write(path("bad.hdf"), HDF.replace("CHIP_COL 8", "CHIP_COL eight")).unwrap();
+    let [silent, held] = ["silent", "held"].map(|name| File::create(path(name)).unwrap());
+    silent.set_len(0xA000_0000).unwrap();
+    held.lock().unwrap();
+    let cases = [
+        ("absent", "good.hdf", "Load the kernel's `epiphany` driver"),
+        ("held", "good.hdf", "another process holds the Epiphany"),
+        ("silent", "bad.hdf", "line 4: CHIP_COL is `eight`"),
+        ("silent", "good.hdf", "no answer came from the cores"),
+    ];
+    let logs = cases.map(|(node, hdf, _)| {
+        let (node, hdf) = (path(node), path(hdf));
+        let board = [("EPICL_EPIPHANY", "board"), ("EPICL_EPIPHANY_NODE", &node), ("EPICL_EPIPHANY_HDF", &hdf)];
+        with_settings(&[&board[..], &[("EPICL_LOG", "1")]].concat(), || {
+            for device in [epiphany(), epicl_tests::cpu()] {
+                let (kernel, data) =
+                    (device.kernel("kernel void k(global uint *p) { *p = 1; }"), device.zeros::<u32>(1));
+                assert_eq!(kernel.args(&[&data]).try_run(&[1], &[1]).is_ok(), device.is_cpu());
+            }
+        })
     });
-    assert!(finished.stderr.contains("Load the kernel's `epiphany` driver"), "{}", finished.stderr);
+    for ((.., cause), log) in cases.iter().zip(logs) {
+        assert!(log.stderr.contains(cause), "{cause}: {}", log.stderr);
+    }
+    let mut last_cores_start = [0; 4];
+    File::open(path("silent")).unwrap().read_exact_at(&mut last_cores_start, 0x8CBF_042C).unwrap();
+    assert_eq!(last_cores_start, [1, 0, 0, 0]);
 }

@@ -91,6 +91,8 @@ fn what_silicon_gets_silently_wrong_is_a_fault() {
         ("unimpl", Cause::IllegalInstruction(0xF_000F)),
         ("mov sp, 0x2ff8 | str r0, [sp]", Cause::StackOverflow(0x2FF8)),
         ("mov r0, 0 | str r0, [r0]", Cause::CodeOverwritten(0)),
+        ("mov r0, 0x3000 | movts config, r0", Cause::ControlMode(3)),
+        ("mov r0, 1 | movts dma0config, r0", Cause::Dma("in slave mode, which the emulator lacks")),
     ];
     let mut emulator = Emulator::new(Model::E16, None);
     for (body, cause) in cases {

@@ -1,0 +1,2 @@
+/* OpenCL C has bool, true and false. */
+#pragma once
