@@ -201,10 +201,13 @@ impl Compiler {
     ) -> Result<Arc<Program>, BuildError> {
         let front_end = &mut options.front_end;
         front_end.whole_program = kind == BinaryKind::Executable;
-        if front_end.debug
-            && !options.source_is_named
-            && let Some(path) = files::source_file(source, &front_end.include_dirs)
-        {
+        let file = match () {
+            () if options.source_is_named => None,
+            () if front_end.debug => files::source_file(source, &front_end.include_dirs),
+            () if epicl_config::settings().check => files::own_file(source, &front_end.include_dirs),
+            () => None,
+        };
+        if let Some(path) = file {
             front_end.file_name = path.to_string_lossy().into_owned();
         }
         let key = Key::of(("source", self.target, kind, source, &options.front_end, options.kernel_arg_info));

@@ -49,16 +49,24 @@ pub fn debug_file(name: &str, extension: &str, bytes: &[u8]) -> Option<PathBuf> 
     (is_private(&folder.metadata().ok()?) && is_private(&path.metadata().ok()?)).then_some(path)
 }
 
-/// A file with this source in it, for the debugger to list: the application's own, if that is a `.cl` file in the
-/// working directory or an include directory, else a copy.
+/// A file with this source in it, for the debugger to list: the application's own, else a copy.
 pub(crate) fn source_file(source: &[u8], include_dirs: &[PathBuf]) -> Option<PathBuf> {
-    let source = source.strip_suffix(&[0]).unwrap_or(source);
+    let own = own_file(source, include_dirs).and_then(|path| std::path::absolute(path).ok());
+    own.or_else(|| debug_file("source", "cl", without_nul(source)))
+}
+
+fn without_nul(source: &[u8]) -> &[u8] {
+    source.strip_suffix(&[0]).unwrap_or(source)
+}
+
+/// The `.cl` file with this source in it, in the working directory or an include directory.
+pub(crate) fn own_file(source: &[u8], include_dirs: &[PathBuf]) -> Option<PathBuf> {
+    let source = without_nul(source);
     let folders = std::iter::once(Path::new(".")).chain(include_dirs.iter().map(PathBuf::as_path));
     let mut paths = folders.filter_map(|folder| folder.read_dir().ok()).flatten().flatten().map(|entry| entry.path());
-    let own = paths.find(|path| {
+    paths.find(|path| {
         path.extension().is_some_and(|extension| extension == "cl")
             && path.metadata().is_ok_and(|metadata| metadata.is_file() && metadata.len() == source.len() as u64)
             && std::fs::read(path).is_ok_and(|bytes| bytes == source)
-    });
-    own.and_then(|path| std::path::absolute(path).ok()).or_else(|| debug_file("source", "cl", source))
+    })
 }

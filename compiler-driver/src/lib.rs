@@ -12,6 +12,7 @@ mod files;
 mod objects;
 pub mod options;
 mod program;
+mod scratch;
 mod sdk;
 mod stages;
 mod threads;
@@ -23,6 +24,7 @@ pub use epicl_spirv::is_intermediate_language;
 pub use files::debug_file;
 pub use objects::Object;
 pub use program::{BinaryKind, Listing, Program, Storage, Variables};
+pub use scratch::Scratch;
 pub use threads::{in_parallel, on_thread_start};
 pub use toolchain::Toolchain;
 

@@ -1,7 +1,7 @@
 //! Finds and runs gcc and e-gcc. No shell is involved, and no pipe: a broken one would raise a signal in the
 //! application, and a child that the application forks meanwhile would hold it open.
 
-use crate::cache::{Cache, check_file_size};
+use crate::Scratch;
 use epicl_abi::Target;
 use std::fs::{self, File};
 use std::io;
@@ -112,22 +112,9 @@ impl Toolchain {
 
     /// Runs in a private folder, with `input` as what `-` reads. Gives the output file, or the compiler's messages.
     pub(crate) fn run(&self, args: &[&str], input: &[u8]) -> Result<Vec<u8>, String> {
-        let cache = Cache::active().map(|cache| cache.folder().to_owned());
-        let mut parents = [std::env::temp_dir(), "/tmp".into(), "/dev/shm".into()].into_iter().chain(cache);
-        let mut failure = None;
-        let folder = parents.find_map(|parent| {
-            Self::prepare(input, &parent).map_err(|error| failure.get_or_insert(error.to_string()).len()).ok()
-        });
-        let folder =
-            folder.ok_or_else(|| format!("cannot write the compiler's input: {}", failure.unwrap_or_default()))?;
+        let folder = Scratch::with_file(".input", input)
+            .map_err(|error| format!("cannot write the compiler's input: {error}"))?;
         self.run_in(args, folder.path()).map_err(|error| format!("cannot run {}: {error}", self.path.display()))?
-    }
-
-    fn prepare(input: &[u8], parent: &Path) -> io::Result<tempfile::TempDir> {
-        let folder = tempfile::Builder::new().prefix("epicl-gcc-").tempdir_in(parent)?;
-        check_file_size(input.len())?;
-        fs::write(folder.path().join(".input"), input)?;
-        Ok(folder)
     }
 
     fn run_in(&self, args: &[&str], folder: &Path) -> io::Result<Result<Vec<u8>, String>> {

@@ -11,6 +11,8 @@ pub const EXPANSION_TOKENS: usize = 16_000_000;
 pub const NESTING: usize = 256;
 /// Operators above one operand, as in `a + b + c + ...`.
 pub const EXPRESSION_DEPTH: usize = 10_000;
+/// Variables, operators and conversions in all expressions. With [`INSTRUCTIONS`], it keeps a build within 1 GB.
+pub const TERMS: usize = 3_000_000;
 /// The private variables of one function.
 pub const PRIVATE_BYTES: u64 = 64 << 20;
 /// Any other object, and all initial values together.

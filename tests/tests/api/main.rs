@@ -77,6 +77,7 @@ cases! {
         children_ignored_and_streams_closed on BOTH,
         a_small_stack_is_enough on BOTH,
         a_child_gets_errors_and_can_start_anew on BOTH,
+        a_fork_and_an_exit_may_come_while_another_thread_builds on BOTH,
         calls_work_during_exit_with_work_in_flight on BOTH => "done\n",
         printf_keeps_its_place on BOTH => "before\nkernel 1\nafter\n",
     }

@@ -1,6 +1,7 @@
 //! `EPICL_CHECK=1`.
 
-use epicl_tests::{Local, on_both, with_settings};
+use epicl_tests::cl::*;
+use epicl_tests::{Local, check, cpu, on_both, with_settings};
 
 /// Work-item 5 commits the fault that `which` chooses, on the line of that number.
 const FAULTS: &str = "#define FAULT(number) if (which == number && get_global_id(0) == 5)
@@ -55,4 +56,22 @@ fn a_fault_fails_the_launch_and_is_named() {
         let expected = format!(":{line}: kernel 'test', work-item (5, 0, 0): {message}");
         assert_eq!(finished.stderr.matches(&expected).count(), 2, "{expected}\n{}", finished.stderr);
     }
+}
+
+#[test]
+fn a_pointer_into_shared_memory_may_reach_its_whole_allocation_and_no_further() {
+    let finished = with_settings(&[("EPICL_CHECK", "1")], || {
+        let device = cpu();
+        let kernel = device.kernel("kernel void test(global int *p, int i) { p[i] = 1; }");
+        // SAFETY: the pointer lies within the allocation, which outlasts the launches.
+        unsafe {
+            let ints = clSVMAlloc(device.context, CL_MEM_READ_WRITE, 32, 0).cast::<i32>();
+            check(clSetKernelArgSVMPointer(kernel.id, 0, ints.add(4).cast()));
+        }
+        for (index, is_inside) in [(-5, false), (-4, true), (3, true), (4, false)] {
+            check(kernel.try_arg(1, &index));
+            assert_eq!(kernel.try_run(&[1], &[]).is_ok(), is_inside, "index {index}");
+        }
+    });
+    assert_eq!(finished.stderr.matches("of argument 0 ('p'), which has 32 bytes").count(), 2, "{}", finished.stderr);
 }

@@ -1,9 +1,14 @@
-//! The limits of `docs/language.md`, from a host thread with a small stack.
+//! The limits of `docs/language.md`, from a host thread with a small stack, in a process that may map 1 GB.
 
-use epicl_tests::cpu;
+use epicl_tests::{cpu, with_settings};
 
-fn on_a_small_stack(test: impl FnOnce() + Send + 'static) {
-    std::thread::Builder::new().stack_size(128 << 10).spawn(test).unwrap().join().unwrap();
+fn on_a_small_host(test: impl FnOnce() + Send + 'static) {
+    with_settings(&[], || {
+        let cap = libc::rlimit { rlim_cur: 1_000_000_000, rlim_max: 1_000_000_000 };
+        // SAFETY: the limit is a live value of the right type.
+        assert_eq!(unsafe { libc::setrlimit(libc::RLIMIT_AS, &cap) }, 0);
+        std::thread::Builder::new().stack_size(128 << 10).spawn(test).unwrap().join().unwrap();
+    });
 }
 
 fn kernel(body: &str) -> String {
@@ -17,12 +22,12 @@ fn nest(open: &str, middle: &str, close: &str, depth: usize) -> String {
 /// `M0` is `seed`, and each next macro is the one before it twice.
 fn doubling(seed: &str, levels: usize) -> String {
     let macros: String = (1..=levels).map(|level| format!("#define M{level} M{0} M{0}\n", level - 1)).collect();
-    format!("#define M0 {seed}\n{macros}M{levels}")
+    format!("\n#define M0 {seed}\n{macros}M{levels}")
 }
 
 #[test]
 fn input_past_a_limit_is_refused_by_its_name() {
-    on_a_small_stack(|| {
+    on_a_small_host(|| {
         let folder = tempfile::tempdir().unwrap();
         std::fs::write(folder.path().join("again.h"), "#include \"again.h\"").unwrap();
         let arrays: String = (1..300).map(|level| format!("typedef t{} t{level}[1];", level - 1)).collect();
@@ -42,6 +47,9 @@ fn input_past_a_limit_is_refused_by_its_name() {
             (kernel(&nest("x + ", "x;", "", 100_000)), "the depth of the expression"),
             (kernel(&nest("x = ", "x;", "", 100_000)), "the depth of the expression"),
             (kernel(&nest("x ? 1 : ", "x;", "", 100_000)), "the depth of the expression"),
+            (kernel(&format!("float16 v = x; {}", doubling("v = v * v + v;", 18))), "the number of operations"),
+            (kernel(&doubling("if (x);", 19)), "the number of operations"),
+            (kernel(&doubling("if (x) x++;", 19)), "the number of terms"),
             (kernel("char a[65 << 20];"), "private memory"),
             (kernel("int a[1L << 40][1L << 40];"), "the size of the type"),
         ];
@@ -58,7 +66,7 @@ fn input_past_a_limit_is_refused_by_its_name() {
 
 #[test]
 fn input_within_the_limits_builds() {
-    on_a_small_stack(|| {
+    on_a_small_host(|| {
         let chain: String = (0..20_000).map(|value| format!("if (x == {value}) *p = 1; else ")).collect();
         let labels: String = (0..20_000).map(|value| format!("case {value}: ")).collect();
         let bodies = [

@@ -40,6 +40,16 @@ fn a_damaged_or_foreign_binary_is_refused() {
     }
 }
 
+#[test]
+#[cfg(target_arch = "x86_64")]
+fn code_for_a_newer_processor_is_never_run() {
+    let sandbox = Sandbox::new();
+    output(&mut sandbox.epicl("build k.cl --device avx512"));
+    let arguments = ["cpu", "k.bin"];
+    assert_has(&failure(sandbox.bare_client(&arguments).env("EPICL_CPU_ISA", "sse2")), &["build: -11", "gcc"]);
+    assert_eq!(output(sandbox.client(&arguments).env("EPICL_CPU_ISA", "sse2")), PRINTED);
+}
+
 /// If this fails, the change breaks binaries that users have shipped: give it a new format version, and go on reading
 /// this one.
 #[test]

@@ -81,6 +81,18 @@ fn a_cache_that_is_off_full_or_unwritable_only_costs_time() {
 }
 
 #[test]
+fn the_cap_holds_however_many_programs_are_built() {
+    let sandbox = Sandbox::new();
+    for round in 0..8 {
+        let table = format!("constant char table[] = \"{}\";", round.to_string().repeat(200_000));
+        sandbox.write("k.cl", format!("{table} kernel void k(global int *p) {{ *p = table[*p]; }}"));
+        output(sandbox.epicl("build -c k.cl").env("EPICL_CACHE_MEGABYTES", "1"));
+        let bytes: u64 = entries(&sandbox).iter().map(|path| path.metadata().unwrap().len()).sum();
+        assert!((200_000..=1 << 20).contains(&bytes), "{bytes}");
+    }
+}
+
+#[test]
 fn the_command_shows_and_clears_only_epicls_files() {
     let sandbox = Sandbox::new();
     assert_has(&output(&mut sandbox.epicl("cache")), &["cache/epicl", "entries  0"]);

@@ -19,6 +19,17 @@ fn run_needs_no_installation_and_keeps_files_in_a_relative_folder_though_the_pro
 }
 
 #[test]
+fn run_with_checks_names_the_users_file_and_with_a_log_the_calls() {
+    let sandbox = Sandbox::new();
+    sandbox.write("wrong.cl", "kernel void k(global int *p) {\n    p[get_global_id(0) + 1] = 1;\n}");
+    for device in DEVICES {
+        let mut command = sandbox.epicl("run --emulator --check --log --");
+        let printed = failure(command.args(words(&sandbox.client(&[device, "wrong.cl"]))));
+        assert_has(&printed, &["wrong.cl:2: kernel 'k', work-item (63, 0, 0)", "('p')", "clBuildProgram("]);
+    }
+}
+
+#[test]
 fn doctor_passes_a_sound_machine_and_says_what_to_type_on_a_broken_one() {
     let sandbox = Sandbox::new();
     let sound = output(&mut sandbox.epicl("doctor"));

@@ -98,3 +98,24 @@ fn explanations_are_in_the_log_of_a_warm_build_too() {
     let explained = run(sandbox.client(&["cpu", "k.cl", "", "squares"]).env("EPICL_EXPLAIN", "1")).success();
     assert_has(&explained.stderr, &["squares", "width"]);
 }
+
+#[test]
+fn what_a_killed_process_leaves_is_removed_by_the_next_and_a_live_ones_files_stay() {
+    let sandbox = Sandbox::new();
+    sandbox.write("tmp/epicl-notes/mine", "");
+    let client = |gcc: &str| {
+        let mut client = sandbox.client(&["cpu", "k.cl"]);
+        client.env("TMPDIR", sandbox.path("tmp")).env("EPICL_GCC", gcc).env("EPICL_CACHE", "0");
+        client
+    };
+    // This gcc ends when the pipe is closed, and opening the pipe waits for it.
+    output(std::process::Command::new("mkfifo").arg(sandbox.path("slow.pipe")));
+    let slow = sandbox.script("slow", "exec cat \"$0.pipe\"");
+    let mut compiling = client(slow.to_str().unwrap()).spawn().unwrap();
+    let _pipe = std::fs::File::create(sandbox.path("slow.pipe")).unwrap();
+    assert_eq!((&*output(&mut client("")), sandbox.list("tmp").len()), (PRINTED, 2));
+    compiling.kill().unwrap();
+    compiling.wait().unwrap();
+    assert_eq!(output(&mut client("")), PRINTED);
+    assert_eq!(sandbox.list("tmp"), ["epicl-notes"]);
+}

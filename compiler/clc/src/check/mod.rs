@@ -50,6 +50,8 @@ pub struct Checker<'a> {
     pub deepest: u16,
     /// Of all initial values.
     data_bytes: u64,
+    /// The expressions so far that are not constants.
+    terms: usize,
     has_half: bool,
 }
 
@@ -72,6 +74,7 @@ impl<'a> Checker<'a> {
             function: None,
             deepest: 0,
             data_bytes: 0,
+            terms: 0,
         };
         checker.declare_builtin_types();
         checker
@@ -157,6 +160,10 @@ impl<'a> Checker<'a> {
         };
         if usize::from(below) > limits::EXPRESSION_DEPTH {
             return Err(self.session.past_limit(pos, "the depth of the expression", limits::EXPRESSION_DEPTH));
+        }
+        self.terms += 1;
+        if self.terms > limits::TERMS {
+            return Err(self.session.past_limit(pos, "the number of terms in all expressions", limits::TERMS));
         }
         self.deepest = self.deepest.max(below + 1);
         Ok(self.program.exprs.push(Expr { kind, ty, pos, depth: below + 1, is_lvalue }))

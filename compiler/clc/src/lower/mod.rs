@@ -121,7 +121,7 @@ impl Unit {
             let (returns, pos) = (source.returns, source.pos);
             Lowering { unit: self, program, session, b, locals, labels, updates, result: None, returns, pos }
                 .body(source);
-            self.instructions += function.insts.len();
+            self.instructions += operations(&function);
             if self.instructions > limits::INSTRUCTIONS {
                 return Err(session.past_limit(
                     source.pos,
@@ -265,10 +265,15 @@ impl Lowering<'_, '_> {
 
     /// Once it is, the rest is skipped: the build fails anyway.
     fn is_past_limit(&self) -> bool {
-        self.unit.instructions + self.b.function.insts.len() > limits::INSTRUCTIONS
+        self.unit.instructions + operations(self.b.function) > limits::INSTRUCTIONS
     }
 
     fn zeros(&mut self, ty: Type) -> Values {
         components(self.program, ty).map(|ty| self.b.constant(ty, 0)).collect()
     }
+}
+
+/// A block counts as its label and its jump.
+fn operations(function: &ir::Function) -> usize {
+    function.insts.len() + 2 * function.blocks.len()
 }

@@ -37,6 +37,7 @@ impl Lowering<'_, '_> {
 
     fn statement(&mut self, statement: &Stmt) {
         match *statement {
+            _ if self.is_past_limit() => {}
             Stmt::Expr(id) => self.discard(id),
             Stmt::Initialize(local, ref values) => self.initialize(local, values),
             Stmt::If(ref arms, ref otherwise) => self.selection(arms, otherwise),

@@ -200,6 +200,8 @@ impl Parser<'_> {
                 otherwise = arms.drain(certain..).next().map(|(_, body)| body).unwrap_or_default();
             }
         }
+        arms.iter_mut().for_each(|(_, body)| body.shrink_to_fit());
+        arms.shrink_to_fit();
         statements.push(Stmt::If(arms, otherwise));
         Ok(())
     }

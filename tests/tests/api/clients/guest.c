@@ -21,6 +21,8 @@ CASE(process_state_is_untouched) {
     struct sigaction before[NSIG] = {0}, after;
     for (int signal = 1; signal < SIGRTMIN - 2; signal++) sigaction(signal, NULL, &before[signal]);
     int threads = entries_in("/proc/self/task"), descriptors = entries_in("/proc/self/fd");
+    sigset_t mask;
+    OK(sigemptyset(&mask) | sigaddset(&mask, SIGUSR2) | pthread_sigmask(SIG_SETMASK, &mask, NULL));
     OK(fesetround(FE_UPWARD));
     open_device();
     EQUAL(entries_in("/proc/self/task"), threads);
@@ -32,11 +34,10 @@ CASE(process_state_is_untouched) {
     EQUAL(int_at(buffer, 0), 0x4B800000);
     EQUAL(fegetround(), FE_UPWARD);
     UNTIL(entries_in("/proc/self/fd") == descriptors);
-    sigset_t mask;
     OK(pthread_sigmask(SIG_SETMASK, NULL, &mask));
     for (int signal = 1; signal < SIGRTMIN - 2; signal++) {
         if (!sigaction(signal, NULL, &after)) TRUE(after.sa_handler == before[signal].sa_handler);
-        TRUE(!sigismember(&mask, signal));
+        EQUAL(sigismember(&mask, signal), signal == SIGUSR2);
     }
 }
 
@@ -103,6 +104,37 @@ CASE(a_child_gets_errors_and_can_start_anew) {
         context = MAKE(clCreateContext, NULL, 1, &device, NULL, NULL);
         queue = MAKE(clCreateCommandQueue, context, device, 0);
         build_and_run();
+    }
+}
+
+static atomic_int builds_begun;
+
+static void *keep_building(void *unused) {
+    for (;;) {
+        char options[64];
+        sprintf(options, "-DUNIQUE=%d%d", getpid(), ++builds_begun);
+        cl_mem buffer = zeros(1);
+        launch(queue, kernel_with("kernel void k(global int *p) { *p = (int)UNIQUE; }", options), buffer, 1, NULL, NULL);
+        TRUE(int_at(buffer, 0));
+    }
+}
+
+CASE(a_fork_and_an_exit_may_come_while_another_thread_builds) {
+    open_device();
+    pthread_t thread;
+    OK(pthread_create(&thread, NULL, keep_building, NULL));
+    UNTIL(builds_begun);
+    for (int round = 0; round < 4; round++) {
+        int status;
+        pid_t child = fork();
+        if (!child) {
+            alarm(300);
+            open_device();
+            build_and_run();
+            exit(0);
+        }
+        EQUAL(waitpid(child, &status, 0), child);
+        EQUAL(status, 0);
     }
 }
 
