@@ -4,6 +4,6 @@ KERNELS ?= 20000
 
 .PHONY: differential
 
-differential: setup-test setup-epiphany build ## Compare KERNELS generated kernels with a reference, at every width
+differential: setup-test setup-epiphany build ## Compare KERNELS generated kernels with a reference, on each configuration in turn
 	$(CARGO) run --release --package epicl-differential -- --library '$(TARGET_DIR)/release/libepicl.so' \
 		--count $(KERNELS) $(DIFFERENTIAL)

@@ -4,7 +4,7 @@ use crate::{Outcome, installation};
 use clap::Args;
 use std::ffi::OsString;
 use std::os::unix::process::CommandExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
 /// Run a program with epicl as its only OpenCL platform, installed or not
@@ -41,7 +41,17 @@ pub fn main(arguments: &Arguments) -> Outcome {
     command.envs(arguments.check.then_some(("EPICL_CHECK", "1")));
     command.envs(arguments.log.then_some(("EPICL_LOG", "1")));
     let error = command.exec();
-    eprintln!("epicl: error: cannot run {}: {error}", arguments.command[0].display());
+    let program = Path::new(&arguments.command[0]);
+    eprintln!("epicl: error: cannot run {}: {}", program.display(), why_not(program, &error));
     // As a shell does.
     Ok(ExitCode::from(if error.kind() == std::io::ErrorKind::NotFound { 127 } else { 126 }))
+}
+
+fn why_not(program: &Path, error: &std::io::Error) -> String {
+    match program.extension().and_then(|extension| extension.to_str()) {
+        _ if !program.is_file() => error.to_string(),
+        Some("cl" | "spv" | "bin") => "kernels need a host program to launch them; run that instead".into(),
+        _ if program.components().count() == 1 => format!("it is not on PATH; type ./{}", program.display()),
+        _ => error.to_string(),
+    }
 }

@@ -3,7 +3,7 @@
 
 use crate::{DECLARATIONS, Declaration, Given, Settings, folders};
 use std::ffi::OsStr;
-use std::io::{ErrorKind, Read};
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 const MAX_FILE_BYTES: u64 = 1 << 20;
@@ -19,9 +19,7 @@ fn read_text(path: &Path) -> std::io::Result<String> {
     if !metadata.is_file() || metadata.len() > MAX_FILE_BYTES {
         return Err(std::io::Error::other("a settings file must be a plain file of at most 1 MiB"));
     }
-    let mut text = String::new();
-    std::fs::File::open(path)?.read_to_string(&mut text)?;
-    Ok(text)
+    Ok(String::from_utf8_lossy(&std::fs::read(path)?).into_owned())
 }
 
 impl Settings {
@@ -58,11 +56,12 @@ impl Settings {
         let table = match text.parse::<toml::Table>() {
             Ok(table) => table,
             Err(error) => {
-                let line =
-                    1 + text.bytes().take(error.span().map_or(0, |span| span.start)).filter(|&b| b == b'\n').count();
-                return self
-                    .problems
-                    .push(format!("{origin} is ignored: line {line}: {}", error.message().replace('\n', "; ")));
+                let (before, rest) =
+                    text.split_at_checked(error.span().map_or(0, |span| span.start)).unwrap_or_default();
+                let line = 1 + before.matches('\n').count();
+                let at = rest.chars().next().map_or("the end".into(), |character| format!("{character:?}"));
+                let why = if error.message().is_empty() { "invalid TOML" } else { error.message() }.replace('\n', "; ");
+                return self.problems.push(format!("{origin} is ignored: line {line}, at {at}: {why}"));
             }
         };
         for (name, value) in table {
@@ -119,6 +118,8 @@ mod tests {
             settings.problems,
             ["file: there is no setting `colour`", "file: `3` is ignored: `cpu_width` takes 1, 2, 4, 8, 16, 32 or 64"]
         );
-        assert!(read("log = 1\ncheck = \n").problems[0].starts_with("file is ignored: line 2: "));
+        assert!(read("log = 1\ncheck = \n").problems[0].starts_with("file is ignored: line 2, at '\\n': "));
+        assert!(read("# old Mac\rlog = 1").problems[0].starts_with("file is ignored: line 1, at '\\r': invalid"));
+        assert!(read("log\u{a0}= 1").problems[0].starts_with("file is ignored: line 1, at '\\u{a0}': "));
     }
 }

@@ -16,15 +16,21 @@ fn run_needs_no_installation_and_keeps_files_in_a_relative_folder_though_the_pro
     assert_has(&kept, &[".cl ", ".ir ", ".c ", ".flags ", ".elf ", "-k-epiphany"]);
     assert_eq!(run(sandbox.epicl("run sh -c").arg("exit 7")).status.code(), Some(7));
     assert_eq!(run(&mut sandbox.epicl("run -- ./absent")).status.code(), Some(127));
+    assert_has(&run(&mut sandbox.epicl("run k.cl")).stderr, &["need a host program"]);
+    sandbox.script("mine", "");
+    assert_has(&run(&mut sandbox.epicl("run mine")).stderr, &["type ./mine"]);
 }
 
 #[test]
 fn run_with_checks_names_the_users_file_and_with_a_log_the_calls() {
     let sandbox = Sandbox::new();
-    sandbox.write("wrong.cl", "kernel void k(global int *p) {\n    p[get_global_id(0) + 1] = 1;\n}");
+    let source = "// A mistake.\nkernel void k(global int *p) { p[get_global_id(0) + 1] = 1; }";
+    sandbox.write("wrong.cl", source.replace('\n', "\r\n"));
+    sandbox.write("header.cl", "// A mistake.\n");
+    sandbox.write("as passed", format!("{source}\nconstant int added = 0;"));
     for device in DEVICES {
         let mut command = sandbox.epicl("run --emulator --check --log --");
-        let printed = failure(command.args(words(&sandbox.client(&[device, "wrong.cl"]))));
+        let printed = failure(command.args(words(&sandbox.client(&[device, "as passed"]))));
         assert_has(&printed, &["wrong.cl:2: kernel 'k', work-item (63, 0, 0)", "('p')", "clBuildProgram("]);
     }
 }
@@ -76,7 +82,7 @@ fn the_environment_overrides_a_settings_file_as_people_save_it() {
     let sandbox = Sandbox::new();
     sandbox.write(
         "config/epicl.toml",
-        "\u{feff}# réglages\r\ncpu_threads = 3\r\ncpu_width = 4\r\nplatform_name = \"coprthr\"",
+        b"\xef\xbb\xbf# r\xc3\xa9glages, r\xe9glages\r\ncpu_threads = 3\r\ncpu_width = 4\r\nplatform_name = \"coprthr\"",
     );
     let shown = output(sandbox.epicl("settings").env("EPICL_CPU_WIDTH", "1"));
     assert_has(&shown, &["Now: 3 (from /", "Now: 1 (from EPICL_CPU_WIDTH)", "Now: coprthr"]);
