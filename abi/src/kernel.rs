@@ -46,6 +46,9 @@ pub struct ArgInfo {
     pub size: u32,
     /// Absent where a SPIR-V module does not tell.
     pub source: Option<ArgSource>,
+    /// The largest buffer that the kernel takes, where a SPIR-V module names one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub max_bytes: Option<u64>,
 }
 
 /// What `clGetKernelArgInfo` reports.

@@ -100,6 +100,9 @@ pub struct Footprint {
     /// The multiple of work-items in dimension 1 that the fastest code takes at a time.
     pub preferred_rows: u32,
     pub uses_printf: bool,
+    /// The kernel's code depends on [`crate::CodegenOptions::buffers_apart`].
+    #[serde(default)]
+    pub minds_overlap: bool,
 }
 
 impl Footprint {

@@ -103,4 +103,7 @@ pub struct CodegenOptions {
     pub debug: bool,
     /// Bounds and barriers are checked at run time.
     pub check: bool,
+    /// No two arguments of the launch share memory.
+    #[serde(default)]
+    pub buffers_apart: bool,
 }

@@ -39,7 +39,14 @@ const KERNELS: [(&str, Reference); 4] = [
 
 fn run(device: &dyn Device, program: &Arc<Program>, name: &str, reference: Reference) -> Result<String, String> {
     let (global_size, local_size) = ([ITEMS.into(), 1, 1], Some([GROUP, 1, 1]));
-    let request = Request { dimensions: 1, offset: [0; 3], global_size, local_size, local_argument_bytes: 0 };
+    let request = Request {
+        dimensions: 1,
+        offset: [0; 3],
+        global_size,
+        local_size,
+        local_argument_bytes: 0,
+        buffers_apart: false,
+    };
     let plan = device.kernel(program, name).plan(&request);
     let plan = plan.map_err(|(Refusal::WorkGroupSize(why) | Refusal::Resources(why))| why)?;
     let mut out = vec![0_u32; ITEMS as usize];

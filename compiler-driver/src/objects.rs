@@ -78,18 +78,20 @@ impl Objects {
     }
 }
 
-fn general(options: &CodegenOptions) -> CodegenOptions {
-    CodegenOptions { local_size: None, ..options.clone() }
-}
-
 /// Code can also be free of its work-groups because one local size was folded into it.
 fn serves_every_size(footprint: &Footprint) -> bool {
     footprint.free_grouping && footprint.local_size.is_none()
 }
 
+/// The options without those that made no difference to this code.
+fn relevant(options: &CodegenOptions, footprint: &Footprint) -> CodegenOptions {
+    let local_size = options.local_size.filter(|_| !serves_every_size(footprint));
+    CodegenOptions { local_size, buffers_apart: options.buffers_apart && footprint.minds_overlap, ..options.clone() }
+}
+
 /// Whether an object that was made for `made` is what compiling for `wanted` would give.
 fn is_same(made: &CodegenOptions, footprint: &Footprint, wanted: &CodegenOptions) -> bool {
-    made == wanted || (serves_every_size(footprint) && general(made) == general(wanted))
+    relevant(made, footprint) == relevant(wanted, footprint)
 }
 
 impl Program {
@@ -97,7 +99,13 @@ impl Program {
     pub fn options(&self, local_size: Option<[u32; 3]>) -> CodegenOptions {
         let settings = epicl_config::settings();
         let width = settings.cpu_width.filter(|_| self.target().is_cpu());
-        CodegenOptions { local_size, width, debug: self.contents.facts.debug, check: settings.check }
+        CodegenOptions {
+            local_size,
+            width,
+            debug: self.contents.facts.debug,
+            check: settings.check,
+            buffers_apart: false,
+        }
     }
 
     /// The form of a kernel that should run a launch. `uniform_size` is its local size, if that divides the range.
@@ -177,6 +185,7 @@ impl Program {
             let size = label.footprint.local_size;
             label.kernel == kernel
                 && label.options.check == options.check
+                && (options.buffers_apart || !label.options.buffers_apart)
                 && (size.is_none() || size == options.local_size)
         });
         let ranked = serving.filter_map(|stored| Some((rank(stored.0.target, self.target())?, stored)));
@@ -192,7 +201,18 @@ impl Program {
 
     fn in_cache(&self, kernel: usize, options: &CodegenOptions) -> Option<Arc<Object>> {
         let cache = self.compiler.readable_cache()?;
-        [options.clone(), general(options)].into_iter().find_map(|made| {
+        let mut forms: Vec<_> = [options.local_size, None]
+            .into_iter()
+            .flat_map(|local_size| {
+                [false, options.buffers_apart].map(|buffers_apart| CodegenOptions {
+                    local_size,
+                    buffers_apart,
+                    ..options.clone()
+                })
+            })
+            .collect();
+        forms.dedup();
+        forms.into_iter().find_map(|made| {
             let entry = cache.get(self.key(kernel, &made)?)?;
             let [footprint, elf] = binary::split_sections(&entry)?[..] else { return None };
             let footprint = serde_json::from_slice(footprint).ok()?;
@@ -228,6 +248,7 @@ impl Program {
             let variants = &self.objects.kernels[kernel];
             let Ok(_compiling) = variants.compiling.try_lock() else { continue };
             let options = self.variant(kernel, self.kernels()[kernel].required_local_size);
+            let options = CodegenOptions { buffers_apart: true, ..options };
             if !lock(&variants.built).is_empty() {
                 continue;
             }
@@ -276,7 +297,7 @@ impl Program {
         self.keep(kernel, options, "flags", (args.join(" ") + "\n").as_bytes());
         let elf = self.compiler.toolchain()?.run(&args, emitted.c.as_bytes())?;
         self.keep(kernel, options, "elf", &elf);
-        let options = if serves_every_size(&emitted.footprint) { general(options) } else { options.clone() };
+        let options = relevant(options, &emitted.footprint);
         if let Some((cache, key)) = self.compiler.cache().zip(self.key(kernel, &options)) {
             let mut entry = Vec::new();
             binary::join_sections(&mut entry, &[&binary::to_json(&emitted.footprint), &elf]);

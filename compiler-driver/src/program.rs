@@ -230,7 +230,7 @@ impl Program {
     /// Applications read the log before they launch anything, so each kernel is explained at the build.
     pub(crate) fn explain(&self) {
         for kernel in self.kernels() {
-            let options = self.options(kernel.required_local_size);
+            let options = CodegenOptions { buffers_apart: true, ..self.options(kernel.required_local_size) };
             let emit = || stages::emit(self.optimise(&kernel.name, &options)?, self.target(), &options);
             match threads::isolated(emit) {
                 Ok(emitted) => self.add_to_log(&emitted.explanation),

@@ -5,7 +5,7 @@ use crate::pool::Pool;
 use crate::workspace::{self, Needs};
 use crate::{host, shape};
 use epicl_abi::launch::{Header, field};
-use epicl_abi::{KernelInfo, NdRange, check, printf};
+use epicl_abi::{CodegenOptions, KernelInfo, NdRange, check, printf};
 use epicl_compiler_driver::{Object, Program};
 use epicl_runtime::device::{DeviceKernel, Failure, KernelLimits, Launch, Outcome, Plan, Properties, Refusal, Request};
 use memmap2::MmapMut;
@@ -98,6 +98,7 @@ impl DeviceKernel for Kernel {
         let range_with = |local_size| NdRange { dimensions, offset, global_size, local_size };
         // An application that leaves the local size open changes it with every global size.
         let options = program.variant(kernel.index, request.local_size.filter(|&size| range_with(size).is_uniform()));
+        let options = CodegenOptions { buffers_apart: request.buffers_apart, ..options };
         let object = program.object(kernel.index, &options).map_err(Refusal::Resources)?;
         let footprint = &object.footprint;
 

@@ -6,7 +6,7 @@ use epicl_abi::launch::ENTRY_SYMBOL;
 use goblin::elf::{Elf, header, program_header, reloc, section_header};
 use memmap2::MmapMut;
 use std::ffi::{CString, c_void};
-use std::io::Write;
+
 use std::os::unix::ffi::OsStrExt;
 
 pub(crate) type Entry = unsafe extern "C" fn(*const u8, *mut u8, *mut u8, usize, usize);
@@ -25,7 +25,7 @@ pub(crate) struct Image {
 
 struct Library {
     handle: usize,
-    _temporary: Option<tempfile::NamedTempFile>,
+    _temporary: Option<epicl_compiler_driver::Scratch>,
 }
 
 impl Drop for Library {
@@ -133,8 +133,8 @@ impl Image {
     pub fn open_for_debugger(kernel: &str, bytes: &[u8]) -> Option<Self> {
         let mut temporary = None;
         let path = epicl_compiler_driver::debug_file(kernel, "so", bytes).or_else(|| {
-            let file = temporary.insert(tempfile::Builder::new().prefix("epicl-").suffix(".so").tempfile().ok()?);
-            file.write_all(bytes).ok().map(|()| file.path().to_owned())
+            const NAME: &str = "kernel.so";
+            Some(temporary.insert(epicl_compiler_driver::Scratch::with_file(NAME, bytes).ok()?).path().join(NAME))
         })?;
         let (path, symbol) = (CString::new(path.as_os_str().as_bytes()).ok()?, CString::new(ENTRY_SYMBOL).ok()?);
         // SAFETY: the object has no initialisers, and the emitter gives the symbol this signature.

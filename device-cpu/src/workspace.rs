@@ -6,8 +6,8 @@ use memmap2::MmapMut;
 use std::cell::Cell;
 use std::mem::MaybeUninit;
 
-/// Vector loads may reach this far past either end of `local` memory.
-const MARGIN: usize = ALIGNMENT as usize;
+/// A chunk's inactive lanes may read, and write back, this far past either end of `local` memory and of the scratch.
+const MARGIN: usize = 4 * ALIGNMENT as usize;
 /// A thread keeps no more than this between launches.
 const KEPT_BYTES: usize = 64 << 20;
 /// Any thread has room for a frame of this size.

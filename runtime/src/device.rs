@@ -78,6 +78,8 @@ pub struct Request {
     pub local_size: Option<[u32; 3]>,
     /// All the `local` arguments with their padding.
     pub local_argument_bytes: u64,
+    /// No two arguments share memory.
+    pub buffers_apart: bool,
 }
 
 #[derive(Clone, Debug)]

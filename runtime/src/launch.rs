@@ -61,6 +61,7 @@ pub(crate) struct Planned {
     shape: Shape,
     device: usize,
     local_argument_bytes: u64,
+    buffers_apart: bool,
     instance: Instance,
     plan: Arc<dyn Plan>,
 }
@@ -131,6 +132,15 @@ impl Packed {
         Ok((packed, local_bytes))
     }
 
+    /// The size of shared virtual memory is not always known, so a pointer to it may overlap anything.
+    fn are_apart(&self, arguments: &[Bound]) -> bool {
+        let mut spans: SmallVec<[_; 8]> =
+            self.bindings.iter().map(|Binding { object, .. }| (object.address(), object.size)).collect();
+        spans.sort_unstable();
+        spans.windows(2).all(|two| two[0].0 + two[0].1 <= two[1].0)
+            && !arguments.iter().any(|bound| matches!(bound, Bound::Pointer(1..)))
+    }
+
     /// What each argument may reach, then all the shared memory, since a pointer to that may be stored anywhere.
     #[cold]
     fn checked_ranges(&self, queue: &Queue, arguments: &[Bound]) -> Vec<check::Range> {
@@ -189,9 +199,12 @@ impl Kernel {
             let objects = packed.bindings.iter().map(|binding| &binding.object);
             residency.check_fit(objects.chain(&instance.program.variables))?;
         }
-        let Some(planned) = last.filter(|last| last.local_argument_bytes == local_bytes).cloned() else {
+        let apart = packed.are_apart(&state.arguments);
+        let Some(planned) =
+            last.filter(|last| (last.local_argument_bytes, last.buffers_apart) == (local_bytes, apart)).cloned()
+        else {
             drop(state);
-            let planned = self.plan(queue, instance, shape, local_bytes)?;
+            let planned = self.plan(queue, instance, shape, local_bytes, apart)?;
             return Ok(planned.map(|planned| Arc::new(KernelLaunch { planned, packed })));
         };
         let launch = Arc::new(KernelLaunch { planned, packed });
@@ -209,6 +222,7 @@ impl Kernel {
         instance: &Instance,
         shape: &Shape,
         local_argument_bytes: u64,
+        buffers_apart: bool,
     ) -> Result<Option<Arc<Planned>>> {
         let (info, device) = (instance.info(), &queue.device().properties);
         let local_size = shape.check(info, device)?;
@@ -222,13 +236,13 @@ impl Kernel {
             CL_OUT_OF_RESOURCES,
             "the local arguments of {name} take {local_argument_bytes} bytes, and the device has {room}"
         );
-        let request = Request { dimensions, offset, global_size, local_size, local_argument_bytes };
+        let request = Request { dimensions, offset, global_size, local_size, local_argument_bytes, buffers_apart };
         let plan = instance.code.plan(&request).map_err(|refusal| match refusal {
             Refusal::WorkGroupSize(why) => error!(CL_INVALID_WORK_GROUP_SIZE, "{why}"),
             Refusal::Resources(why) => error!(CL_OUT_OF_RESOURCES, "{why}"),
         })?;
         let (device, instance) = (queue.device_index, instance.clone());
-        let planned = Arc::new(Planned { shape: *shape, device, local_argument_bytes, instance, plan });
+        let planned = Arc::new(Planned { shape: *shape, device, local_argument_bytes, buffers_apart, instance, plan });
         let mut state = lock(&self.state);
         state.last_launch = Weak::new();
         let replaced = state.last_plan.replace(planned.clone());

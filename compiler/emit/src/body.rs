@@ -3,7 +3,7 @@
 //! A value is a C variable for each row that it differs in. If it varies across the lanes it has one for each
 //! register as well; if it is uniform or affine, the variable is a scalar and holds lane 0.
 
-use crate::demand::Demand;
+use crate::demand::{Demand, is_lane_by_lane};
 use crate::simd::Simd;
 use crate::unit::Unit;
 use crate::{entry, list, scalar};
@@ -33,6 +33,8 @@ pub struct Body<'a, 'u> {
     masks: BTreeSet<String>,
     /// Variables that remember where an access last was.
     pub addresses: BTreeSet<String>,
+    /// The narrow values that are put together from 32-bit lanes.
+    pub waiting: BTreeSet<Value>,
     pub text: String,
     /// Where a chunk goes when an assumption fails.
     pub give_up: String,
@@ -54,10 +56,11 @@ impl<'a, 'u> Body<'a, 'u> {
             analysis,
             geometry,
             simd: Simd::new(unit.target, geometry.width),
-            demand: Demand::of(function, analysis, unit.plan.module.pointer_bytes),
+            demand: Demand::of(function, version, unit.plan.module.pointer_bytes),
             mask: Mask::All,
             masks: BTreeSet::new(),
             addresses: BTreeSet::new(),
+            waiting: BTreeSet::new(),
             text: String::new(),
             give_up: String::new(),
             returned: String::new(),
@@ -69,17 +72,22 @@ impl<'a, 'u> Body<'a, 'u> {
 
     pub fn finish(mut self) -> String {
         self.control_flow();
-        let end = self.end_label();
+        let (end, mut text) = (self.end_label(), String::new());
+        self.declare_packs(&mut text);
         let is_signature = |value| self.version.is_none() && self.function.def(value) == Def::Param(Function::ENTRY);
         let is_variable =
             |value| matches!(self.function.def(value), Def::Inst(_) | Def::Param(_)) && !is_signature(value);
-        let mut text = String::new();
         for value in self.function.values.ids().filter(|&value| self.demand.needs(value) && is_variable(value)) {
             let ty = self.function.ty(value);
-            let name = if self.varies(value) { self.simd.type_name(ty) } else { scalar::type_name(ty).into() };
+            let name = match self.narrow(value) {
+                Some(narrow) => self.simd.of_bits(narrow.bits, false),
+                None if self.varies(value) => self.simd.type_name(ty),
+                None => scalar::type_name(ty).into(),
+            };
             put!(text, "{name} {};", list(self.pieces(value), ", ", |(row, part)| self.variable(value, row, part)));
         }
         self.addresses.iter().for_each(|name| put!(text, "ptr {name} = 0;"));
+        self.waiting.iter().for_each(|value| put!(text, "{} waiting_{value}[4];", self.simd.type_name(Type::I32)));
         for name in &self.masks {
             let variables = list(0..self.geometry.vectors, ", ", |part| format!("{name}_{part}"));
             put!(text, "{} {variables};", self.simd.type_name(Type::Bool));
@@ -120,7 +128,12 @@ impl<'a, 'u> Body<'a, 'u> {
     /// The row and the part of each of a value's variables.
     pub fn pieces(&self, value: Value) -> impl Iterator<Item = (u32, u32)> + use<> {
         let rows = if self.shape(value).per_row { self.geometry.rows } else { 1 };
-        let parts = if self.varies(value) { self.parts(self.function.ty(value)) } else { 1 };
+        let parts = if self.varies(value) {
+            self.vectors_of(value) << u32::from(self.simd.is_wide(self.function.ty(value)))
+        } else {
+            1
+        };
+        let parts = self.narrow(value).map_or(parts, |narrow| parts * narrow.bits / 32);
         (0..rows).flat_map(move |row| (0..parts).map(move |part| (row, part)))
     }
 
@@ -149,6 +162,7 @@ impl<'a, 'u> Body<'a, 'u> {
     pub fn vector(&self, value: Value, row: u32, part: u32) -> String {
         let ty = self.function.ty(value);
         match self.shape(value).lanes {
+            Lanes::Varying if self.narrow(value).is_some() => self.in_lanes(value, 32, row, part),
             Lanes::Varying => self.variable(value, row, part),
             Lanes::Uniform => self.simd.splat(ty, &self.scalar(value, row)),
             Lanes::Affine { stride, .. } => {
@@ -164,7 +178,10 @@ impl<'a, 'u> Body<'a, 'u> {
     }
 
     pub fn assign(&mut self, value: Value, row: u32, part: u32, expression: &str) {
-        put!(self.text, "{} = {expression};", self.variable(value, row, part));
+        match self.narrow(value) {
+            Some(narrow) => self.assign_to_narrow(value, narrow.bits, (row, part), expression),
+            None => put!(self.text, "{} = {expression};", self.variable(value, row, part)),
+        }
     }
 
     pub fn new_mask(&mut self, name: String) -> Mask {
@@ -224,8 +241,13 @@ impl<'a, 'u> Body<'a, 'u> {
     }
 
     pub fn instructions(&mut self, block: Block) {
+        self.unpack_params(block);
         for &inst in &self.function.blocks[block].insts {
-            if self.demand.runs(inst) {
+            if let Some((packs, &index)) = self.packs().and_then(|packs| Some((packs, packs.of_inst.get(&inst)?))) {
+                if packs.all[index].last == Some(inst) {
+                    self.run_pack(index, &packs.all[index]);
+                }
+            } else if self.demand.runs(inst) {
                 self.mark_line(self.function.insts[inst].location);
                 self.instruction(block, inst);
             }
@@ -262,8 +284,13 @@ impl<'a, 'u> Body<'a, 'u> {
                 _ if is_scalar => self.scalar_instruction(instruction, row),
                 Op::Load(_) | Op::Store(_) => self.access(inst, row),
                 Op::SubGroupBallot | Op::SubGroupShuffle => self.sub_group(instruction),
-                _ if crate::demand::is_lane_by_lane(self.function, instruction) => self.each_lane(instruction, row),
-                _ => self.vector_instruction(instruction, row),
+                _ if !instruction.op.is_pure() => self.each_lane(instruction, row),
+                _ => {
+                    self.as_wide_as(instruction.results[0], |body| match is_lane_by_lane(body.function, instruction) {
+                        true => body.each_lane(instruction, row),
+                        false => body.vector_instruction(instruction, row),
+                    })
+                }
             }
         }
     }

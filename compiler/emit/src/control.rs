@@ -141,7 +141,10 @@ impl<'a> Body<'a, '_> {
 
     fn pass(&mut self, edge: &Edge, mask: &Mask) {
         let pairs = self.function.blocks[edge.target].params.iter().copied().zip(edge.args.iter().copied());
-        self.copy_values(&pairs.filter(|&(param, arg)| param != arg).collect::<Vec<_>>(), mask);
+        let is_packed = |param: Value| self.packs().is_some_and(|packs| packs.of_value.contains_key(&param));
+        let pairs: Vec<_> = pairs.filter(|&(param, arg)| param != arg && !is_packed(param)).collect();
+        self.pass_packs(edge);
+        self.copy_values(&pairs, mask);
     }
 
     /// Copies all at once, for the lanes of `mask`.
@@ -152,6 +155,13 @@ impl<'a> Body<'a, '_> {
         for &(to, from) in pairs.iter().filter(|&&(to, _)| self.demand.needs(to)) {
             let ty = self.function.ty(to);
             for (row, part) in self.pieces(to) {
+                if let Some(narrow) = self.narrow(to) {
+                    copies.push((
+                        self.variable(to, row, part),
+                        self.passed_narrow((to, from), narrow.bits, mask, (row, part)),
+                    ));
+                    continue;
+                }
                 let (variable, mut value) = (self.variable(to, row, part), self.piece_like(to, from, row, part));
                 if *mask != Mask::All {
                     value = self.simd.select(
@@ -180,8 +190,9 @@ impl<'a> Body<'a, '_> {
     /// A variable that is blended into must start as something, or gcc keeps it alive around the enclosing loops.
     fn clear(&mut self, value: Value) {
         if self.demand.needs(value) && self.varies(value) {
-            let zero = self.simd.zero(self.function.ty(value));
-            self.pieces(value).for_each(|(row, part)| self.assign(value, row, part, &zero));
+            for (row, part) in self.pieces(value) {
+                put!(self.text, "{0} = (__typeof__({0})){{0}};", self.variable(value, row, part));
+            }
         }
     }
 

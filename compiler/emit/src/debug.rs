@@ -49,7 +49,13 @@ impl Body<'_, '_> {
                 }
                 None => (format!("epicl_{slot}_bytes"), format!("u8 epicl_{slot}_bytes[{}]", size.max(&1))),
             };
-            put!(text, "{declaration} __attribute__((aligned({align}))); const ptr epicl_{slot} = (ptr)&{name};");
+            // gcc takes it that no pointer lies before its variable, so that `p + 32` misses the first 32 bytes. The
+            // optimiser moves constants out of indices and makes such pointers, so gcc is not told where any lies.
+            let unknown_zero = "({ usize epicl_zero = 0; __asm__(\"\" : \"+r\"(epicl_zero)); epicl_zero; })";
+            put!(
+                text,
+                "{declaration} __attribute__((aligned({align}))); const ptr epicl_{slot} = (ptr)&{name} + {unknown_zero};"
+            );
             if self.unit.debug {
                 put!(text, "__asm__ volatile(\"\" : : \"r\"(epicl_{slot}) : \"memory\");");
             }

@@ -4,7 +4,7 @@
 //! lane's address from a vector of indices, or from none. Leaving such vectors out saves gcc much time.
 
 use epicl_ir::*;
-use epicl_workgroup::{Analysis, Check, Gather, Lanes, Pattern};
+use epicl_workgroup::{Analysis, Check, Gather, Lanes, Pattern, Version};
 
 /// The most operations that are repeated for each lane.
 const EXPANSION_LIMIT: u32 = 10;
@@ -54,7 +54,8 @@ impl Demand {
         }
     }
 
-    pub fn of(function: &Function, analysis: Option<&Analysis>, pointer_bytes: u32) -> Self {
+    pub fn of(function: &Function, version: Option<&Version>, pointer_bytes: u32) -> Self {
+        let analysis = version.and_then(|version| version.analysis.as_ref());
         let order = Cfg::of(function).order;
         let mut demand = Self {
             needed: function.values.table(false),
@@ -63,6 +64,7 @@ impl Demand {
         };
         let mut incoming = function.values.table(Vec::new());
         let (mut values, mut insts) = (Vec::new(), Vec::new());
+        values.extend(version.iter().flat_map(|version| version.packs.of_value.keys()));
         for &block in &order {
             for &inst in &function.blocks[block].insts {
                 let instruction = &function.insts[inst];

@@ -25,6 +25,7 @@ pub fn write(code: &mut String, unit: &mut Unit) {
         None => put!(code, "{exported} {{"),
     }
     *code += &launch_facts(unit);
+    plan.sums.iter().for_each(|_| put!(code, "sums->count = 0;"));
     put!(code, "usize group0 = first_group, group1 = 0, group2 = 0;");
     put!(code, "if (group0 >= groups0) {{ group1 = group0 / groups0; group0 -= group1 * groups0; }}");
     put!(code, "if (group1 >= groups1) {{ group2 = group1 / groups1; group1 -= group2 * groups1; }}");
@@ -37,6 +38,7 @@ pub fn write(code: &mut String, unit: &mut Unit) {
     *code += &regions;
     put!(code, "region{}:", plan.regions.len());
     put!(code, "if (++group0 == groups0) {{ group0 = 0; if (++group1 == groups1) {{ group1 = 0; group2++; }} }}\n}}");
+    plan.sums.iter().for_each(|_| put!(code, "publish_sums(sums);"));
     if unit.target.lanes() > 4 {
         // The caller may use SSE, which is slow while the upper halves of the registers hold anything.
         put!(code, "__builtin_ia32_vzeroupper();");
@@ -79,6 +81,9 @@ fn launch_facts(unit: &mut Unit) -> String {
     put!(code, "const ptr item_area = {};", from_start("scratch", plan.item_area.align));
     put!(code, "const ptr item_area_end = item_area + items * {};", plan.item_area.bytes);
     put!(code, "const ptr lane_area = {};", aligned("item_area_end", plan.lane_area.align));
+    if let Some(offset) = plan.sums {
+        put!(code, "sums_table *const sums = (sums_table *)(lane_area + {offset});");
+    }
     if let Some(offset) = plan.waiting {
         put!(code, "u32 *const waiting = (u32 *)(item_area + items * {offset});");
     }

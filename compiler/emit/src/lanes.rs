@@ -8,6 +8,7 @@ use epicl_workgroup::Lanes;
 #[derive(Clone, Copy)]
 pub enum Lane {
     Fixed(u32),
+
     /// The variable `lane` of a loop, which finds vectors in the arrays that [`Body::spill`] made.
     Counted,
 }
@@ -29,6 +30,7 @@ impl Body<'_, '_> {
                 self.unit.expression(function, producer, &args)
             }
             (_, Lane::Fixed(lane)) => self.extract(value, row, lane),
+
             (_, Lane::Counted) => format!("(({name}){value}_lanes[lane])"),
         }
     }
@@ -71,15 +73,20 @@ impl Body<'_, '_> {
         }
     }
 
-    /// Runs the instruction for each active lane, in order.
-    pub fn each_lane(&mut self, instruction: &Instruction, row: u32) {
+    /// Spills the vectors that lanes of these values are computed from.
+    pub fn spill_operands(&mut self, values: &[Value], row: u32) {
         let mut leaves = Vec::new();
-        instruction.args.iter().for_each(|&arg| self.demand.leaves(self.function, arg, &mut leaves));
+        values.iter().for_each(|&value| self.demand.leaves(self.function, value, &mut leaves));
         leaves.retain(|&leaf| self.varies(leaf));
         leaves.sort_unstable();
         leaves.dedup();
-        put!(self.text, "{{");
         leaves.into_iter().for_each(|leaf| self.spill(leaf, row));
+    }
+
+    /// Runs the instruction for each active lane, in order.
+    pub fn each_lane(&mut self, instruction: &Instruction, row: u32) {
+        put!(self.text, "{{");
+        self.spill_operands(&instruction.args, row);
         let results: Vec<Value> =
             instruction.results.iter().copied().filter(|&result| self.demand.needs(result)).collect();
         for &result in &results {

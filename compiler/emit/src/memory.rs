@@ -1,4 +1,4 @@
-//! Loads and stores with lanes. An inactive lane writes nothing and cannot fault.
+//! Loads and stores with lanes. An inactive lane changes nothing and cannot fault.
 
 use crate::body::{Body, Mask};
 use crate::lanes::Lane;
@@ -38,7 +38,7 @@ impl Body<'_, '_> {
                         self.give_up
                     );
                 }
-                let takes_mask = values.len() == 1 && self.simd.has_masked_access(ty);
+                let takes_mask = values.len() == 1 && (self.simd.has_masked_access(ty) || self.may_blend(instruction));
                 let is_tested = checks.iter().any(|check| matches!(check, Check::Counts(_)));
                 let start = self.sum(start, row);
                 conditions.extend(
@@ -49,9 +49,11 @@ impl Body<'_, '_> {
                 }
                 self.either(
                     conditions,
-                    |body| body.contiguous(instruction, row, &start, takes_mask),
+                    |body| body.as_wide_as(values[0], |body| body.contiguous(instruction, row, &start, takes_mask)),
                     |body| {
-                        if is_tested && values.len() != 3 {
+                        if body.components(values[0]) > 1 {
+                            body.move_components_by_lane(instruction, row)
+                        } else if is_tested && values.len() != 3 {
                             body.scattered(instruction, row)
                         } else {
                             body.each_lane(instruction, row)
@@ -78,11 +80,19 @@ impl Body<'_, '_> {
         const TURNS_AHEAD: u32 = 6;
 
         let values = moved(&self.function.insts[inst]);
-        let bytes = self.function.ty(values[0]).bytes(8) * values.len() as u32 * self.geometry.lanes();
+        let elements = values.len() as u32 * self.components(values[0]) * self.geometry.lanes();
+        let bytes = self.function.ty(values[0]).bytes(8) * elements;
         let last = format!("last_{inst}_{row}");
         self.addresses.insert(last.clone());
         let fetches = fetches(bytes);
         put!(self.text, "{{ ptr at = {start}, ahead = at + {TURNS_AHEAD} * (at - {last}); {last} = at; {fetches} }}");
+    }
+
+    /// Only this thread sees a work-group's own memory, so inactive lanes there can write back what they find, which is
+    /// faster than a masked store. The memory has margins for a whole chunk.
+    fn may_blend(&self, access: &Instruction) -> bool {
+        let is_own = matches!(access.op, Op::Store(Access { space: AddressSpace::Local | AddressSpace::Private, .. }));
+        is_own && !self.simd.has_bit_masks()
     }
 
     fn all_active(&self) -> Option<String> {
@@ -140,7 +150,7 @@ impl Body<'_, '_> {
         format!("({}{})", base.map_or("(ptr)0".into(), |index| first(terms[index].value)), offsets.collect::<String>())
     }
 
-    fn contiguous(&mut self, instruction: &Instruction, row: u32, start: &str, takes_mask: bool) {
+    pub fn contiguous(&mut self, instruction: &Instruction, row: u32, start: &str, takes_mask: bool) {
         let (simd, values) = (self.simd, moved(instruction));
         let ty = self.function.ty(values[0]);
         let bytes = ty.bytes(self.unit.plan.module.pointer_bytes);
@@ -154,8 +164,13 @@ impl Body<'_, '_> {
             self.transposed(instruction, row, true, |_, lane| format!("(at + {})", lane * stride));
             return put!(self.text, "}}");
         }
+        let is_masked = takes_mask && self.mask != Mask::All;
+        if let Some(narrow) = self.narrow(values[0]).filter(|_| bytes <= 2 && !is_masked) {
+            self.move_narrow(instruction, values[0], narrow.bits, row);
+            return put!(self.text, "}}");
+        }
         let address = |part: u32| format!("at + {}", part * simd.lanes(ty) * bytes);
-        let is_load = matches!(instruction.op, Op::Load(_));
+        let (is_load, blends) = (matches!(instruction.op, Op::Load(_)), self.may_blend(instruction));
         let each_part = |body: &mut Self, is_masked: bool| {
             for part in 0..body.parts(ty) {
                 let mask = is_masked.then(|| body.mask_for(ty, part, |part| body.mask_part(&body.mask, part)));
@@ -164,14 +179,20 @@ impl Body<'_, '_> {
                     body.assign(values[0], row, part, &loaded.unwrap_or_else(|| simd.load(ty, &address(part))));
                 } else {
                     let value = body.vector(values[0], row, part);
-                    let stored = mask.and_then(|mask| simd.masked_store(ty, &address(part), &mask, &value));
+                    let stored = mask.and_then(|mask| match blends {
+                        true => Some(simd.store(
+                            ty,
+                            &address(part),
+                            &simd.select(ty, &mask, &value, &simd.load(ty, &address(part))),
+                        )),
+                        false => simd.masked_store(ty, &address(part), &mask, &value),
+                    });
                     put!(body.text, "{}", stored.unwrap_or_else(|| simd.store(ty, &address(part), &value)));
                 }
             }
         };
-        let is_masked = takes_mask && self.mask != Mask::All;
         // A masked load is cheap, and a masked store of one register makes its own test.
-        let tests_first = is_masked && !is_load && self.parts(ty) > 1 && !simd.has_bit_masks();
+        let tests_first = is_masked && !is_load && !blends && self.parts(ty) > 1 && !simd.has_bit_masks();
         let all_active = self.all_active().filter(|_| tests_first).into_iter().collect();
         self.either(all_active, |body| each_part(body, is_masked && !tests_first), |body| each_part(body, true));
         put!(self.text, "}}");
@@ -223,10 +244,19 @@ impl Body<'_, '_> {
     fn gather(&mut self, load: &Instruction, row: u32, part: u32) {
         let (simd, ty) = (self.simd, self.function.ty(load.results[0]));
         let cast = if ty == Type::Ptr { "(usize)" } else { "" };
-        let gathered = simd.build(ty, |lane| {
+        let mut element = |lane| {
             let address = self.lane(load.args[0], row, Lane::Fixed(part * simd.lanes(ty) + lane));
             format!("{cast}{}", self.unit.expression(self.function, load, &[address]))
-        });
+        };
+        let gathered = match ty.bits(8) {
+            // These go straight from memory into a register, where a word made of each would take a detour.
+            bits @ (8 | 16) if simd.width >= 8 => {
+                let elements = list(0..simd.width, ", ", &mut element);
+                let name = format!("u{bits}x{}", simd.width.max(128 / bits));
+                format!("({{ {name} got_ = {{{elements}}}; {}; }})", simd.x86_widen_small(bits, "got_"))
+            }
+            _ => simd.build(ty, element),
+        };
         self.assign(load.results[0], row, part, &gathered);
     }
 

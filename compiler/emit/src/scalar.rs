@@ -252,6 +252,9 @@ impl Unit<'_> {
             return format!("({{ {name} *at_ = {place}, old_ = *at_; *at_ = {new}; old_; }})");
         }
         match op {
+            AtomicOp::Add | AtomicOp::Sub if self.plan.sums.is_some() => {
+                format!("add_later(sums, {place}, {}{given})", if op == AtomicOp::Sub { "0u - " } else { "" })
+            }
             AtomicOp::Load => format!("__atomic_load_n({place}, {ORDER})"),
             AtomicOp::Store => format!("__atomic_store_n({place}, {given}, {ORDER})"),
             AtomicOp::Exchange => format!("__atomic_exchange_n({place}, {given}, {ORDER})"),

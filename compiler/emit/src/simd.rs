@@ -1,7 +1,7 @@
 //! C for operations on one vector register, in GNU C's own terms where the target has nothing better.
 //!
-//! A register has `width` lanes of 32 bits or half as many of 64. Bytes and shorts sit in 32-bit lanes whose upper bits
-//! mean nothing. A mask is a vector of 0 and -1, or on AVX-512 a bit for each lane. Operands are repeated freely, so
+//! A register has `width` lanes of 32 bits or half as many of 64. Here bytes and shorts sit in 32-bit lanes whose upper
+//! bits mean nothing. A mask is a vector of 0 and -1, or on AVX-512 a bit for each lane. Operands are repeated freely, so
 //! they should be names.
 
 use crate::{list, scalar};
@@ -54,12 +54,16 @@ impl Simd {
 
     /// The types and macros for this width. C allows a type to be defined again.
     pub fn declarations(self) -> String {
-        let mut text = String::new();
-        let width = self.width;
-        for (lane, bytes, counts) in
-            [("8", 1, [width, 16]), ("16", 2, [width, 8]), ("32", 4, [width, width / 2]), ("64", 8, [width / 2, 2])]
-        {
-            for count in counts.into_iter().chain([16 / bytes, 4 * width / bytes]) {
+        let (mut text, width) = (String::new(), self.width);
+        for (lane, bytes, counts) in [
+            ("8", 1, [width, 2 * width]),
+            ("16", 2, [width, 8]),
+            ("32", 4, [width, width / 2]),
+            ("64", 8, [width / 2, 2]),
+        ] {
+            for count in
+                counts.into_iter().chain([16 / bytes, 4 * width / bytes]).collect::<std::collections::BTreeSet<_>>()
+            {
                 for kind in ["u", "s", "f"].into_iter().filter(|&kind| kind != "f" || bytes >= 4) {
                     let name = format!("{kind}{lane}x{count}");
                     put!(

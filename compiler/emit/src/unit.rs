@@ -80,6 +80,9 @@ pub fn write(plan: &Plan, target: Target, debug: bool) -> Result<String, String>
     if unit.copies_memory {
         text += MEMORY_FUNCTIONS;
     }
+    if plan.sums.is_some() {
+        put!(text, "#define SUMS {}{}", epicl_workgroup::SUMS, crate::sums::FUNCTIONS);
+    }
     let constants =
         reach.globals.iter().map(|&(id, _)| id).filter(|&id| module.globals[id].space != AddressSpace::Local);
     let (declarations, definitions): (String, String) = constants.map(|id| constant(module, id)).unzip();

@@ -3,6 +3,7 @@
 use crate::body::Body;
 use crate::scalar;
 use epicl_ir::*;
+use epicl_workgroup::Lanes;
 
 /// For a 64-bit product of two factors that fit 32 bits: whether they are signed.
 fn narrow_factors(function: &Function, instruction: &Instruction) -> Option<bool> {
@@ -42,24 +43,56 @@ fn counted_mask(function: &Function, sum: &Instruction) -> Option<(Value, Value)
     })
 }
 
+fn as_signed(predicate: Predicate) -> Predicate {
+    use Predicate::*;
+    match predicate {
+        ULt => SLt,
+        ULe => SLe,
+        UGt => SGt,
+        UGe => SGe,
+        other => other,
+    }
+}
+
 impl Body<'_, '_> {
     pub fn vector_instruction(&mut self, instruction: &Instruction, row: u32) {
         let result = instruction.results[0];
+        if let Some(narrow) = self.narrow(result) {
+            return self.narrow_operation(instruction, narrow, row);
+        }
         for part in 0..self.parts(self.function.ty(result)) {
             let expression = self.register(instruction, row, part);
             self.assign(result, row, part, &expression);
         }
     }
 
-    /// A register of `value` in which bytes and shorts fill their lanes.
-    pub fn extended(&self, value: Value, signed: bool, row: u32, part: u32) -> String {
+    /// Whether the bits above a byte or a short are 0 in its lane.
+    pub fn fills_lane(&self, value: Value) -> bool {
         use BinaryOp::*;
-        let fills_lane = |op| {
+        let fills = |op| {
             matches!(op, Op::Load(_) | Op::Binary(UMin | UMax | LShr | UDiv | URem, _) | Op::Convert(Conversion::ZExt))
         };
-        let is_clean = self.function.producer(value).is_some_and(|producer| fills_lane(producer.op));
+        !self.varies(value)
+            || self.narrow(value).is_some_and(|narrow| narrow.bits == 8)
+            || self.function.producer(value).is_some_and(|producer| fills(producer.op))
+    }
+
+    /// Whether an integer, read as signed, is at least 0 and fits `bits`.
+    fn is_below(&self, value: Value, bits: u32) -> bool {
+        self.analysis.is_some_and(|analysis| analysis.ranges.is_below(self.function, value, true, bits))
+    }
+
+    fn are_small_factors(&self, args: &[Value]) -> bool {
+        let read = |value| self.analysis.and_then(|analysis| analysis.ranges.read(self.function, value, true));
+        let is_short = |value| read(value).is_some_and(|range| range.fits(16, true));
+        self.function.ty(args[0]) == Type::I32
+            && [(0, 1), (1, 0)].into_iter().any(|(a, b)| self.is_below(args[a], 15) && is_short(args[b]))
+    }
+
+    /// A register of `value` in which bytes and shorts fill their lanes.
+    pub fn extended(&self, value: Value, signed: bool, row: u32, part: u32) -> String {
         let register = self.vector(value, row, part);
-        if !signed && (is_clean || !self.varies(value)) {
+        if !signed && self.fills_lane(value) {
             register
         } else {
             self.simd.extended(self.function.ty(value), signed, &register)
@@ -129,9 +162,14 @@ impl Body<'_, '_> {
             Op::Compare(predicate) if from == Type::Bool => {
                 format!("({}({} ^ {}))", if predicate == Predicate::Eq { "~" } else { "" }, arg(0), arg(1))
             }
-            Op::Compare(predicate) => self.compare_registers(predicate, from, part, |part| {
-                [args[0], args[1]].map(|side| self.extended(side, scalar::is_signed(predicate), row, part))
-            }),
+            Op::Compare(predicate) => {
+                // Before AVX-512, x86 compares only signed numbers.
+                let is_natural = |&side: &Value| from.bits(8) < 32 || self.is_below(side, 31);
+                let cheaper = if args.iter().all(is_natural) { as_signed(predicate) } else { predicate };
+                self.compare_registers(cheaper, from, part, |part| {
+                    [args[0], args[1]].map(|side| self.extended(side, scalar::is_signed(predicate), row, part))
+                })
+            }
             Op::Convert(conversion) => simd.as_type(ty, &self.convert(conversion, args[0], ty, row, part)),
             Op::Fma | Op::MulAdd => simd.mul_add(ty, &arg(0), &arg(1), &arg(2)),
             Op::Select if !self.varies(args[0]) => format!("{} ? {} : {}", self.scalar(args[0], row), arg(1), arg(2)),
@@ -186,6 +224,7 @@ impl Body<'_, '_> {
             _ => as_operand(&format!("({sign}{b} & {})", bits - 1)),
         };
         match op {
+            Mul if let Some(product) = simd.x86_mul_small(&a, &b).filter(|_| self.are_small_factors(args)) => product,
             Mul => match (narrow_factors(self.function, instruction), self.high_half_of(instruction)) {
                 (Some(signed), _) => simd.mul_low_words(signed, &a, &b),
                 (_, Some(signed)) => simd.mul_half(signed, 0, &a, &b),
@@ -210,57 +249,16 @@ impl Body<'_, '_> {
                 let operator = if matches!(op, SDiv | UDiv) { '/' } else { '%' };
                 match is_harmless {
                     true => simd.as_type(ty, &format!("({} {operator} {})", as_operand(&full_a), as_operand(&full_b))),
-                    false => self.divide_as_doubles(signed, operator, &full_a, &full_b),
+                    false if self.shape(args[1]).lanes == Lanes::Uniform => {
+                        let divisor =
+                            format!("({}{bits}){}", if signed { 's' } else { 'u' }, self.scalar(args[1], row));
+                        simd.divide_by_uniform(signed, operator == '%', &full_a, &divisor)
+                    }
+                    false => simd.divide_as_doubles(signed, operator, &full_a, &full_b),
                 }
             }
             _ => simd.binary(op, ty, &a, &b),
         }
-    }
-
-    /// A quotient of 32-bit integers, rounded to 53 bits, truncates to the right integer. Division by 0 gives 0.
-    fn divide_as_doubles(&self, signed: bool, operator: char, a: &str, b: &str) -> String {
-        let (simd, name) = (self.simd, self.simd.type_name(Type::I32));
-        let magnitude = |side: &str| if signed { simd.unary(UnaryOp::Abs, Type::I32, side) } else { side.into() };
-        // Adding 2^52 moves an integer between a double's value and its low bits.
-        let shift = simd.splat(Type::F64, "0x1p52");
-        let as_double = |side: &str, half| {
-            let bits = format!("({} | {})", simd.widen('u', 'u', side, half), simd.as_type(Type::I64, &shift));
-            format!("({} - {shift})", simd.as_type(Type::F64, &bits))
-        };
-        // That addition rounds to nearest, so take one off where it went up.
-        let truncated = |half| {
-            format!(
-                "({{ {} e_ = {} / {}, r_ = e_ + {shift}; {} + {}; }})",
-                simd.type_name(Type::F64),
-                as_double("n_", half),
-                as_double("d_", half),
-                simd.as_type(Type::I64, "r_"),
-                simd.select(
-                    Type::I64,
-                    &simd.compare(Predicate::FGt, Type::F64, &format!("(r_ - {shift})"), "e_"),
-                    &simd.splat(Type::I64, "-1"),
-                    &simd.zero(Type::I64)
-                )
-            )
-        };
-        let quotient = simd.low_words(&truncated(0), &truncated(1));
-        let sign = if signed {
-            simd.as_type(Type::I32, &format!("({} >> 31)", simd.cast('s', Type::I32, "(a_ ^ b_)")))
-        } else {
-            simd.zero(Type::I32)
-        };
-        let result = if operator == '/' { "q_" } else { "(a_ - q_ * b_)" };
-        let guarded = simd.select(
-            Type::I32,
-            &simd.compare(Predicate::Eq, Type::I32, "b_", &simd.zero(Type::I32)),
-            &simd.zero(Type::I32),
-            result,
-        );
-        format!(
-            "({{ {name} a_ = {a}, b_ = {b}, n_ = {}, d_ = {}, s_ = {sign}, q_ = ({quotient} ^ s_) - s_; {guarded}; }})",
-            magnitude("a_"),
-            magnitude("b_")
-        )
     }
 
     fn convert(&self, conversion: Conversion, value: Value, to: Type, row: u32, part: u32) -> String {
@@ -279,7 +277,9 @@ impl Body<'_, '_> {
         let source =
             |part| if extends { self.extended(value, signed, row, part) } else { self.vector(value, row, part) };
         // Bytes and shorts convert as signed words, which is the cheaper kind.
-        let signed = signed || (conversion == UToF && from.bits(8) < 32) || (conversion == FToU && to.bits(8) < 32);
+        let signed = signed
+            || (conversion == UToF && (from.bits(8) < 32 || self.is_below(value, 31)))
+            || (conversion == FToU && to.bits(8) < 32);
         let kind = |ty: Type| {
             if ty.is_float() {
                 'f'

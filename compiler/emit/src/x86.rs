@@ -21,7 +21,7 @@ impl Simd {
 
     /// An instruction that exists at every width. `narrowest` is the suffix of its 128-bit form; the 512-bit form
     /// takes `extra`, which holds a value for masked-out lanes and the mask.
-    fn at_width(self, name: &str, narrowest: &str, args: &str, extra: &str) -> String {
+    pub fn at_width(self, name: &str, narrowest: &str, args: &str, extra: &str) -> String {
         match self.width {
             4 => format!("__builtin_ia32_{name}{narrowest}({args})"),
             8 => format!("__builtin_ia32_{name}256({args})"),
@@ -29,7 +29,7 @@ impl Simd {
         }
     }
 
-    fn unmasked(self, ty: Type) -> String {
+    pub fn unmasked(self, ty: Type) -> String {
         format!("{}, -1", self.zero(ty))
     }
 
@@ -134,6 +134,13 @@ impl Simd {
         (self.has_avx2() || (self.target.is_x86() && !signed)).then(|| self.as_type(Type::I64, &product))
     }
 
+    /// The products of words whose upper halves are 0, and which are below 2^15 but for one that may be a signed short.
+    /// This takes half the time of a whole multiplication on most processors.
+    pub fn x86_mul_small(self, a: &str, b: &str) -> Option<String> {
+        let product = self.at_width("pmaddwd", "128", &format!("{a}, {b}"), &self.unmasked(Type::I32));
+        self.target.is_x86().then(|| self.as_type(Type::I32, &product))
+    }
+
     /// A rotation by a constant: one instruction on AVX-512, and for whole bytes one shuffle on AVX2.
     pub fn x86_rotate(self, ty: Type, a: &str, count: u32) -> Option<String> {
         let (size, bytes) = if self.is_wide(ty) { ('q', 8) } else { ('d', 4) };
@@ -227,9 +234,13 @@ impl Simd {
             8 => format!("(u64x2){{UNALIGNED(u64, 1, {address})}}"),
             _ => format!("*(u{bits}x{}_unaligned *)({address})", self.width),
         };
-        let widened =
-            self.at_width(if bits == 8 { "pmovzxbd" } else { "pmovzxwd" }, "128", &source, &self.unmasked(Type::I32));
-        self.has_avx2().then(|| self.as_type(Type::I32, &widened))
+        self.has_avx2().then(|| self.x86_widen_small(bits, &source))
+    }
+
+    /// The first bytes or shorts of a register of at least 128 bits, each in a lane. It needs AVX2.
+    pub fn x86_widen_small(self, bits: u32, a: &str) -> String {
+        let name = if bits == 8 { "pmovzxbd" } else { "pmovzxwd" };
+        self.as_type(Type::I32, &self.at_width(name, "128", a, &self.unmasked(Type::I32)))
     }
 
     pub fn x86_pack(self, bits: u32, a: &str) -> Option<String> {

@@ -33,7 +33,8 @@ fn parse(text: &str) -> Module {
 fn the_text_form_reads_back() {
     let mut module = parse(SAMPLE);
     assert_eq!(module.to_string(), SAMPLE);
-    let arg = epicl_abi::ArgInfo { kind: epicl_abi::ArgKind::Value, offset: 0, size: 12, source: None };
+    let arg =
+        epicl_abi::ArgInfo { kind: epicl_abi::ArgKind::Value, offset: 0, size: 12, source: None, max_bytes: None };
     let info = epicl_abi::KernelInfo { name: "scale".into(), args: vec![arg], ..Default::default() };
     module.kernels.push(Kernel { function: FuncId(1), params: vec![ParamSource::Load(0), ParamSource::Load(8)], info });
     assert_eq!(verify(&module), Ok(()));

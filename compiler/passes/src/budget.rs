@@ -3,10 +3,11 @@
 pub struct Budget {
     /// Up to this size of the kernel every call is inlined.
     pub inlined: usize,
-    /// This and the next two bound one loop after unrolling.
+    /// This and the next three bound one loop after unrolling.
     pub unrolled_small: usize,
     pub unrolled_for_array: usize,
     pub unrolled_on_request: usize,
+    pub unrolled_for_array_on_request: usize,
     /// What unrolling may add to one function.
     pub unrolling: usize,
 }
@@ -21,9 +22,10 @@ impl Budget {
 
     const WORKSTATION: Self = Self {
         inlined: 30_000,
-        unrolled_small: 256,
+        unrolled_small: 384,
         unrolled_for_array: 8192,
-        unrolled_on_request: 16_384,
+        unrolled_on_request: 1024,
+        unrolled_for_array_on_request: 16_384,
         unrolling: 40_000,
     };
 
@@ -32,7 +34,8 @@ impl Budget {
         inlined: 4000,
         unrolled_small: 96,
         unrolled_for_array: 1536,
-        unrolled_on_request: 3072,
+        unrolled_on_request: 1024,
+        unrolled_for_array_on_request: 3072,
         unrolling: 6000,
     };
 

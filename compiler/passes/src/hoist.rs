@@ -63,12 +63,9 @@ fn hoist_guarded(function: &mut Function, homes: &Table<Value, Block>, pointer_b
     let mut chosen = Vec::new();
     for (id, data) in loops.all.iter() {
         let leaves = |block: Block| function.successors(block).any(|next| !loops.contains(id, next));
-        let Terminator::Branch(_, edges) = &function.blocks[data.header].terminator else { continue };
-        let Some(preheader) = dominators.parent(data.header) else { continue };
-        let can_repeat = function.block_insts(data.header).all(|inst| writes::written_by(inst.op) == 0);
-        if !can_repeat || !leaves(data.header) || function.blocks[data.header].insts.len() > MAX_COPIED_TEST {
+        let Some((preheader, side)) = dominators.parent(data.header).zip(repeatable_test(function, &loops, id)) else {
             continue;
-        }
+        };
         let mut loads = Vec::new();
         // Up to the first other exit or inner loop, whatever every trip runs is sure to run once the test has passed.
         for &block in &data.blocks[1..] {
@@ -86,7 +83,7 @@ fn hoist_guarded(function: &mut Function, homes: &Table<Value, Block>, pointer_b
             }
         }
         if !loads.is_empty() {
-            chosen.push((preheader, usize::from(!loops.contains(id, edges[0].target)), loads));
+            chosen.push((preheader, side, loads));
         }
     }
     let mut replacements = Replacements::default();
@@ -98,23 +95,40 @@ fn hoist_guarded(function: &mut Function, homes: &Table<Value, Block>, pointer_b
     !chosen.is_empty()
 }
 
-/// The builder is at the preheader, and the header's edge on `side` stays in the loop.
-fn guard(builder: &mut Builder, side: usize, loads: &[Inst], replacements: &mut Replacements) {
-    let Terminator::Jump(entry) = builder.function.blocks[builder.block].terminator.clone() else { return };
+/// For a loop whose header only tests whether to go on: the index of the edge that stays.
+pub fn repeatable_test(function: &Function, loops: &Loops, id: LoopId) -> Option<usize> {
+    let header = &function.blocks[loops.all[id].header];
+    let Terminator::Branch(_, edges) = &header.terminator else { return None };
+    let is_quiet = header.insts.iter().all(|&inst| writes::written_by(function.insts[inst].op) == 0);
+    let leaving = edges.iter().position(|edge| !loops.contains(id, edge.target))?;
+    (is_quiet && header.insts.len() <= MAX_COPIED_TEST).then_some(1 - leaving)
+}
+
+/// Appends the test of the first trip of the loop that `entry` leads to. Gives whether there is a trip, and the copies
+/// of the header's values.
+pub fn first_test(builder: &mut Builder, entry: &Edge, side: usize) -> (Value, FxHashMap<Value, Value>) {
     let header = builder.function.blocks[entry.target].clone();
     let mut first: FxHashMap<Value, Value> = header.params.into_iter().zip(entry.args.iter().copied()).collect();
-    let repeat = |builder: &mut Builder, inst: Inst, first: &FxHashMap<Value, Value>| {
-        let Instruction { op, args, results, location } = builder.function.insts[inst].clone();
-        let args: Values = args.iter().map(|arg| *first.get(arg).unwrap_or(arg)).collect();
-        builder.location = location;
-        (results[0], builder.value(op, &args, builder.function.ty(results[0])))
-    };
     for inst in header.insts {
         first.extend([repeat(builder, inst, &first)]);
     }
     let test = header.terminator.operands()[0];
     let test = first.get(&test).copied().unwrap_or(test);
-    let enters = if side == 0 { test } else { builder.unary(UnaryOp::Not, test) };
+    (if side == 0 { test } else { builder.unary(UnaryOp::Not, test) }, first)
+}
+
+/// Gives the instruction's result and its copy's.
+fn repeat(builder: &mut Builder, inst: Inst, first: &FxHashMap<Value, Value>) -> (Value, Value) {
+    let Instruction { op, args, results, location } = builder.function.insts[inst].clone();
+    let args: Values = args.iter().map(|arg| *first.get(arg).unwrap_or(arg)).collect();
+    builder.location = location;
+    (results[0], builder.value(op, &args, builder.function.ty(results[0])))
+}
+
+/// The builder is at the preheader, and the header's edge on `side` stays in the loop.
+fn guard(builder: &mut Builder, side: usize, loads: &[Inst], replacements: &mut Replacements) {
+    let Terminator::Jump(entry) = builder.function.blocks[builder.block].terminator.clone() else { return };
+    let (enters, first) = first_test(builder, &entry, side);
     let mut zero = |inst: Inst| builder.constant(builder.function.ty(builder.function.insts[inst].results[0]), 0);
     let zeros = loads.iter().map(|&inst| zero(inst)).collect();
     let loaded = edit::when(builder, enters, zeros, |builder| {
@@ -139,7 +153,7 @@ fn reads_argument(function: &Function, inst: &Instruction) -> bool {
 }
 
 /// Makes the immediate dominator of each loop's header a block that only jumps there. Gives whether there are loops.
-fn add_preheaders(function: &mut Function) -> bool {
+pub fn add_preheaders(function: &mut Function) -> bool {
     let (cfg, dominators, loops) = edit::analyse(function);
     let incoming = edit::incoming_edges(function, &cfg);
     for header in loops.all.values().map(|data| data.header) {

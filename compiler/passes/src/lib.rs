@@ -3,8 +3,10 @@
 //! No pass recurses over the program, and none moves, joins or repeats a convergent operation.
 #![forbid(unsafe_code)]
 
+mod accumulate;
 mod address;
 mod budget;
+mod buffers;
 mod check;
 mod compact;
 mod dead;
@@ -16,13 +18,16 @@ mod inline;
 mod isolate;
 mod params;
 mod pipeline;
+mod sink;
 mod slots;
 mod spaces;
 mod specialise;
 mod unroll;
 mod writes;
 
+pub use buffers::{Eased, ease_memory};
 pub use compact::compact;
+pub use edit::retain_params;
 pub use flow::make_reducible;
 pub use fold::evaluate::evaluate;
 pub use isolate::isolate;

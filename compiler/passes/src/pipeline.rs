@@ -26,6 +26,14 @@ pub fn simplify(module: &mut Module, function: FuncId) {
     on_function(module, function, false, |passes| passes.simplify());
 }
 
+/// As [`simplify`], without unrolling.
+pub(crate) fn tidy(module: &mut Module, function: FuncId) {
+    on_function(module, function, false, |passes| {
+        passes.clean();
+        passes.finish();
+    });
+}
+
 /// Folding, value numbering, promotion of slots and the removal of dead code and needless jumps.
 pub fn clean(function: &mut Function, pointer_bytes: u32) {
     if !function.is_declaration() {
@@ -161,6 +169,11 @@ impl Passes<'_> {
             }
             self.clean();
         }
+        self.finish();
+    }
+
+    fn finish(&mut self) {
+        let pointer_bytes = self.pointer_bytes;
         if self.step("hoist", |function| hoist::hoist(function, pointer_bytes)) {
             self.clean();
         }

@@ -76,7 +76,7 @@ impl Translator<'_> {
             (ArgKind::Value | ArgKind::Image(..), _) => kernel.params.push(ParamSource::Address(offset)),
             _ => kernel.params.push(ParamSource::Load(offset)),
         }
-        kernel.info.args.push(ArgInfo { kind, offset, size: size as u32, source: None });
+        kernel.info.args.push(ArgInfo { kind, offset, size: size as u32, source: None, max_bytes: None });
         Ok(())
     }
 

@@ -1,5 +1,6 @@
 //! How the addresses of one access lie in memory, across the lanes.
 
+use crate::reroll::Components;
 use crate::shapes::{Lanes, Shape};
 use epicl_ir::*;
 
@@ -70,6 +71,7 @@ pub fn classify(
     function: &Function,
     shapes: &Table<Value, Shape>,
     instruction: &Instruction,
+    components: &Components,
     pointer_bytes: u32,
 ) -> Option<Pattern> {
     let (access, values) = match instruction.op {
@@ -81,7 +83,8 @@ pub fn classify(
     if shapes[address].lanes == Lanes::Uniform {
         return Some(Pattern::Uniform);
     }
-    let bytes = i64::from(function.ty(values[0]).bytes(pointer_bytes)) * values.len() as i64;
+    let bytes = i64::from(function.ty(values[0]).bytes(pointer_bytes))
+        * components.get(&values[0]).map_or(values.len() as i64, |&count| count.into());
     let is_small = matches!(access.space, AddressSpace::Local | AddressSpace::Private);
     let Sum { stride, mut checks, affine: mut start, irregular, .. } =
         Sum::of(function, shapes, address, is_small, pointer_bytes);

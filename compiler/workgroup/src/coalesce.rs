@@ -38,6 +38,7 @@ pub struct Room {
 
 pub struct Coalescer<'a> {
     pub shapes: &'a Table<Value, Shape>,
+    pub components: &'a crate::reroll::Components,
     /// The sizes of the elements to join.
     pub sizes: [u32; 2],
     /// The loads before which the chunk may still be given up, and so may ask for [`Room`].
@@ -101,6 +102,7 @@ impl Coalescer<'_> {
                 function.ty(value).bytes(self.pointer_bytes),
                 crate::access::stride(function, self.shapes, address, self.pointer_bytes),
             );
+            let bytes = bytes * self.components.get(&value).unwrap_or(&1);
             let key = Key { parts, bytes, is_store, space: access.space, stride };
             let conflicts = |(other, members): &mut (Key, Vec<Member>)| match *other == key {
                 true => is_store && members.iter().any(|member| member.offset.abs_diff(offset) < bytes.into()),
@@ -111,7 +113,8 @@ impl Coalescer<'_> {
                 closed.push(open.remove(0));
             }
             // Neighbours that are contiguous across the lanes are best left so.
-            let pattern = crate::access::classify(function, self.shapes, instruction, self.pointer_bytes);
+            let pattern =
+                crate::access::classify(function, self.shapes, instruction, self.components, self.pointer_bytes);
             let is_apart =
                 self.shapes[address].lanes != Lanes::Uniform && !matches!(pattern, Some(Pattern::Contiguous { .. }));
             if is_apart && self.sizes.contains(&bytes) && !self.rooms.contains_key(&inst) {

@@ -4,7 +4,7 @@ use crate::estimate::Estimate;
 use crate::regions::Code;
 use crate::specialise::is_lockstep;
 use crate::version::{Analysis, Context, Geometry, Style, Version, vector_registers};
-use crate::{Area, Input, Region, edit, spin, unroll};
+use crate::{Area, Input, Packs, Region, edit, spin, unroll};
 use epicl_abi::Target;
 use epicl_ir::*;
 
@@ -18,6 +18,9 @@ const INTERLEAVE_BUDGET: usize = 800;
 const MASKED_BUDGET: usize = 1_500;
 /// The bytes of private variables that a chunk should keep in the cache, and that one work-item may have in lanes.
 const PRIVATE_BUDGET: u64 = 32 << 10;
+/// The hardware prefetches this many arrays at once best if it is asked for one line of each in turn.
+const MANY_STREAMS: usize = 8;
+const CACHE_LINE: u32 = 64;
 /// Epiphany's code shares 32 KB with its data.
 const EPIPHANY_INTERLEAVE_BUDGET: usize = 160;
 
@@ -120,10 +123,22 @@ fn widest(code: &Code, context: &Context) -> Result<Choice, Reason> {
         let faster = Estimate::of(&context.version(unrolled, tried, Style::Hopeful).0, context);
         estimate = Estimate { scalar: estimate.scalar, vector: estimate.vector / 2.0, ..faster };
     }
+    let saving = if estimate.transposes { Packs::of(function, target).saving } else { 0.0 };
+    estimate.scalar *= 1.0 - saving;
     // Lanes cost gcc time, which a long region has to repay.
-    let margin = if estimate.statements > 100 { 1.3 } else { 1.0 };
+    let margin = if estimate.statements > 100 || saving > 0.5 { 1.3 } else { 1.0 };
     if options.width.is_none() && estimate.vector * margin > estimate.scalar {
         return Err(Reason("lanes would be slower, most of all here", estimate.dearest.1));
+    }
+    if let (MANY_STREAMS.., record) = estimate.streams
+        && options.width.is_none()
+        && size < estimate.streams.0 * record as usize * 5 / 4
+    {
+        let geometry = Geometry { width: CACHE_LINE / record, rows: 1, ..tried };
+        return match geometry.width {
+            4 => Ok(Choice { geometry, rest: Some(Geometry::SCALAR), by_columns: false, unrolled: None }),
+            _ => Err(Reason("it streams through many arrays of large elements", estimate.dearest.1)),
+        };
     }
     if size > TWO_VERSION_BUDGET || extent[usize::from(tried.dimension)] < tried.width {
         return only(Geometry { rows: 1, ..tried });
@@ -216,10 +231,16 @@ fn interleave(
             .max(1 + u32::from(is_chain))
             .min(most.min(cached))
             .ilog2();
+    let sharing = estimate.sharing.max(1);
+    let copies = (copies * sharing).min(1 << most.max(sharing).min(cached).ilog2());
     let dividing =
         |most: u32, extent: u32| if extent == u32::MAX { most } else { 1 << extent.trailing_zeros().min(most.ilog2()) };
     let height = extent[usize::from(tried.row_dimension)];
-    let mut rows = if shares_rows { dividing((copies / 2).clamp(copies.min(2), 4), height) } else { 1 };
+    let mut rows = if shares_rows {
+        dividing((copies / sharing.max(2)).clamp((copies / sharing).clamp(1, 2), 4), height)
+    } else {
+        1
+    };
     // The lanes of a row have a bit each in a 64-bit word.
     let longest = length.min(estimate.most_lanes).clamp(width, 64) / width;
     let mut vectors = (copies / rows).min(1 << longest.ilog2());

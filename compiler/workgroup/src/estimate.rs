@@ -7,7 +7,7 @@ use crate::{HammockId, Pattern, edit};
 use epicl_ir::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-const TURNS: f64 = 16.0;
+pub const TURNS: f64 = 16.0;
 /// How often the code under a branch runs.
 const TAKEN: f64 = 0.6;
 /// One work-item at a time fetches a whole cache line for each element of a leaping access.
@@ -34,8 +34,13 @@ pub struct Estimate {
     pub parallelism: f64,
     /// The hottest code is mostly 64 bits wide, so each vector is two registers already.
     pub is_wide: bool,
+    /// How many vectors share a register in much of the hottest code.
+    pub sharing: u32,
     pub has_loops: bool,
     pub has_scattered_loop: bool,
+    pub transposes: bool,
+    /// The arrays of records in global memory that are read side by side, and the size of the largest record.
+    pub streams: (usize, u32),
     /// Outside loops, lanes reach far apart in global memory, where the next row is likely to continue.
     pub walks_columns: bool,
     /// Lanes leave a loop as their data says, so each further one makes the others wait longer.
@@ -52,6 +57,8 @@ struct Heat {
     all: f64,
     float: f64,
     wide: f64,
+    /// In lanes of at most 16 bits, and of 8.
+    narrow: [f64; 2],
 }
 
 impl Estimate {
@@ -70,7 +77,9 @@ impl Estimate {
         }
         let hottest = heat.into_iter().max_by(|a, b| a.1.all.total_cmp(&b.1.all).then(a.0.cmp(&b.0)));
         let (place, heat) = hottest.unwrap_or_default();
+        estimate.streams = (analysis.bursting.len(), analysis.bursting.values().copied().max().unwrap_or(0));
         estimate.is_wide = heat.wide * 2.0 > heat.all;
+        estimate.sharing = 1 << heat.narrow.iter().filter(|&&narrow| narrow * 4.0 > heat.all).count();
         estimate.is_float = heat.float * 4.0 > heat.all;
         estimate.has_loops = place.is_some();
         estimate.parallelism = parallelism(&version.function, analysis, place);
@@ -110,6 +119,7 @@ impl Estimate {
                 instruction.args.iter().chain(&instruction.results).any(|&value| shapes[value].lanes == Lanes::Varying);
             let pattern = analysis.patterns.get(&inst);
             let (scalar, per_lane) = prices(function, instruction, pattern, [is_vector, is_masked, is_ragged], context);
+            let weight = weight * f64::from(components(analysis, instruction));
             let lanes = weight * waste * per_lane.unwrap_or(scalar / width);
             self.scalar += weight * scalar;
             self.vector += lanes;
@@ -123,17 +133,29 @@ impl Estimate {
             let is_scattered = matches!(pattern, Some(Pattern::Scattered(_)));
             let is_by_lane =
                 is_scattered || instruction.results.len() > 1 || (pattern.is_some() && instruction.args.len() > 2);
-            self.statements += if is_by_lane { 2 * version.geometry.width as usize } else { is_repeated.into() };
+            self.transposes |= pattern.is_some() && instruction.results.len() + instruction.args.len() > 2;
+            self.statements += if is_by_lane {
+                2 * version.geometry.width as usize
+            } else {
+                usize::from(is_repeated) * components(analysis, instruction) as usize
+            };
             if let (true, Op::Load(access) | Op::Store(access)) = (is_scattered, instruction.op) {
                 let (address, in_loop) = (shapes[instruction.args[0]], structure.loops.innermost[block].is_some());
                 self.has_scattered_loop |= in_loop;
-                self.walks_columns |= access.space == AddressSpace::Global
+                self.walks_columns |= crate::prefetch::is_far(access)
                     && !in_loop
                     && address.per_row
                     && strides_far(function, shapes, instruction.args[0], 8);
             }
             if is_repeated {
                 heat.all += weight;
+                let bits = instruction
+                    .results
+                    .first()
+                    .and_then(|value| analysis.narrows.get(value))
+                    .map_or(32, |narrow| narrow.bits);
+                let bits = (bits << components(analysis, instruction).trailing_zeros()).min(32);
+                heat.narrow.iter_mut().take((32 / bits).ilog2() as usize).for_each(|narrow| *narrow += weight);
                 heat.wide += if matches!(result, Some((Type::I64 | Type::F64, _))) { weight } else { 0.0 };
                 heat.float +=
                     if instruction.op.is_pure() && result.is_some_and(|(ty, _)| ty.is_float()) { weight } else { 0.0 };
@@ -147,8 +169,10 @@ impl Estimate {
             if let (Some((ty, _)), true) = (result, analysis.leaping.contains(&inst)) {
                 const BYTES_PER_LEAP: u32 = 256;
                 self.scalar += weight * MISS;
-                self.fewest_lanes =
-                    self.fewest_lanes.max(BYTES_PER_LEAP / (ty.bytes(8) * instruction.results.len() as u32));
+                self.fewest_lanes = self.fewest_lanes.max(
+                    BYTES_PER_LEAP
+                        / (ty.bytes(8) * instruction.results.len() as u32 * components(analysis, instruction)),
+                );
             }
             if let Some(Assumption::OneQuotient { divisor }) = analysis.assumptions.get(&inst) {
                 let divisor = divisor.or(function.as_const(instruction.args[1])).unwrap_or(u64::MAX);
@@ -156,6 +180,12 @@ impl Estimate {
             }
         }
     }
+}
+
+/// How many of the source's instructions this one stands for.
+fn components(analysis: &Analysis, instruction: &Instruction) -> u32 {
+    let mut values = instruction.results.iter().chain(&instruction.args);
+    values.find_map(|value| analysis.components.get(value)).copied().unwrap_or(1)
 }
 
 /// Whether the lanes' index is multiplied by something unknown or large, as a row's number is.
@@ -261,7 +291,8 @@ fn pressure(function: &Function, analysis: &Analysis, place: Option<LoopId>, poi
         let counts = is_own
             && !(only_addresses[value] && function.ty(value).bytes(pointer_bytes) == 8)
             && shapes[value].lanes == Lanes::Varying;
-        if counts { function.ty(value).bytes(pointer_bytes).div_ceil(4) as usize } else { 0 }
+        let each = function.ty(value).bytes(pointer_bytes).div_ceil(4) * analysis.components.get(&value).unwrap_or(&1);
+        if counts { each as usize } else { 0 }
     };
     let mut live = FxHashSet::default();
     let (mut now, mut most, mut standing) = (0, 0, 0);

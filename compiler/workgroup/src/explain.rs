@@ -19,7 +19,9 @@ pub fn region(text: &mut String, module: &Module, (index, count): (usize, usize)
     let Some(analysis) = &region.first.analysis else {
         let Reason(why, location) = *reason;
         let why = if region.once { "every work-item does the same" } else { why };
-        return text.push_str(&format!("{title}: width 1\n  {}stays scalar: {why}\n", place(location)));
+        let packs =
+            if region.first.packs.all.is_empty() { "" } else { "  some vectors' components share a register\n" };
+        return text.push_str(&format!("{title}: width 1\n  {}stays scalar: {why}\n{packs}", place(location)));
     };
     let copies = geometry.vectors * geometry.rows;
     text.push_str(&format!("{title}: width {}, {copies} interleaved", geometry.width));
@@ -29,6 +31,16 @@ pub fn region(text: &mut String, module: &Module, (index, count): (usize, usize)
         "\n".into()
     });
 
+    let bits = |(&value, narrow): (&Value, &crate::Narrow)| {
+        let vectors = geometry.vectors * analysis.components.get(&value).unwrap_or(&1);
+        narrow.bits_among(vectors)
+    };
+    if let Some(bits @ ..32) = analysis.narrows.iter().map(bits).min() {
+        text.push_str(&format!("  some values are in {bits}-bit lanes\n"));
+    }
+    if !analysis.components.is_empty() {
+        text.push_str("  some vectors' components are lanes too\n");
+    }
     let mut notes = BTreeSet::new();
     let mut note = |location: Location, what: &'static str| notes.insert((location.file, location.line, what));
     for &block in &analysis.structure.cfg.order {

@@ -15,15 +15,21 @@ mod explain;
 mod induction;
 mod linear;
 mod live;
+mod narrow;
+mod packs;
 mod prefetch;
 mod private;
+mod ranges;
 mod regions;
+mod reroll;
 mod schedule;
 mod shapes;
+
 mod specialise;
 mod speculate;
 mod spin;
 mod structure;
+mod tuples;
 mod unroll;
 mod version;
 mod watch;
@@ -31,7 +37,11 @@ mod watch;
 pub use access::{Check, Gather, Pattern, Term};
 pub use coalesce::Room;
 pub use edit::argument_offset;
+pub use narrow::{Narrow, exact_reading};
+pub use packs::{Pack, Packs};
+pub use ranges::Ranges;
 pub use shapes::{Lanes, Shape};
+
 pub use speculate::Assumption;
 pub use structure::{HammockId, Structure};
 pub use version::{Analysis, Geometry, Version};
@@ -120,6 +130,8 @@ pub struct Plan {
     /// Of one work-item. An array at offset `n` of this starts `n * Input::Items` bytes into the item area.
     pub item_area: Area,
     pub lane_area: Area,
+    /// Where in the lane area a thread adds up its atomic additions, if they may wait.
+    pub sums: Option<u64>,
     pub footprint: Footprint,
     pub explanation: String,
 }
@@ -127,6 +139,8 @@ pub struct Plan {
 /// On a CPU, the item area's arrays are longer than the group by this much and up to as much again, which keeps them
 /// aligned and in different cache sets.
 pub const ITEM_PADDING: u64 = 16;
+/// The addresses that [`Plan::sums`] has room for.
+pub const SUMS: u64 = 4096;
 /// For spills and the red zone, beyond the variables that a function keeps in memory.
 const FRAME_BYTES_PER_VALUE: u64 = 8;
 
@@ -149,6 +163,8 @@ pub fn plan(mut module: Module, target: Target, options: &CodegenOptions) -> Res
             region
         })
         .collect();
+
+    let sums = group.eased.may_defer_sums.then(|| lane_area.place(8 + 18 * SUMS, 8));
 
     let versions = || regions.iter().flat_map(|region| std::iter::once(&region.first).chain(&region.rest));
     let called = || callees.functions.iter().filter(|&&id| id != entry).map(|&id| &module.functions[id]);
@@ -174,6 +190,7 @@ pub fn plan(mut module: Module, target: Target, options: &CodegenOptions) -> Res
         preferred_multiple: most(0),
         preferred_rows: most(1),
         uses_printf,
+        minds_overlap: group.eased.minds_overlap,
     };
     Ok(Plan {
         pure_functions: context.pure_functions,
@@ -185,6 +202,7 @@ pub fn plan(mut module: Module, target: Target, options: &CodegenOptions) -> Res
         local: group.local,
         item_area: split.item_area,
         lane_area,
+        sums,
         footprint,
         explanation,
         module,

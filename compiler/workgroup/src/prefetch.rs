@@ -6,6 +6,11 @@ use crate::{Pattern, Structure, access};
 use epicl_ir::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+/// Whether an access may miss the caches. A buffer that the kernel only reads can count as constant.
+pub fn is_far(access: Access) -> bool {
+    matches!(access.space, AddressSpace::Global | AddressSpace::Constant)
+}
+
 /// Finds the contiguous global accesses whose address follows a loop variable that is itself contiguous, as in
 /// `for (i = id; i < n; i += global_size)`, or that it is multiplied with, as in a walk down a column.
 pub fn leaping(
@@ -33,7 +38,7 @@ pub fn leaping(
                 leaps[result] = (any(&leaps) || (scales && any(&follows))).then_some(id);
                 follows[result] = any(&follows).then_some(id);
             }
-            let is_global = matches!(op, Op::Load(access) | Op::Store(access) if access.space == AddressSpace::Global);
+            let is_global = matches!(op, Op::Load(access) | Op::Store(access) if is_far(*access));
             if is_global
                 && leaps[args[0]] == Some(id)
                 && matches!(patterns.get(&inst), Some(Pattern::Contiguous { .. }))
@@ -54,13 +59,15 @@ pub fn bursting(
     pointer_bytes: u32,
 ) -> FxHashMap<Inst, u32> {
     const LARGEST_RECORD: i64 = 128;
+    /// Records this close are fetched together.
+    const NEAR: i64 = 512;
     let mut arrays = FxHashSet::default();
     let mut burst = |inst: Inst| {
         let Instruction { op, args, results, .. } = &function.insts[inst];
-        let is_transposed = matches!(op, Op::Load(access) if access.space == AddressSpace::Global) && results.len() > 1;
+        let is_transposed = matches!(op, Op::Load(access) if is_far(*access)) && results.len() > 1;
         let stride = is_transposed.then(|| access::stride(function, shapes, args[0], pointer_bytes))??;
         let Linear { parts, offset, .. } = Linear::of(function, args[0], false);
-        let is_new = (16..=LARGEST_RECORD).contains(&stride) && arrays.insert((parts, offset.div_euclid(stride)));
+        let is_new = (16..=LARGEST_RECORD).contains(&stride) && arrays.insert((parts, offset.div_euclid(NEAR)));
         is_new.then_some((inst, stride as u32))
     };
     cfg.order.iter().flat_map(|&block| &function.blocks[block].insts).filter_map(|&inst| burst(inst)).collect()

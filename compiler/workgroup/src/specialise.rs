@@ -17,6 +17,7 @@ pub struct Group {
     pub local: Area,
     /// With the room to align it, and rounded as the ABI asks.
     pub local_bytes: u32,
+    pub eased: epicl_passes::Eased,
 }
 
 /// Also gives the entry function the parameters of [`Input::COMMON`].
@@ -52,6 +53,8 @@ pub fn for_work_group(module: &mut Module, target: Target, options: &CodegenOpti
     if changed && !options.debug {
         epicl_passes::simplify(module, entry);
     }
+    let eases = target.is_cpu() && !options.debug && !options.check;
+    let eased = eases.then(|| epicl_passes::ease_memory(module, entry, options.buffers_apart)).unwrap_or_default();
     epicl_passes::make_reducible(&mut module.functions[entry]);
 
     let free = !observes_groups(module, entry);
@@ -65,7 +68,7 @@ pub fn for_work_group(module: &mut Module, target: Target, options: &CodegenOpti
         extent = extent.map(|[x, y, z]| [x * y * z, 1, 1]);
     }
     let (local, local_bytes) = place_local_variables(module, entry)?;
-    Ok(Group { free, bound_size, extent, linear, sub_group_size, local, local_bytes })
+    Ok(Group { free, bound_size, extent, linear, sub_group_size, local, local_bytes, eased })
 }
 
 /// Whether the operation needs the members of a sub-group in the lanes of one chunk.

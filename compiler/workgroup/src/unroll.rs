@@ -1,9 +1,10 @@
-//! Unrolls a loop along which each work-item reads consecutive elements, such as a row of a matrix.
+//! Unrolls a loop along which each work-item reads or writes consecutive elements, such as a row of a matrix.
 //!
-//! The lanes' addresses are far apart there. With four turns side by side, each lane loads its four elements at once
+//! The lanes' addresses are far apart there. With four turns side by side, each lane moves its four elements at once
 //! and a transposition hands them out. The original loop stays for the turns that are left.
 
 use crate::linear::Linear;
+use crate::tuples::moved;
 use crate::version::Analysis;
 use crate::{Pattern, edit};
 use epicl_ir::*;
@@ -23,18 +24,20 @@ pub fn row_loops(function: &Function, analysis: &Analysis, pointer_bytes: u32) -
         let insts = || blocks.iter().flat_map(|&block| &function.blocks[block].insts);
         let Some(count @ Count { counter, limit, .. }) = counted(function, blocks) else { continue };
         let walks_row = |inst: &Inst| {
-            let load = &function.insts[*inst];
-            let is_single = matches!(load.op, Op::Load(_)) && load.results.len() == 1;
-            is_single && matches!(analysis.patterns.get(inst), Some(Pattern::Scattered(_))) && {
-                let step = (counter, i64::from(function.ty(load.results[0]).bytes(pointer_bytes)));
-                let mut moving = Linear::of(function, load.args[0], true).parts;
+            let access = &function.insts[*inst];
+            matches!(analysis.patterns.get(inst), Some(Pattern::Scattered(_))) && {
+                let step = (counter, i64::from(function.ty(moved(access)).bytes(pointer_bytes)));
+                let mut moving = Linear::of(function, access.args[0], true).parts;
                 moving.retain(|&(value, ..)| !is_invariant(value));
                 matches!(moving[..], [(value, _, factor)] if (value, factor) == step)
             }
         };
-        let is_plain = |inst: &Inst| {
-            let Instruction { op, results, .. } = &function.insts[*inst];
-            op.is_pure() || (matches!(op, Op::Load(access) if !access.volatile) && results.len() == 1)
+        // Turns that may read what earlier ones wrote cannot be joined.
+        let stores = insts().any(|&inst| matches!(function.insts[inst].op, Op::Store(_)));
+        let is_plain = |inst: &Inst| match function.insts[*inst].op {
+            Op::Load(access) => !access.volatile && (!stores || access.space == AddressSpace::Constant),
+            Op::Store(access) => !access.volatile,
+            op => op.is_pure(),
         };
         let is_uniform = !analysis.divergent[structure.owner[*header]];
         if is_uniform
@@ -118,8 +121,9 @@ fn put_ahead(
         for inst in builder.function.blocks[block].insts.clone() {
             let Instruction { op, args, results, location } = builder.function.insts[inst].clone();
             builder.location = location;
-            let result = builder.value(op, &copy(&copies, &args), builder.function.ty(results[0]));
-            copies.insert(results[0], result);
+            let types: Vec<Type> = results.iter().map(|&result| builder.function.ty(result)).collect();
+            let made = builder.push(op, &copy(&copies, &args), &types);
+            copies.extend(results.into_iter().zip(made));
         }
         let edges = builder.function.blocks[block].terminator.edges();
         let Some(edge) = edges.iter().find(|edge| blocks.contains(&edge.target)) else { continue };

@@ -1,12 +1,16 @@
 //! One way to run a region: how many work-items at a time, and all that the emitter must know for that.
 
 use crate::coalesce::{Coalescer, Room};
+use crate::narrow::{self, Narrowing};
 use crate::private::Copies;
 use crate::regions::Code;
+use crate::reroll::{Components, Reroller};
 use crate::shapes::{Question, Shape, Shapes};
 use crate::specialise::Group;
 use crate::speculate::{self, Assumption};
-use crate::{Area, HammockId, Input, Pattern, Structure, access, canonical, edit, prefetch, schedule};
+use crate::{
+    Area, HammockId, Input, Narrow, Packs, Pattern, Ranges, Structure, access, canonical, edit, prefetch, schedule,
+};
 use epicl_abi::{CodegenOptions, Target};
 use epicl_ir::*;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -52,6 +56,8 @@ pub struct Version {
     pub by_columns: bool,
     /// `None` for one work-item at a time.
     pub analysis: Option<Analysis>,
+    /// Only for one work-item at a time.
+    pub packs: Packs,
 }
 
 impl Version {
@@ -85,6 +91,10 @@ pub struct Analysis {
     pub leaping: FxHashSet<Inst>,
     /// A load from each array of records in global memory, with the size of a record.
     pub bursting: FxHashMap<Inst, u32>,
+    pub components: Components,
+    pub ranges: Ranges,
+    /// The values that would do with narrower lanes.
+    pub narrows: FxHashMap<Value, Narrow>,
 }
 
 impl Analysis {
@@ -194,7 +204,8 @@ impl<'a> Context<'a> {
         let analysis =
             (!is_scalar).then(|| self.analyse(&mut function, &code.inputs, geometry, style, geometry.width > 1));
         let room = Area { bytes: area.bytes * u64::from(geometry.items()), align: area.align.max(4 * geometry.width) };
-        (Version { function, geometry, masked: style == Style::Masked, by_columns: false, analysis }, room)
+        let packs = if is_scalar && !self.options.debug { Packs::of(&function, self.target) } else { Packs::default() };
+        (Version { function, geometry, masked: style == Style::Masked, by_columns: false, analysis, packs }, room)
     }
 
     /// An analysis that leaves the function as ordinary IR.
@@ -233,19 +244,34 @@ impl<'a> Context<'a> {
             allowed = &speculate::before_effects(function, &structure, pure_functions) - &doomed;
         }
         let mut shapes = ask(function, &|inst| allowed.contains(&inst));
+        let is_whole = joins && style != Style::Masked && !shapes.divergent.values().any(|&divergent| divergent);
+        let reroller = Reroller { shapes: &shapes.of, pointer_bytes };
+        let components = if is_whole { reroller.run(function) } else { Components::default() };
         let mut rooms = FxHashMap::default();
         for sizes in [[1, 2], [4, 8]].into_iter().filter(|_| joins) {
             let may_ask = &|inst| allowed.contains(&inst);
-            let mut coalescer = Coalescer { shapes: &shapes.of, sizes, may_ask, rooms: &mut rooms, pointer_bytes };
+            let mut coalescer = Coalescer {
+                shapes: &shapes.of,
+                components: &components,
+                sizes,
+                may_ask,
+                rooms: &mut rooms,
+                pointer_bytes,
+            };
             if structure.cfg.order.iter().filter(|&&block| coalescer.block(function, block)).count() > 0 {
                 shapes = ask(function, &|inst| allowed.contains(&inst));
             }
         }
-        let Shapes { of: shapes, divergent, assumptions } = shapes;
+        let Shapes { of: mut shapes, divergent, assumptions } = shapes;
+        let (order, narrows_lanes) = (&structure.cfg.order, joins && geometry.width >= 8);
+        let mut ranges = Ranges::of(function, order);
+        if narrows_lanes {
+            narrow::regroup_sums(function, order, &mut shapes, &mut ranges);
+        }
         let insts = structure.cfg.order.iter().flat_map(|&block| &function.blocks[block].insts);
         let patterns: FxHashMap<Inst, Pattern> = insts
             .filter_map(|&inst| {
-                Some((inst, access::classify(function, &shapes, &function.insts[inst], pointer_bytes)?))
+                Some((inst, access::classify(function, &shapes, &function.insts[inst], &components, pointer_bytes)?))
             })
             .collect();
         let rarely_fails = |inst: &Inst| match patterns.get(inst) {
@@ -263,6 +289,22 @@ impl<'a> Context<'a> {
         }
         let leaping = prefetch::leaping(function, &structure, &shapes, &patterns);
         let bursting = prefetch::bursting(function, &structure.cfg, &shapes, pointer_bytes);
-        Analysis { structure, shapes, divergent, assumptions, patterns, may_give_up: allowed, rooms, leaping, bursting }
+
+        let narrowing = Narrowing { function, order, shapes: &shapes, ranges: &ranges, patterns: &patterns };
+        let narrows = if narrows_lanes { narrowing.choose() } else { FxHashMap::default() };
+        Analysis {
+            structure,
+            shapes,
+            divergent,
+            assumptions,
+            patterns,
+            may_give_up: allowed,
+            rooms,
+            leaping,
+            bursting,
+            ranges,
+            narrows,
+            components,
+        }
     }
 }

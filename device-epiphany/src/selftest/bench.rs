@@ -34,8 +34,14 @@ impl<'a> Bench<'a> {
 
     fn run_at(&self, address: u64, kernel: &str, groups: u32, data: &mut [u32]) -> Result<Duration, Failure> {
         let global_size = [groups.into(), 1, 1];
-        let request =
-            Request { dimensions: 1, offset: [0; 3], global_size, local_size: Some([1; 3]), local_argument_bytes: 0 };
+        let request = Request {
+            dimensions: 1,
+            offset: [0; 3],
+            global_size,
+            local_size: Some([1; 3]),
+            local_argument_bytes: 0,
+            buffers_apart: false,
+        };
         let plan = self.device.kernel(&self.program, kernel).plan(&request);
         let plan = plan.map_err(|(Refusal::WorkGroupSize(failure) | Refusal::Resources(failure))| failure)?;
         let mut bytes: Vec<_> = data.iter().flat_map(|word| word.to_le_bytes()).collect();

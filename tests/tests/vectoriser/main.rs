@@ -1,5 +1,7 @@
 //! Lanes must change nothing but the speed, and the common shapes of kernel must get them.
 
+mod memory;
+
 use epicl_tests::*;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
@@ -56,6 +58,28 @@ fn avx512_compiles_whether_or_not_this_machine_has_it() {
     run(command.args(["--device", "avx512", "--emit", "asm", "--local-size", "64"])).success();
     let assembly = std::fs::read_to_string(assembly).unwrap();
     assert!(assembly.contains("%zmm") && assembly.contains("{%k"));
+}
+
+#[cfg(target_arch = "x86_64")]
+#[test]
+fn the_patterns_reach_the_forms_that_they_are_for() {
+    let explain = |width: &str| {
+        let mut command = epicl();
+        command.env("EPICL_CPU_WIDTH", width).env("EPICL_EXPLAIN", "1");
+        let source = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/vectoriser/patterns.cl");
+        run(command.args(["build", source, "--device", "avx2", "--emit", "c"])).success().stderr
+    };
+    let (lanes, scalar) = (explain("8"), explain("1"));
+    for (explanation, kernel, form) in [
+        (&lanes, "short_lanes:", "16-bit lanes"),
+        (&lanes, "short_lanes_under_masks:", "16-bit lanes"),
+        (&lanes, "byte_lanes:", "8-bit lanes"),
+        (&lanes, "components_alike:", "components are lanes"),
+        (&scalar, "components_in_one_register:", "share a register"),
+    ] {
+        let about = explanation.split("kernel ").find(|part| part.starts_with(kernel));
+        assert!(about.is_some_and(|about| about.contains(form)), "{kernel} lacks {form}: {explanation}");
+    }
 }
 
 #[test]

@@ -126,3 +126,78 @@ KERNEL(local_windows) {
     }
     out[ID] = mine;
 }
+
+#define NARROW(T, place) { \
+    global const T *from = (global const T *)in + ID; \
+    T a = from[0], b = from[1], c = from[n], least = a; \
+    for (int k = 0; k < n % 5; k++) least = min(least, from[k + 2]); \
+    int blur = (a + 2 * b + c + 2) / 5, edge = abs(a - c) + abs(b - c), sum = in[ID]; \
+    for (int k = 0; k < 6; k++) sum += (T)abs_diff(from[k], from[n + k]); \
+    global T *to = (global T *)(out + place * n) + ID; \
+    to[0] = add_sat(a, b) ^ sub_sat(c, least) ^ (a > c ? b : ~c) ^ (T)(a << 3) >> 1 ^ b % 7 ^ max(a, c) * b; \
+    to[n] = clamp(blur + edge * (a == b ? 3 : -2) - (edge >> 2) + (c < 9), -100, 200); \
+    out[(place + 1) * n + ID] = sum + blur * (b & 127) + (uint)(float)(uint)edge; }
+
+KERNEL(short_lanes) { GUARD; NARROW(uchar, 0) NARROW(char, 2) NARROW(short, 4) NARROW(ushort, 6) }
+
+#define BYTES(T, place) { \
+    global const T *from = (global const T *)in + ID; \
+    T a = from[0], b = from[1], least = a; \
+    for (int k = 0; k < n % 5; k++) least = min(least, from[k + 2]); \
+    ((global T *)(out + place * n))[ID] = least > b ? max(a, b) : (T)abs_diff(a, b); }
+
+KERNEL(byte_lanes) { GUARD; BYTES(uchar, 0) BYTES(char, 1) }
+
+KERNEL(short_lanes_under_masks) {
+    GUARD;
+    global const uchar *bytes = (global const uchar *)in + ID;
+    uchar most = 0, k = 0;
+    do most = max(most, (uchar)(bytes[0] / 3 + bytes[1] / 2 + k)); while (++k < (bytes[2] & 7));
+    if (in[ID] & 3) NARROW(uchar, 0)
+    out[2 * n + ID] = most;
+}
+
+// Every component is treated alike. The second store's index may wrap, for all that the compiler knows.
+#define ALIKE(T, N, place) { \
+    T##N sum = (T##N)1; \
+    for (int k = 0; k < n % 5; k++) sum = sum * (T)(k + 1) + max(vload##N(ID + k, (global const T *)in), (T)3) / (T)3; \
+    vstore##N(sum, (uint)ID + in[place] % 2, (global T *)(out + place * n)); }
+
+KERNEL(components_alike) { GUARD; ALIKE(uchar, 16, 0) ALIKE(short, 3, 4) ALIKE(int, 4, 6) ALIKE(ulong, 2, 10) }
+
+KERNEL(components_in_one_register) {
+    GUARD;
+    float8 sum = 0, other = 1;
+    uint4 bits = vload4(in[ID] % 99, in);
+    for (uint k = 0; k < 3 + in[ID] % 3; k++) {
+        float8 next = mad(convert_float8(as_int8(vload8(in[ID + k] % 99, in)) >> 20), 0.5f, other);
+        other = sum;
+        sum = next;
+        bits = bits * 5 ^ bits >> 3 ^ min(bits.yzwx, k);
+    }
+    vstore8(sum - other.s76543210, ID, (global float *)out);
+    vstore4(bits + (uint)sum.s3, 2 * n + ID, out);
+}
+
+#define BY_UNIFORM(T) for (int d = -9; d <= 9; d++) { \
+    T by = (T)(d * (n % 7 - 2)) << (d & 3) * 7; \
+    sum = sum * 31 + (by ? (T)in[ID] / by * 3 + (T)in[ID] % by : 0); }
+
+KERNEL(uniform_divisors) {
+    GUARD;
+    uint sum = 0;
+    BY_UNIFORM(int) BY_UNIFORM(uint) BY_UNIFORM(char) BY_UNIFORM(ushort)
+    out[ID] = sum + (uint)((ulong)in[ID] * 0xd2511f53u >> 32) + (int)((long)(int)in[ID] * (int)in[n + ID] >> 32);
+}
+
+KERNEL(masked_local_stores) {
+    local uint words[64];
+    local uchar bytes[64];
+    uint me = get_local_id(0);
+    words[me] = bytes[me] = me;
+    if (in[ID] & 1) words[me] = in[ID];
+    if (in[ID] & 2) bytes[me] = ((global const uchar *)in)[ID] / 3 + 1;
+    if (me > 60) words[me] += 5;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    out[ID] = words[63 - me] + bytes[63 - me];
+}

@@ -38,7 +38,7 @@ pub fn describe(program: &Program, session: &mut Session, source: &Function, fun
                 params.extend((0..ty.lanes().into()).map(|lane: u32| ParamSource::Load(offset + lane * stride)));
             }
         }
-        info.args.push(ArgInfo { kind, offset, size, source: Some(written.clone()) });
+        info.args.push(ArgInfo { kind, offset, size, source: Some(written.clone()), max_bytes: None });
     }
     Ok(Kernel { function, params, info })
 }

@@ -186,6 +186,43 @@ impl Folder<'_> {
             || (depth > 0 && self.low_operands(value).into_iter().flatten().any(|x| self.narrows_cheaply(x, depth - 1)))
     }
 
+    /// `(ulong)a * b >> 32`, of words.
+    fn high_half(&mut self, wide: Value) -> Option<Value> {
+        let (LShr | AShr, _, product, 32) = self.as_with_constant(wide)? else { return None };
+        let (Mul, _, a, b) = self.as_binary(product)? else { return None };
+        let is_signed_word = |factor| match self.function.as_signed(factor) {
+            Some(constant) => i32::try_from(constant).is_ok(),
+            None => matches!(self.as_convert(factor), Some((Conversion::SExt, _))),
+        };
+        let op = match (self.possible(a) | self.possible(b)) >> 32 {
+            0 => UMulHi,
+            _ => (is_signed_word(a) && is_signed_word(b)).then_some(SMulHi)?,
+        };
+        let [a, b] = [a, b].map(|factor| self.convert(Conversion::Narrow, factor, Type::I32));
+        Some(self.binary(op, WRAP, a, b))
+    }
+
+    /// An operation on bytes or shorts that C carries out in `int`, in their own type.
+    fn undo_promotion(&mut self, promoted: Value, to: Type) -> Option<Value> {
+        let Instruction { op, args, .. } = self.function.producer(promoted)?.clone();
+        let was_narrow = |&arg: &Value| {
+            self.function.as_const(arg).is_some()
+                || self.as_convert(arg).is_some_and(|(kind, x)| {
+                    matches!(kind, Conversion::SExt | Conversion::ZExt) && self.function.ty(x) == to
+                })
+        };
+        let op = match op {
+            Op::Binary(op @ (Add | Sub | And | Or | Xor), _) => Op::Binary(op, WRAP),
+            Op::Unary(UnaryOp::Not) | Op::Select => op,
+            _ => return None,
+        };
+        let (conditions, numbers) = args.split_at(usize::from(op == Op::Select));
+        numbers.iter().all(was_narrow).then_some(())?;
+        let narrowed = numbers.iter().map(|&number| self.convert(Conversion::Narrow, number, to));
+        let args: Values = conditions.iter().copied().chain(narrowed).collect();
+        Some(self.number(op, &args, to, None))
+    }
+
     /// The low half of `size_t` arithmetic as 32-bit arithmetic, which takes half the lanes.
     fn narrow_operation(&mut self, wide: Value) -> Option<Value> {
         // A long chain is left, since its wide form may be needed as well.
@@ -208,9 +245,15 @@ impl Folder<'_> {
             return Some(self.convert(Narrow, stripped, to));
         }
         if (conversion, to) == (Narrow, Type::I32)
-            && let Some(narrowed) = self.narrow_operation(a)
+            && let Some(narrowed) = self.high_half(a).or_else(|| self.narrow_operation(a))
         {
             return Some(narrowed);
+        }
+        if conversion == Narrow
+            && to.bits(8) < 32
+            && let Some(demoted) = self.undo_promotion(a, to)
+        {
+            return Some(demoted);
         }
         let (inner, x) = self.as_convert(a)?;
         let from = self.function.ty(x);

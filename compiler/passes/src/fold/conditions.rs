@@ -116,15 +116,17 @@ impl Folder<'_> {
     /// 64-bit comparisons of 32-bit values, which take half the lanes.
     fn compare_unextended(&mut self, predicate: Predicate, a: Value, b: Value) -> Option<Value> {
         let (extension @ (Conversion::SExt | Conversion::ZExt), x) = self.as_convert(a)? else { return None };
-        if self.function.ty(x) != Type::I32 {
+        let ty = self.function.ty(x);
+        if ty == Type::Bool {
             return None;
         }
         let y = match self.function.as_const(b) {
             Some(bits) => {
-                let back = if extension == Conversion::SExt { bits as i32 as u64 } else { bits as u32 as u64 };
-                (back == bits).then(|| self.constant(Type::I32, bits))?
+                let back =
+                    super::evaluate::evaluate(Op::Convert(extension), &[bits & ones(ty)], ty, self.function.ty(a))?;
+                (back == bits).then(|| self.constant(ty, bits))?
             }
-            None => self.as_convert(b).filter(|&(other, y)| other == extension && self.function.ty(y) == Type::I32)?.1,
+            None => self.as_convert(b).filter(|&(other, y)| other == extension && self.function.ty(y) == ty)?.1,
         };
         let predicate = match (extension, predicate) {
             (Conversion::ZExt, SLt) => ULt,

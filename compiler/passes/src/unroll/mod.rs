@@ -30,6 +30,9 @@ pub fn unroll(function: &mut Function, budget: &Budget, allowance: &mut usize, p
         };
         let (most_trips, most_size) = match function.blocks[data.header].unroll {
             Some(1) => (0, 0),
+            Some(count) if frees_array[id] => {
+                ((count as usize).max(unasked_trips), budget.unrolled_for_array_on_request)
+            }
             Some(count) => ((count as usize).max(unasked_trips), budget.unrolled_on_request),
             None => (unasked_trips, unasked_size),
         };
