@@ -10,7 +10,6 @@ takes beyond a later one, with an empty cache. Needs numpy and pyopencl. Exit 1:
 """
 import argparse
 import json
-import os
 import pickle
 import re
 import runpy
@@ -25,6 +24,7 @@ from pathlib import Path
 from statistics import geometric_mean, median
 from typing import Any
 
+import drivers
 import numpy as np
 from case import Case, Local
 
@@ -83,15 +83,16 @@ def launch(folder: Path) -> None:
     (folder / "result").write_bytes(pickle.dumps((out, min(times), build + first - min(times))))
 
 
+def write_job(folder: Path, name: str, program: str | bytes, case: Case, device: str, seconds: float) -> None:
+    job = {"name": name, "source": program, "args": case.args, "globals": case.globals, "local": case.local}
+    job.update(out=np.zeros_like(case.want), device=device, seconds=seconds)
+    (folder / "job").write_bytes(pickle.dumps(job))
+
+
 def measure(driver: str, folder: Path, case: Case) -> Any:
     """(run seconds, build seconds), or a line that says what went wrong."""
     with tempfile.TemporaryDirectory() as cache:
-        env = dict(os.environ, OCL_ICD_VENDORS=driver, XDG_CACHE_HOME=cache, PYOPENCL_NO_CACHE="1")
-        env["OPENBLAS_NUM_THREADS"] = "1"
-        # A peer from a conda prefix needs that prefix's libstdc++, and numpy would load the system's first.
-        prefix, in_prefix, _ = driver.partition("/etc/OpenCL/vendors/")
-        if in_prefix and Path(prefix + "/lib/libstdc++.so.6").exists():
-            env["LD_PRELOAD"] = prefix + "/lib/libstdc++.so.6"
+        env = drivers.environment(driver, cache)
         command = [sys.executable, "-B", __file__, "--launch", str(folder)]
         try:
             child = subprocess.run(command, env=env, capture_output=True, text=True, timeout=120, check=False)
@@ -103,7 +104,7 @@ def measure(driver: str, folder: Path, case: Case) -> Any:
     return (run, build) if case.agrees(got, case.want) else "wrong result"
 
 
-def compare(options: argparse.Namespace, drivers: dict[str, str]) -> Table:
+def compare(options: argparse.Namespace, icds: dict[str, str]) -> Table:
     cases = runpy.run_path(str(options.suite / "cases.py"))
     table: Table = {}
     for name, source in sources(options.suite).items():
@@ -112,13 +113,11 @@ def compare(options: argparse.Namespace, drivers: dict[str, str]) -> Table:
         rng = np.random.default_rng(zlib.crc32(name.encode()))
         case = cases[name](rng, lambda full, small: small if options.small else full)
         program = to_spirv(source, options.device) if options.spirv else source
-        job = {"name": name, "source": program, "args": case.args, "globals": case.globals, "local": case.local}
-        job.update(out=np.zeros_like(case.want), device=options.device, seconds=0 if options.small else 0.25)
-        rounds: dict[str, list] = {label: [] for label in drivers}
+        rounds: dict[str, list] = {label: [] for label in icds}
         with tempfile.TemporaryDirectory() as folder:
-            Path(folder, "job").write_bytes(pickle.dumps(job))
+            write_job(Path(folder), name, program, case, options.device, seconds=0 if options.small else 0.25)
             for _ in range(1 if options.small else options.rounds):
-                for label, driver in drivers.items():
+                for label, driver in icds.items():
                     rounds[label].append(measure(driver, Path(folder), case))
         row = table[name] = {}
         for label, results in rounds.items():
@@ -170,11 +169,11 @@ def main() -> int:
         return 0
     if not options.drivers:
         parser.error("name at least one driver")
-    drivers = {label: os.path.abspath(path) for label, path in (pair.split("=", 1) for pair in options.drivers)}
-    table = compare(options, drivers)
+    icds = drivers.parse(options.drivers)
+    table = compare(options, icds)
     if not table:
         parser.error("no case has that name")
-    subject, *peers = drivers
+    subject, *peers = icds
     summary = summarise(table, subject, peers)
     if options.json:
         options.json.write_text(json.dumps({"table": table, "summary": summary}, indent=1))

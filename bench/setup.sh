@@ -17,8 +17,8 @@ install_peer() {
 
 install_peer pocl pocl-cpu=7.1
 install_peer intel intel-opencl-rt=2026.2
-if ! "$folder/python/bin/python" -c 'import numpy, pyopencl' 2>/dev/null; then
+if ! "$folder/python/bin/python" -c 'import mako, numpy, pyopencl' 2>/dev/null; then
     echo "bench: installing numpy and PyOpenCL into $folder/python"
     /usr/bin/python3 -m venv "$folder/python"
-    "$folder/python/bin/pip" install --quiet numpy pyopencl
+    "$folder/python/bin/pip" install --quiet mako numpy pyopencl
 fi

@@ -7,7 +7,7 @@ BENCH_PYTHON := '$(PEERS)/python/bin/python' -B
 BENCH_DRIVERS := epicl='$(TARGET_DIR)/release/libepicl.so' \
 	Intel='$(PEERS)/intel/etc/OpenCL/vendors/intel-ocl-cpu.icd' PoCL='$(PEERS)/pocl/etc/OpenCL/vendors/pocl.icd'
 
-.PHONY: bench
+.PHONY: bench bench-programs
 
 bench: setup-bench build ## Measure beside Intel's runtime and PoCL, and draw docs/speed.svg
 	@bench/setup.sh '$(PEERS)'
@@ -17,4 +17,9 @@ bench: setup-bench build ## Measure beside Intel's runtime and PoCL, and draw do
 	set -e; for suite in $(BENCH_SUITES); do \
 		$(BENCH_PYTHON) bench/compare.py --suite bench/$$suite --json '$(BENCH)'/$$suite.json $(BENCH_DRIVERS); \
 	done
+	$(BENCH_PYTHON) bench/scaling.py '$(TARGET_DIR)/release/libepicl.so'
 	$(BENCH_PYTHON) bench/chart.py --output docs/speed.svg $(BENCH_SUITES:%='$(BENCH)/%.json')
+
+bench-programs: setup-bench setup-bench-programs build ## Measure CLBlast, PyOpenCL, hashcat and clpeak beside the peers
+	@bench/setup.sh '$(PEERS)'
+	$(BENCH_PYTHON) bench/programs.py $(BENCH_DRIVERS)

@@ -234,18 +234,14 @@ impl Simd {
 
     /// The low (0) or high (1) halves of the products of 32-bit lanes.
     pub fn mul_half(self, signed: bool, half: u32, a: &str, b: &str) -> String {
-        // Shuffles, since shifts compete with multiplications for the same ports.
-        let both = |side: &str, word: u32| {
-            format!(
-                "({{ {} w_ = {}; {}; }})",
-                self.type_name(Type::I32),
-                self.as_type(Type::I32, side),
-                self.shuffle(Type::I32, "w_", "w_", |lane| lane & !1 | word)
-            )
+        // Everything stays within 128-bit pieces, where each shuffle is one cheap instruction.
+        let doubled = |side: &str, pair: u32| {
+            let shuffled = self.shuffle(Type::I32, "w_", "w_", |lane| lane / 4 * 4 + 2 * pair + lane % 4 / 2);
+            format!("({{ {} w_ = {}; {shuffled}; }})", self.type_name(Type::I32), self.as_type(Type::I32, side))
         };
-        let (even, odd) = (self.mul_low_words(signed, a, b), self.mul_low_words(signed, &both(a, 1), &both(b, 1)));
-        let (even, odd) = if half == 0 { (even, both(&odd, 0)) } else { (both(&even, 1), odd) };
-        self.shuffle(Type::I32, &even, &odd, |lane| lane + lane % 2 * self.width)
+        let [low, high] = [0, 1].map(|pair| self.mul_low_words(signed, &doubled(a, pair), &doubled(b, pair)));
+        let word = |lane| lane / 4 * 4 + lane % 4 / 2 * self.width + lane % 2 * 2 + half;
+        self.as_type(Type::I32, &self.shuffle(Type::F32, &low, &high, word))
     }
 
     /// Converts each of `count` lanes to `to`, as a C cast would.

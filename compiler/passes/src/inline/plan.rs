@@ -14,7 +14,7 @@ const COLD_SHARE: usize = 8;
 /// A call costs about as much as a smaller function.
 const SMALLEST_KEPT: usize = 40;
 const SMALLEST_KEPT_BUILTIN: usize = 100;
-const SMALLEST_KEPT_AGAINST_REQUEST: usize = 2000;
+const LARGE: usize = 2000;
 
 pub struct Plan {
     pub is_kept: Table<FuncId, bool>,
@@ -87,7 +87,9 @@ impl Plan {
                 _ if function.is_declaration() || self.sites[id] == 0 => true,
                 _ if facts[id].needs_entry => false,
                 Inlining::Never => true,
-                Inlining::Always => is_costly(SMALLEST_KEPT_AGAINST_REQUEST),
+                // Even one copy adds to its caller, and gcc's memory grows faster than a function does.
+                _ if size >= LARGE && tolerated <= SMALLEST_KEPT => true,
+                Inlining::Always => is_costly(LARGE),
                 Inlining::Auto if is_builtin(function) && size >= SMALLEST_KEPT_BUILTIN => {
                     is_costly(0) || size.saturating_mul(facts[id].copies - 1) > Budget::REPEATED_BUILTIN
                 }
@@ -119,7 +121,7 @@ fn needs_entry(module: &Module, function: &Function) -> bool {
     function.values.values().any(is_local) || function.insts.values().any(|inst| is_bound(inst.op))
 }
 
-/// The calls in `entry` that still fit the budget. Those in loops may exceed it by half. Built-ins are inlined only in
+/// The calls in `entry` that still fit the budget. Built-ins are inlined only in
 /// loops, and take from `builtin_allowance`.
 pub fn affordable_calls(
     entry: &Function,
@@ -136,7 +138,10 @@ pub fn affordable_calls(
             let depth = loops.around(block).count();
             // Outside loops, trading one call for others gains nothing.
             let gains = || depth > 0 || callee.insts.values().all(|inst| !matches!(inst.op, Op::Call(_)));
-            if !callee.is_declaration() && callee.inlining != Inlining::Never && gains() {
+            // A long run of table look-ups is no faster in lanes.
+            let look_ups = || callee.insts.values().filter(|inst| matches!(inst.op, Op::Load(_))).count();
+            let is_table_driven = || callee.insts.len() >= LARGE && look_ups() * 8 > callee.insts.len();
+            if !callee.is_declaration() && callee.inlining != Inlining::Never && gains() && !is_table_driven() {
                 let added = callee.insts.len() + callee.blocks.len();
                 calls.push((std::cmp::Reverse(depth), added, is_builtin(callee), inst));
             }
@@ -145,7 +150,7 @@ pub fn affordable_calls(
     calls.sort_unstable();
     let mut size = edit::size_of(entry, &cfg.order);
     let fitting = |(std::cmp::Reverse(depth), added, is_builtin, inst)| {
-        (size + added <= if depth > 0 { budget + budget / 2 } else { budget / COLD_SHARE }).then_some(())?;
+        (size + added <= if depth > 0 { budget } else { budget / COLD_SHARE }).then_some(())?;
         if is_builtin {
             *builtin_allowance = builtin_allowance.checked_sub(added).filter(|_| depth > 0)?;
         }
