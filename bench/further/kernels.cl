@@ -1,4 +1,4 @@
-// Kernels of kinds that the compiler was not tuned on. Each "//// name" section is built as a program of its own.
+// Kernels of further kinds. Each "//// name" section is built as a program of its own.
 
 //// heat_3d
 kernel void heat_3d(global float *next, global const float *now, int n) {
