@@ -7,7 +7,7 @@ use epicl_abi::{AccessQualifier, ArgInfo, ArgKind, ArgSource, KernelInfo};
 use opencl_sys::{
     CL_INVALID_ARG_INDEX, CL_INVALID_ARG_VALUE, CL_INVALID_DEVICE, CL_INVALID_KERNEL_DEFINITION,
     CL_INVALID_KERNEL_NAME, CL_INVALID_MEM_OBJECT, CL_INVALID_PROGRAM_EXECUTABLE, CL_KERNEL_ARG_INFO_NOT_AVAILABLE,
-    CL_MEM_READ_ONLY, CL_MEM_WRITE_ONLY, CL_OUT_OF_RESOURCES,
+    CL_MAX_SIZE_RESTRICTION_EXCEEDED, CL_MEM_READ_ONLY, CL_MEM_WRITE_ONLY, CL_OUT_OF_RESOURCES,
 };
 use smallvec::SmallVec;
 
@@ -183,10 +183,19 @@ impl Kernel {
     }
 
     pub fn set_argument(&self, index: u32, argument: Argument) -> Result<()> {
-        let kind = self.parameter(index)?.kind;
+        let ArgInfo { kind, max_bytes, .. } = *self.parameter(index)?;
+        let check_size = |bytes: usize| {
+            let most = max_bytes.unwrap_or(u64::MAX);
+            ensure!(
+                bytes as u64 <= most,
+                CL_MAX_SIZE_RESTRICTION_EXCEEDED,
+                "argument {index} takes {most} bytes at most, not {bytes}"
+            );
+            Ok(())
+        };
         let bound = match argument {
             Argument::Bytes(bytes) => Bound::Bytes(SmallVec::from_slice(bytes)),
-            Argument::LocalBytes(bytes) => Bound::LocalBytes(bytes),
+            Argument::LocalBytes(bytes) => check_size(bytes).map(|()| Bound::LocalBytes(bytes))?,
             Argument::Pointer(address) => {
                 let is_pointer = matches!(kind, ArgKind::Global | ArgKind::Constant);
                 ensure!(is_pointer, CL_INVALID_ARG_VALUE, "argument {index} is not a global or constant pointer");
@@ -199,6 +208,7 @@ impl Kernel {
             Argument::Object(object) => {
                 self.context().owns(&object.context, "memory object")?;
                 check_object(index, kind, &object)?;
+                check_size(object.size)?;
                 Bound::Object(Arc::downgrade(&object))
             }
         };

@@ -13,6 +13,9 @@ pub struct Decorations {
     pub alignment: Option<u32>,
     /// A constant that holds the alignment.
     pub alignment_id: Option<Id>,
+    pub max_byte_offset: Option<u32>,
+    /// A constant that holds that offset.
+    pub max_byte_offset_id: Option<Id>,
     pub rounding: Option<FPRoundingMode>,
     pub no_wrap: NoWrap,
     pub saturated: bool,
@@ -27,6 +30,8 @@ impl Decorations {
         self.built_in = self.built_in.or(group.built_in);
         self.alignment = self.alignment.or(group.alignment);
         self.alignment_id = self.alignment_id.or(group.alignment_id);
+        self.max_byte_offset = self.max_byte_offset.or(group.max_byte_offset);
+        self.max_byte_offset_id = self.max_byte_offset_id.or(group.max_byte_offset_id);
         self.rounding = self.rounding.or(group.rounding);
         self.no_wrap.signed |= group.no_wrap.signed;
         self.no_wrap.unsigned |= group.no_wrap.unsigned;
@@ -104,6 +109,8 @@ impl Annotations {
             Some(Decoration::BuiltIn) => decorations.built_in = Some(operand()?),
             Some(Decoration::Alignment) => decorations.alignment = Some(operand()?),
             Some(Decoration::AlignmentId) => decorations.alignment_id = Some(operand()?),
+            Some(Decoration::MaxByteOffset) => decorations.max_byte_offset = Some(operand()?),
+            Some(Decoration::MaxByteOffsetId) => decorations.max_byte_offset_id = Some(operand()?),
             Some(Decoration::FPRoundingMode) => decorations.rounding = Some(rounding_mode(operand()?)?),
             Some(Decoration::NoSignedWrap) => decorations.no_wrap.signed = true,
             Some(Decoration::NoUnsignedWrap) => decorations.no_wrap.unsigned = true,

@@ -1,6 +1,6 @@
 //! Entry points: their argument blocks and attributes.
 
-use crate::annotations::EntryPoint;
+use crate::annotations::{Decorations, EntryPoint};
 use crate::binary::{Id, Instruction};
 use crate::requirements::name_or_number;
 use crate::translator::{Signature, Translator};
@@ -49,7 +49,8 @@ impl Translator<'_> {
     }
 
     fn add_argument(&self, kernel: &mut Kernel, id: Id, ty: Ty) -> Result<()> {
-        let by_value = self.binary.annotations.of(id).by_value;
+        let Decorations { by_value, max_byte_offset, max_byte_offset_id, .. } = self.binary.annotations.of(id);
+        let max_bytes = max_byte_offset_id.map(|id| self.integer(id)).transpose()?.or(max_byte_offset.map(u64::from));
         let (kind, size, align) = match ty.kind {
             Kind::Pointer(..) if by_value => self.pointee(ty).map(|ty| (ArgKind::Value, ty.size, ty.align))?,
             Kind::Pointer(AddressSpace::Global, _) => (ArgKind::Global, ty.size, ty.align),
@@ -76,7 +77,7 @@ impl Translator<'_> {
             (ArgKind::Value | ArgKind::Image(..), _) => kernel.params.push(ParamSource::Address(offset)),
             _ => kernel.params.push(ParamSource::Load(offset)),
         }
-        kernel.info.args.push(ArgInfo { kind, offset, size: size as u32, source: None, max_bytes: None });
+        kernel.info.args.push(ArgInfo { kind, offset, size: size as u32, source: None, max_bytes });
         Ok(())
     }
 

@@ -55,6 +55,18 @@ fn specialisation_constants_size_arrays_and_feed_expressions() {
 }
 
 #[test]
+fn a_buffer_beyond_the_greatest_offset_is_refused() {
+    for decorations in ["OpDecorate %out MaxByteOffset 16", "OpDecorateId %out MaxByteOffsetId %c16"] {
+        on_both(|device| {
+            let module = assemble(device, &Sketch { decorations, ..Sketch::default() }.text());
+            let kernel = device.program_from_il(&module).unwrap().build("").kernel("test");
+            let codes = [4, 5].map(|count| kernel.try_arg(0, &device.zeros::<i32>(count)));
+            assert_eq!(codes, [CL_SUCCESS, CL_MAX_SIZE_RESTRICTION_EXCEEDED]);
+        });
+    }
+}
+
+#[test]
 fn structs_are_values_through_phis_and_calls() {
     let sketch = Sketch {
         declarations: "%pair = OpTypeStruct %int %int
