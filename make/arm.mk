@@ -11,6 +11,10 @@ QEMU_arm64 := qemu-aarch64 -cpu cortex-a53
 
 # What `cargo test` gets, such as `--test accuracy float`.
 ARM_TESTS ?= --tests
+# qemu 7.2 aborts when the child of a process with threads starts one.
+ARM_SKIPPED := a_child_gets_errors_and_can_start_anew
+# The resident size is qemu's, which grows with each thread and with all that it translates.
+ARM_SKIPPED += soak_of_builds_is_flat rounds_of_create_launch_read_and_release
 
 arm_libraries = $(TARGET_DIR)/$(TRIPLE_$*)/libraries
 arm_variable = CARGO_TARGET_$(shell echo $(TRIPLE_$*) | tr a-z- A-Z_)
@@ -23,9 +27,10 @@ test-armhf test-arm64: test-%: setup-build setup-test setup-epiphany setup-arm r
 	scripts/arm-libraries.sh $* '$(arm_libraries)'
 	$(arm_variable)_LINKER=$(GNU_$*)-gcc \
 	$(arm_variable)_RUNNER='$(QEMU_$*)' QEMU_LD_PREFIX=/usr/$(GNU_$*) \
-	QEMU_SET_ENV='LD_LIBRARY_PATH=$(arm_libraries)' \
+	QEMU_SET_ENV='LD_LIBRARY_PATH=$(arm_libraries)' TEST_CLINFO='$(arm_libraries)/clinfo' \
 	CFLAGS_$(subst -,_,$(TRIPLE_$*))='-L$(arm_libraries) -Wl,-rpath-link,$(arm_libraries)' \
-		$(CARGO) test --target $(TRIPLE_$*) --package epicl-tests --no-fail-fast $(ARM_TESTS)
+		$(CARGO) test --target $(TRIPLE_$*) --package epicl-tests --no-fail-fast $(ARM_TESTS) \
+		$(if $(filter --,$(ARM_TESTS)),,--) $(ARM_SKIPPED:%=--skip %)
 
 rust-target-%: FORCE
 	@test -d "$$(rustc --print target-libdir --target $(TRIPLE_$*))" || rustup target add $(TRIPLE_$*)

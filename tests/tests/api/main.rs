@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use epicl_tests::{CProgram, Finished, library, run};
+use epicl_tests::{CProgram, Finished, library, run, target_command};
 
 const CPU: &[&str] = &["cpu"];
 const EPIPHANY: &[&str] = &["epiphany"];
@@ -120,7 +120,8 @@ fn failures_reach_the_callback_and_standard_error() {
 
 #[test]
 fn clinfo_lists_both_devices_and_no_error() {
-    let listing = run(&mut Command::new("clinfo")).success().stdout;
+    // A cross build needs the one for its own processor.
+    let listing = run(&mut target_command(std::env::var_os("TEST_CLINFO").unwrap_or("clinfo".into()))).success().stdout;
     assert!(listing.contains("(emulated)") && listing.contains("FULL_PROFILE"), "{listing}");
     assert!(!listing.contains(": error") && !listing.contains("<error"), "{listing}");
 }

@@ -23,8 +23,6 @@ fn a_child_process_has_its_own_settings() {
     assert_eq!(widths, ["1", "8"]);
 }
 
-/// Cross builds have no libpng.
-#[cfg(target_arch = "x86_64")]
 #[test]
 fn the_demo_draws_on_both_devices() {
     let demo = CProgram::compile_with(

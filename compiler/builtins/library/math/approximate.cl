@@ -11,11 +11,11 @@ float __exp2_in_range(float x) {
     float r = x - (rounded - (__ROUNDER_float + __BIAS_float));
     return __MAD(__quick_exp2_polynomial(r), r, 1) * as_float(as_uint(rounded) << 23);
 }
+// Squares the error of y as 1 / x. Without FMA, the correction of a tiny y would be a denormal, and be flushed.
+float __refine_reciprocal(float x, float y) { return __EPICL_FMA32__ ? __MAD(y, __MAD(-x, y, 1), y) : y * (2 - x * y); }
 // 1 / x within 2^-17, for a normal |x| below 2^125. Negating the bits roughly negates the logarithm.
 float __reciprocal_by_newton(float x) {
-    float y = as_float(0x7ef31000u - as_uint(x));
-    y = __MAD(y, __MAD(-x, y, 1), y);
-    return __MAD(y, __MAD(-x, y, 1), y);
+    return __refine_reciprocal(x, __refine_reciprocal(x, as_float(0x7ef31000u - as_uint(x))));
 }
 // sin(pi (x / pi + offset)).
 float __quick_sine(float x, float offset) {
@@ -48,8 +48,7 @@ float native_recip(float x) {
 #if __DIVIDES_QUICKLY
     return 1 / x;
 #else
-    float y = __reciprocal_by_newton(x);
-    y = __MAD(y, __MAD(-x, y, 1), y);
+    float y = __refine_reciprocal(x, __reciprocal_by_newton(x));
     return __vanishes(x) ? copysign(INFINITY, x) : fabs(x) > 0x1p125f ? copysign(0.0f, x) : y;
 #endif
 }

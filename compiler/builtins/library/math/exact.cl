@@ -61,10 +61,14 @@ $T nextafter($T x, $T y) {
 }
 
 @for T in float double
+// NEON compares a denormal as 0, so it may choose the wrong one of two. Zero is then a result that is allowed.
+$T __chosen($T x) { return !__KEEPS_DENORMALS_$T && !__EPICL_EPIPHANY__ && __vanishes(x) ? copysign(($T)0, x) : x; }
+
+@for T in float double
 @vectors
 @vectors keep y
-$T fmax($T x, $T y) { return x != x ? y : __ir_fmax(y, x); }
-$T fmin($T x, $T y) { return x != x ? y : __ir_fmin(y, x); }
+$T fmax($T x, $T y) { return __chosen(x != x ? y : __ir_fmax(y, x)); }
+$T fmin($T x, $T y) { return __chosen(x != x ? y : __ir_fmin(y, x)); }
 
 @for T in float double
 @vectors
