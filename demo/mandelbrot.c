@@ -1,6 +1,7 @@
 /* An ordinary OpenCL client: renders a part of the Mandelbrot set into a PNG file and tells how long it took. */
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
+#include <errno.h>
 #include <png.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -105,6 +106,26 @@ static int usage(void) {
     return 2;
 }
 
+/* Keeps to the calls of libpng 1.2, which the Parallella's images have. */
+static int write_png(const char *path, const size_t size[2], cl_uchar4 *pixels) {
+    FILE *file = fopen(path, "wb");
+    png_structp png = png_create_write_struct(PNG_LIBPNG_VER_STRING, NULL, NULL, NULL);
+    png_infop info = png_create_info_struct(png);
+    if (!file || !info)
+        return 0;
+    if (setjmp(png_jmpbuf(png)))
+        return 0;
+    png_init_io(png, file);
+    png_set_IHDR(png, info, size[0], size[1], 8, PNG_COLOR_TYPE_RGB_ALPHA, PNG_INTERLACE_NONE,
+                 PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
+    png_write_info(png, info);
+    for (size_t row = 0; row < size[1]; row++)
+        png_write_row(png, (png_bytep)(pixels + row * size[0]));
+    png_write_end(png, NULL);
+    png_destroy_write_struct(&png, &info);
+    return fclose(file) == 0;
+}
+
 int main(int argc, char **argv) {
     if (argc != 5 || (strcmp(argv[1], "cpu") && strcmp(argv[1], "accelerator")))
         return usage();
@@ -119,9 +140,8 @@ int main(int argc, char **argv) {
     check(pixels ? CL_SUCCESS : CL_OUT_OF_HOST_MEMORY, "allocating the picture");
     render(find_device(strcmp(argv[1], "cpu") ? CL_DEVICE_TYPE_ACCELERATOR : CL_DEVICE_TYPE_CPU), size, pixels);
 
-    png_image image = {.version = PNG_IMAGE_VERSION, .width = size[0], .height = size[1], .format = PNG_FORMAT_RGBA};
-    if (!png_image_write_to_file(&image, argv[4], 0, pixels, 0, NULL)) {
-        fprintf(stderr, "mandelbrot: %s: %s\n", argv[4], image.message);
+    if (!write_png(argv[4], size, pixels)) {
+        fprintf(stderr, "mandelbrot: cannot write %s: %s\n", argv[4], strerror(errno));
         return 1;
     }
     printf("  wrote %s\n", argv[4]);
