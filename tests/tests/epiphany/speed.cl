@@ -1,5 +1,11 @@
 kernel void empty(void) {}
 
+// It sees its work-groups, so they cannot be merged.
+kernel void tiny(global uint *last) {
+    if (get_group_id(0) == 159 && get_group_id(1) == 159)
+        *last = 1;
+}
+
 #define BODIES_IN_TILE 256
 
 kernel void nbody(global const float4 *bodies, global float4 *pulls, uint count)

@@ -48,6 +48,16 @@ fn an_empty_launch_takes_at_most_100_microseconds() {
 }
 
 #[test]
+fn the_cores_loop_over_25600_tiny_work_groups_by_themselves() {
+    measure("tiny", |device, kernel| {
+        let last = device.zeros::<u32>(1);
+        let time = seconds(device, kernel.args(&[&last]), &[640, 480], &[4, 3]);
+        println!("25,600 tiny work-groups: {:.2} ms", time * 1e3);
+        assert!(time <= 3e-3 && last.read() == [1]);
+    });
+}
+
+#[test]
 fn n_bodies_reach_4_gflops() {
     measure("nbody", |device, kernel| {
         let (count, mut random) = (1024, fastrand::Rng::with_seed(4));
