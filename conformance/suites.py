@@ -108,9 +108,21 @@ def opencv(setting: Setting) -> Results:
     )
 
 
+def clblast_routines(output: str) -> Results:
+    """A program tests its routine in each precision. One that is cut short has no count, and fails."""
+    plain = re.sub(r"\x1b\[[0-9;]*m", "", output)
+    _, *routines = plain.split("* Starting tests for the '")
+    return {text.split("'")[0]: verdict(" 0 test(s) failed" in text) for text in routines}
+
+
 def clblast(setting: Setting) -> Results:
-    programs = sorted(pathlib.Path("/usr/bin").glob("clblast_test_x*"))
-    return {path.name: verdict(setting.run(path, "-platform", 0, "-device", 0).returncode == 0) for path in programs}
+    results: Results = {}
+    for path in sorted(pathlib.Path("/usr/bin").glob("clblast_test_x*")):
+        finished = setting.run(path, "-platform", 0, "-device", 0)
+        results |= clblast_routines(finished.stdout)
+        if finished.returncode not in (0, 1):
+            results[path.name] = "crash"
+    return results
 
 
 def clfft(setting: Setting) -> Results:
