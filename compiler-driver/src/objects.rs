@@ -86,7 +86,14 @@ fn serves_every_size(footprint: &Footprint) -> bool {
 /// The options without those that made no difference to this code.
 fn relevant(options: &CodegenOptions, footprint: &Footprint) -> CodegenOptions {
     let local_size = options.local_size.filter(|_| !serves_every_size(footprint));
-    CodegenOptions { local_size, buffers_apart: options.buffers_apart && footprint.minds_overlap, ..options.clone() }
+    let longest_chunk =
+        options.longest_chunk.filter(|&most| footprint.free_grouping && most <= footprint.preferred_multiple);
+    CodegenOptions {
+        local_size,
+        buffers_apart: options.buffers_apart && footprint.minds_overlap,
+        longest_chunk,
+        ..options.clone()
+    }
 }
 
 /// Whether an object that was made for `made` is what compiling for `wanted` would give.
@@ -104,7 +111,7 @@ impl Program {
             width,
             debug: self.contents.facts.debug,
             check: settings.check,
-            buffers_apart: false,
+            ..Default::default()
         }
     }
 
@@ -201,18 +208,17 @@ impl Program {
 
     fn in_cache(&self, kernel: usize, options: &CodegenOptions) -> Option<Arc<Object>> {
         let cache = self.compiler.readable_cache()?;
-        let mut forms: Vec<_> = [options.local_size, None]
-            .into_iter()
-            .flat_map(|local_size| {
-                [false, options.buffers_apart].map(|buffers_apart| CodegenOptions {
-                    local_size,
-                    buffers_apart,
-                    ..options.clone()
-                })
-            })
-            .collect();
-        forms.dedup();
-        forms.into_iter().find_map(|made| {
+        // The key has only the options that turned out to matter.
+        let drops: [fn(&mut CodegenOptions); 3] =
+            [|form| form.local_size = None, |form| form.buffers_apart = false, |form| form.longest_chunk = None];
+        let mut forms = vec![options.clone()];
+        for drop_option in drops {
+            for mut form in forms.clone() {
+                drop_option(&mut form);
+                forms.extend((!forms.contains(&form)).then_some(form));
+            }
+        }
+        forms.into_iter().rev().find_map(|made| {
             let entry = cache.get(self.key(kernel, &made)?)?;
             let [footprint, elf] = binary::split_sections(&entry)?[..] else { return None };
             let footprint = serde_json::from_slice(footprint).ok()?;

@@ -98,7 +98,11 @@ impl DeviceKernel for Kernel {
         let range_with = |local_size| NdRange { dimensions, offset, global_size, local_size };
         // An application that leaves the local size open changes it with every global size.
         let options = program.variant(kernel.index, request.local_size.filter(|&size| range_with(size).is_uniform()));
-        let options = CodegenOptions { buffers_apart: request.buffers_apart, ..options };
+        let options = CodegenOptions {
+            buffers_apart: request.buffers_apart,
+            longest_chunk: shape::longest_chunk(global_size),
+            ..options
+        };
         let object = program.object(kernel.index, &options).map_err(Refusal::Resources)?;
         let footprint = &object.footprint;
 

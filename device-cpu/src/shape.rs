@@ -24,6 +24,15 @@ pub(crate) fn local_size(global: [u64; 3], max_items: u32, lanes: u32, threads: 
     })
 }
 
+/// For a large range with short rows: the most work-items at a time that leave little of a row over.
+pub(crate) fn longest_chunk(global: [u64; 3]) -> Option<u32> {
+    /// A smaller launch would not repay code of its own.
+    const LARGE: u64 = 4096;
+    let fits = |chunk: &u32| global[0] % u64::from(*chunk) <= global[0] / 16;
+    let is_large = global.into_iter().fold(1, u64::saturating_mul) >= LARGE;
+    (is_large && !fits(&64)).then(|| [32, 16].into_iter().find(fits).unwrap_or(8))
+}
+
 /// Cuts the outer dimensions first, so that boxes are long runs of neighbours.
 pub(crate) fn boxes(global: [u64; 3], footprint: &Footprint, lanes: u32, threads: usize) -> [u32; 3] {
     let mut steps = [footprint.preferred_multiple, footprint.preferred_rows, 1].map(|step| u64::from(step.max(1)));
@@ -62,6 +71,12 @@ mod tests {
             assert_eq!(local_size(global, 1024, 8, 2), expected);
         }
         assert_eq!(local_size([1 << 20, 1, 1], 4, 8, 2), [4, 1, 1]);
+    }
+
+    #[test]
+    fn only_short_rows_of_a_large_range_shorten_the_chunk() {
+        let ranges = [[56, 56, 48], [50, 100, 1], [100, 100, 1], [1000, 1000, 1], [56, 1, 1], [1_000_003, 1, 1]];
+        assert_eq!(ranges.map(longest_chunk), [Some(8), Some(16), Some(32), None, None, None]);
     }
 
     #[test]

@@ -31,8 +31,8 @@ pub struct Body<'a, 'u> {
     /// The lanes that run the current block, of which there is at least one.
     pub mask: Mask,
     masks: BTreeSet<String>,
-    /// Variables that remember where an access last was.
-    pub addresses: BTreeSet<String>,
+    /// Variables that remember where an access or its loop last was.
+    pub remembered: BTreeSet<String>,
     /// The narrow values that are put together from 32-bit lanes.
     pub waiting: BTreeSet<Value>,
     pub text: String,
@@ -59,7 +59,7 @@ impl<'a, 'u> Body<'a, 'u> {
             demand: Demand::of(function, version, unit.plan.module.pointer_bytes),
             mask: Mask::All,
             masks: BTreeSet::new(),
-            addresses: BTreeSet::new(),
+            remembered: BTreeSet::new(),
             waiting: BTreeSet::new(),
             text: String::new(),
             give_up: String::new(),
@@ -86,7 +86,7 @@ impl<'a, 'u> Body<'a, 'u> {
             };
             put!(text, "{name} {};", list(self.pieces(value), ", ", |(row, part)| self.variable(value, row, part)));
         }
-        self.addresses.iter().for_each(|name| put!(text, "ptr {name} = 0;"));
+        self.remembered.iter().for_each(|name| put!(text, "ssize {name} = 0;"));
         self.waiting.iter().for_each(|value| put!(text, "{} waiting_{value}[4];", self.simd.type_name(Type::I32)));
         for name in &self.masks {
             let variables = list(0..self.geometry.vectors, ", ", |part| format!("{name}_{part}"));

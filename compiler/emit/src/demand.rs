@@ -140,6 +140,9 @@ impl Demand {
         }
         found.extend(instruction.args.iter().skip(1).filter(|_| pattern.is_some()));
         found.extend(analysis.rooms.get(&inst).map(|room| room.index));
+        found.extend(
+            analysis.leaping.get(&inst).into_iter().flatten().flat_map(|progress| [progress.counter, progress.limit]),
+        );
         match pattern {
             Some(Pattern::Contiguous { start, checks }) => {
                 found.extend(start.iter().map(|term| term.value));

@@ -5,7 +5,7 @@ use crate::lanes::Lane;
 
 use crate::list;
 use epicl_ir::*;
-use epicl_workgroup::{Check, Gather, Pattern, Room, Term};
+use epicl_workgroup::{Check, Gather, Pattern, Progress, Room, Term};
 
 impl Body<'_, '_> {
     pub fn access(&mut self, inst: Inst, row: u32) {
@@ -44,8 +44,10 @@ impl Body<'_, '_> {
                 conditions.extend(
                     self.all_active().filter(|_| !takes_mask).map(|all| self.or_harmless(all, instruction, &start)),
                 );
-                if analysis.leaping.contains(&inst) && !analysis.bursting.contains_key(&inst) {
-                    self.prefetch(inst, row, &start);
+                if let Some(&Some(progress)) =
+                    analysis.leaping.get(&inst).filter(|_| !analysis.bursting.contains_key(&inst))
+                {
+                    self.prefetch(inst, progress, row, &start);
                 }
                 self.either(
                     conditions,
@@ -75,17 +77,22 @@ impl Body<'_, '_> {
     }
 
     /// Fetches what a later turn of the loop will touch, if its step stays the same. The hardware does not look that
-    /// far. A wrong address does no harm.
-    fn prefetch(&mut self, inst: Inst, row: u32, start: &str) {
+    /// far. An address that is not mapped costs a walk of the page tables each time, so the last turns fetch nothing.
+    fn prefetch(&mut self, inst: Inst, Progress { counter, limit }: Progress, row: u32, start: &str) {
         const TURNS_AHEAD: u32 = 6;
 
         let values = moved(&self.function.insts[inst]);
         let elements = values.len() as u32 * self.components(values[0]) * self.geometry.lanes();
         let bytes = self.function.ty(values[0]).bytes(8) * elements;
-        let last = format!("last_{inst}_{row}");
-        self.addresses.insert(last.clone());
+        let (last, counted) = (format!("last_{inst}_{row}"), format!("counted_{inst}_{row}"));
+        self.remembered.extend([last.clone(), counted.clone()]);
+        let [counter, limit] =
+            [counter, limit].map(|value| format!("(s{}){}", self.function.ty(value).bits(8), self.scalar(value, row)));
+        let goes_on = format!("(({limit} - (ssize){counter}) ^ ({limit} - later)) > 0");
         let fetches = fetches(bytes);
-        put!(self.text, "{{ ptr at = {start}, ahead = at + {TURNS_AHEAD} * (at - {last}); {last} = at; {fetches} }}");
+        put!(self.text, "{{ ptr at = {start}, ahead = at + {TURNS_AHEAD} * ((ssize)at - {last});");
+        put!(self.text, "ssize later = {counter} + {TURNS_AHEAD} * ({counter} - {counted});");
+        put!(self.text, "if ({last} && {goes_on}) {{ {fetches} }}\n{last} = (ssize)at; {counted} = {counter}; }}");
     }
 
     /// Only this thread sees a work-group's own memory, so inactive lanes there can write back what they find, which is

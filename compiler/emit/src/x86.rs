@@ -99,12 +99,30 @@ impl Simd {
             UnaryOp::Abs if self.has_avx2() && !self.is_wide(ty) => {
                 self.as_type(ty, &self.at_width("pabsd", "128", a, &unmasked))
             }
+            UnaryOp::Popcount if self.has_avx2() => self.count_nibbles(ty, a),
             UnaryOp::Clz if self.target == Target::Avx512 => {
                 let size = if self.is_wide(ty) { 'q' } else { 'd' };
                 self.as_type(ty, &format!("__builtin_ia32_vplzcnt{size}_{register_bits}_mask({a}, {unmasked})"))
             }
             _ => return None,
         })
+    }
+
+    /// Counts the bits of each half byte by a table, and adds up a lane's bytes.
+    fn count_nibbles(self, ty: Type, a: &str) -> String {
+        let (bytes, unmasked) = (self.of_bits(8, false), self.unmasked(Type::I32));
+        let table = format!("({bytes}){{{}}}", list(0..4 * self.width, ",", |n| (n % 16).count_ones().to_string()));
+        let count =
+            |nibbles: &str| self.at_width("pshufb", "128", &format!("{table}, ({bytes})({nibbles}) & 15"), &unmasked);
+        let counts = format!("{} + {}", count("c_"), count("c_ >> 4"));
+        let total = match self.is_wide(ty) {
+            true => format!("__builtin_ia32_psadbw{}({counts}, ({bytes}){{0}})", 32 * self.width),
+            false => {
+                let pairs = self.at_width("pmaddubsw", "128", &format!("{counts}, SPLAT_{bytes}(1)"), &unmasked);
+                self.at_width("pmaddwd", "128", &format!("{pairs}, SPLAT_{}(1)", self.of_bits(16, false)), &unmasked)
+            }
+        };
+        format!("({{ {} c_ = {a}; {}; }})", self.type_name(ty), self.as_type(ty, &total))
     }
 
     pub fn x86_binary(self, op: BinaryOp, ty: Type, a: &str, b: &str) -> Option<String> {

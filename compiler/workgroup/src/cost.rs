@@ -143,6 +143,9 @@ fn widest(code: &Code, context: &Context) -> Result<Choice, Reason> {
     if size > TWO_VERSION_BUDGET || extent[usize::from(tried.dimension)] < tried.width {
         return only(Geometry { rows: 1, ..tried });
     }
+    if let (Some(most), true, 0) = (options.longest_chunk, group.free, tried.dimension) {
+        estimate.most_lanes = estimate.most_lanes.min(most);
+    }
     let shares_rows = tried.rows > 1 && estimate.shared_loads * 4.0 >= estimate.loads.max(1.0);
     let cached = (PRIVATE_BUDGET / (private_bytes * u64::from(tried.width)).max(1)).max(1) as u32;
     let geometry = interleave(tried, &estimate, (shares_rows, cached), extent, target);

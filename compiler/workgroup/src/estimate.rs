@@ -166,7 +166,7 @@ impl Estimate {
                 self.loads += weight;
                 self.shared_loads += if address.per_row { 0.0 } else { weight };
             }
-            if let (Some((ty, _)), true) = (result, analysis.leaping.contains(&inst)) {
+            if let (Some((ty, _)), true) = (result, analysis.leaping.contains_key(&inst)) {
                 const BYTES_PER_LEAP: u32 = 256;
                 self.scalar += weight * MISS;
                 self.fewest_lanes = self.fewest_lanes.max(

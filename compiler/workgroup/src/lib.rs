@@ -39,6 +39,7 @@ pub use coalesce::Room;
 pub use edit::argument_offset;
 pub use narrow::{Narrow, exact_reading};
 pub use packs::{Pack, Packs};
+pub use prefetch::Progress;
 pub use ranges::Ranges;
 pub use shapes::{Lanes, Shape};
 

@@ -2,9 +2,18 @@
 
 use crate::linear::Linear;
 use crate::shapes::{Lanes, Shape};
-use crate::{Pattern, Structure, access};
+use crate::{Pattern, Structure, access, edit};
 use epicl_ir::*;
 use rustc_hash::{FxHashMap, FxHashSet};
+
+const LINE: i64 = 64;
+
+/// A loop ends about when `counter` reaches `limit`. Neither is a vector.
+#[derive(Clone, Copy)]
+pub struct Progress {
+    pub counter: Value,
+    pub limit: Value,
+}
 
 /// Whether an access may miss the caches. A buffer that the kernel only reads can count as constant.
 pub fn is_far(access: Access) -> bool {
@@ -12,17 +21,21 @@ pub fn is_far(access: Access) -> bool {
 }
 
 /// Finds the contiguous global accesses whose address follows a loop variable that is itself contiguous, as in
-/// `for (i = id; i < n; i += global_size)`, or that it is multiplied with, as in a walk down a column.
+/// `for (i = id; i < n; i += global_size)`, or that it is multiplied with, as in a walk down a column. Those that
+/// should be prefetched come with their loop's progress.
 pub fn leaping(
     function: &Function,
     structure: &Structure,
     shapes: &Table<Value, Shape>,
     patterns: &FxHashMap<Inst, Pattern>,
-) -> FxHashSet<Inst> {
+) -> FxHashMap<Inst, Option<Progress>> {
     // Each value's innermost loop whose variable it follows, and the same if it then moves far in a turn.
     let mut follows = function.values.table(None);
     let mut leaps = function.values.table(None);
-    let mut found = FxHashSet::default();
+    let (mut found, mut lines) = (FxHashMap::default(), FxHashSet::default());
+    let homes = edit::homes(function, &structure.cfg);
+    let dimensions = dimensions(function, &structure.cfg);
+    let all_dimensions = dimensions.values().fold(0, |all, own| all | own);
     for &block in &structure.cfg.order {
         let Some(id) = structure.loops.innermost[block] else { continue };
         for &param in function.blocks[block].params.iter().filter(|_| structure.loops.headed_by(block).is_some()) {
@@ -43,11 +56,65 @@ pub fn leaping(
                 && leaps[args[0]] == Some(id)
                 && matches!(patterns.get(&inst), Some(Pattern::Contiguous { .. }))
             {
-                found.insert(inst);
+                let Linear { parts, offset, .. } = Linear::of(function, args[0], false);
+                // What work-items along another dimension read too is likely to be in the cache.
+                let is_new = dimensions[args[0]] == all_dimensions && lines.insert((parts, offset.div_euclid(LINE)));
+                let progress = is_new.then(|| progress(function, structure, shapes, &homes, id)).flatten();
+                found.insert(inst, progress);
             }
         }
     }
     found
+}
+
+/// For each value, a bit for each dimension whose ids it is computed from.
+fn dimensions(function: &Function, cfg: &Cfg) -> Table<Value, u8> {
+    let mut dimensions = function.values.table(0);
+    for &block in &cfg.order {
+        for Instruction { op, args, results, .. } in function.block_insts(block) {
+            let found = match op {
+                Op::Query(Query::GlobalId | Query::LocalId | Query::GroupId, d) => 1 << d,
+                _ => args.iter().fold(0, |found, &arg| found | dimensions[arg]),
+            };
+            results.iter().for_each(|&result| dimensions[result] = found);
+        }
+        for edge in function.blocks[block].terminator.edges() {
+            for (&param, &arg) in function.blocks[edge.target].params.iter().zip(&edge.args) {
+                dimensions[param] |= dimensions[arg];
+            }
+        }
+    }
+    dimensions
+}
+
+fn progress(
+    function: &Function,
+    structure: &Structure,
+    shapes: &Table<Value, Shape>,
+    homes: &Table<Value, Option<Block>>,
+    id: LoopId,
+) -> Option<Progress> {
+    let Loop { header, blocks, .. } = &structure.loops.all[id];
+    let leaves = |&&block: &&Block| function.successors(block).any(|next| !structure.loops.contains(id, next));
+    let is_scalar = |value: Value| shapes[value].lanes != Lanes::Varying && function.ty(value).is_int();
+    let is_fixed = |value: Value| homes[value].is_none_or(|home| !structure.loops.contains(id, home));
+    // The variable itself, or its next value, perhaps extended.
+    let counter = |value: Value| {
+        let sources = std::iter::successors(Some(value), |&value| {
+            let step = function.producer(value)?;
+            let is_step = matches!(step.op, Op::Binary(BinaryOp::Add | BinaryOp::Sub, _) | Op::Convert(_));
+            step.args.iter().copied().find(|&arg| is_step && !is_fixed(arg))
+        });
+        sources.take(3).find(|&source| function.def(source) == Def::Param(*header) && is_scalar(source))
+    };
+    blocks.iter().filter(leaves).find_map(|&block| {
+        let test = function.producer(*function.blocks[block].terminator.operands().first()?)?;
+        let (Op::Compare(_), &[a, b]) = (test.op, &test.args[..]) else { return None };
+        let is_limit = |limit: Value| is_fixed(limit) && is_scalar(limit);
+        [(a, b), (b, a)]
+            .into_iter()
+            .find_map(|(moving, limit)| Some(Progress { counter: counter(moving).filter(|_| is_limit(limit))?, limit }))
+    })
 }
 
 /// Finds one transposed load from each array of records, with the size of a record. A chunk reads many lines of such an

@@ -88,7 +88,7 @@ pub struct Analysis {
     /// The joined loads that are right only if their index has room, and give the chunk up otherwise.
     pub rooms: FxHashMap<Inst, Room>,
     /// The contiguous accesses that move far through global memory in each turn of a loop.
-    pub leaping: FxHashSet<Inst>,
+    pub leaping: FxHashMap<Inst, Option<prefetch::Progress>>,
     /// A load from each array of records in global memory, with the size of a record.
     pub bursting: FxHashMap<Inst, u32>,
     pub components: Components,
