@@ -9,6 +9,7 @@ use epicl_config::Settings;
 use epicl_emulator::registers::{self, SRAM_BYTES};
 use epicl_runtime::device::Failure;
 use hdf::Description;
+use reset::Sequence;
 pub use reset::Step;
 use std::fs::{File, TryLockError};
 use std::io::{Error, ErrorKind, Read};
@@ -24,6 +25,8 @@ const RESET_IOCTL: u16 = 0x4500;
 /// Changes nothing, and is refused while the thermal daemon keeps the chip off.
 const MAILBOX_COUNT_IOCTL: u16 = 0x4505;
 const OVERHEATED: &str = "the thermal daemon has turned the Epiphany off. Let the board cool.";
+const TURNED_OFF: &str = "the thermal daemon, or a program built on e-hal, turned the Epiphany off. Let the board cool \
+                          if it is hot, and try again.";
 const PAGE: u32 = 4096;
 const LONGEST_HDF: u64 = 1 << 16;
 /// The host spins for short kernels. Then it sleeps for a part of the time so far, which bounds the delay that adds.
@@ -84,12 +87,12 @@ impl Site {
     }
 
     /// `None` where the driver does it.
-    pub fn reset_sequence(&self) -> Result<Option<(u32, Vec<Step>)>, Failure> {
+    pub fn reset_sequence(&self) -> Result<Option<Sequence>, Failure> {
         let description = self.description.clone()?;
         if self.has_reset_ioctl() {
             return Ok(None);
         }
-        let known = description.fpga_base.and_then(|base| Some((base, reset::sequence(base, &description.geometry)?)));
+        let known = description.fpga_base.and_then(|base| reset::sequence(base, &description.geometry));
         known.map(Some).ok_or_else(|| {
             format!(
                 "{} is the old driver's node, which needs the HDF of eSDK 2014.11 or 2015.1 for its ESYS_REGS_BASE. \
@@ -114,7 +117,7 @@ pub struct Board {
     /// Open for as long as the device is in use, since the new driver turns the chip off at the last close.
     node: File,
     windows: Vec<Window>,
-    reset_sequence: Option<Vec<Step>>,
+    reset_sequence: Option<Sequence>,
     /// The driver then answers any access, even to DRAM, with SIGBUS.
     is_overheated: bool,
 }
@@ -127,7 +130,7 @@ impl Board {
         // The new driver goes by mesh addresses, whatever an HDF left from an older eSDK says.
         let dram_offset = if by_hand.is_some() { dram_offset } else { geometry.dram_base };
         let mut parts = vec![(geometry.dram_base, dram_offset, geometry.dram_bytes)];
-        parts.extend(by_hand.iter().map(|&(base, _)| (base, base, reset::FPGA_BYTES)));
+        parts.extend(by_hand.iter().map(|sequence| (sequence.fpga_base, sequence.fpga_base, reset::FPGA_BYTES)));
         for core in 0..geometry.cores() {
             let both = [(0, SRAM_BYTES), (registers::BASE, PAGE)];
             parts.extend(
@@ -143,7 +146,7 @@ impl Board {
             })
         };
         let windows = parts.into_iter().map(map).collect::<Result<_, _>>()?;
-        let mut board = Self { node, windows, reset_sequence: by_hand.map(|(_, steps)| steps), is_overheated: false };
+        let mut board = Self { node, windows, reset_sequence: by_hand, is_overheated: false };
         // A process that was killed may have left cores writing to DRAM.
         board.reset()?;
         Ok(board)
@@ -183,7 +186,7 @@ impl Chip for Board {
     }
 
     fn reset(&mut self) -> Result<(), Failure> {
-        if let Some(steps) = &self.reset_sequence {
+        if let Some(Sequence { steps, .. }) = &self.reset_sequence {
             for &step in steps {
                 match step {
                     Step::Write(address, word) => self.part(address, 4)?.write(&word.to_le_bytes()),
@@ -205,6 +208,13 @@ impl Chip for Board {
         // Any other refusal is that of a driver from before the request, which has no thermal switch either.
         if self.reset_sequence.is_none() && self.request(MAILBOX_COUNT_IOCTL).is_err() && self.is_overheated {
             return Err(OVERHEATED.into());
+        }
+        // A link that is off answers no read. The command fails, lest a loop of launches undo the daemon's work unseen.
+        if let Some(Sequence { link_switch: Some(switch), .. }) = self.reset_sequence
+            && self.read_word(switch)? & 1 == 0
+        {
+            self.reset()?;
+            return Err(TURNED_OFF.into());
         }
         Ok(())
     }

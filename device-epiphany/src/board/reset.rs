@@ -8,6 +8,8 @@ use std::time::Duration;
 /// Where each generation of the FPGA's design has its registers, by which the HDF tells them apart.
 const FPGA_2014: u32 = 0x808F_0F00;
 const FPGA_2015: u32 = 0x7000_0000;
+/// The 2015 design's transmitter. Bit 0 turns it on.
+const TRANSMIT_2015: u32 = FPGA_2015 + 0x44;
 /// The registers end before this offset.
 pub const FPGA_BYTES: u32 = 0x60;
 
@@ -16,7 +18,7 @@ const NORTH: u32 = 1;
 const EAST: u32 = 5;
 const SOUTH: u32 = 9;
 const WEST: u32 = 13;
-/// The east link's clock divider, on the 16-core chip.
+/// The east link's clock divider, on the 16-core chip. e-hal goes by PLATFORM_VERSION, which agrees in all its HDFs.
 const QUARTER_SPEED: u32 = 1;
 const LINK_OFF: u32 = 0xFFF;
 const MESH_CLOCK_GATING: u32 = 2;
@@ -27,11 +29,18 @@ pub enum Step {
     Sleep(Duration),
 }
 
+pub struct Sequence {
+    pub fpga_base: u32,
+    pub steps: Vec<Step>,
+    /// The register whose bit 0 tells that the link is on, where e-hal can turn it off.
+    pub link_switch: Option<u32>,
+}
+
 /// `None` for an FPGA design that no eSDK had.
-pub fn sequence(fpga_base: u32, geometry: &Geometry) -> Option<Vec<Step>> {
+pub fn sequence(fpga_base: u32, geometry: &Geometry) -> Option<Sequence> {
     match fpga_base {
-        FPGA_2014 => Some(esdk_2014(geometry)),
-        FPGA_2015 => Some(esdk_2015(geometry)),
+        FPGA_2014 => Some(Sequence { fpga_base, steps: esdk_2014(geometry), link_switch: None }),
+        FPGA_2015 => Some(Sequence { fpga_base, steps: esdk_2015(geometry), link_switch: Some(TRANSMIT_2015) }),
         _ => None,
     }
 }
@@ -55,10 +64,10 @@ fn esdk_2014(geometry: &Geometry) -> Vec<Step> {
 }
 
 fn esdk_2015(geometry: &Geometry) -> Vec<Step> {
-    let [reset, transmit, receive, clock] = [0x40, 0x44, 0x48, 0x4C].map(|offset| FPGA_2015 + offset);
-    let route = |mode: u32| (transmit, mode << 4 | 1);
+    let [reset, receive, clock] = [0x40, 0x48, 0x4C].map(|offset| FPGA_2015 + offset);
+    let route = |mode: u32| (TRANSMIT_2015, mode << 4 | 1);
     // The clock runs during the reset, and stands still while that ends.
-    let mut writes = vec![(reset, 1), (transmit, 0), (receive, 0), (clock, 7), (clock, 0), (reset, 0), (clock, 7)];
+    let mut writes = vec![(reset, 1), (TRANSMIT_2015, 0), (receive, 0), (clock, 7), (clock, 0), (reset, 0), (clock, 7)];
     writes.extend([route(0), (receive, 1)]);
     if geometry.model == Model::E16 {
         writes.extend([route(EAST), (register(geometry, (2, 3), LINKCFG), QUARTER_SPEED), route(0)]);

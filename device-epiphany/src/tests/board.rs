@@ -78,7 +78,7 @@ fn copies_of_any_alignment_reach_their_place_and_no_other() {
 }
 
 fn reset_writes(hdf: &str) -> Vec<(u32, u32)> {
-    let (_, steps) = Site::find(&Stand::new("epiphany", hdf).settings).reset_sequence().unwrap().unwrap();
+    let steps = Site::find(&Stand::new("epiphany", hdf).settings).reset_sequence().unwrap().unwrap().steps;
     let writes = steps.into_iter().filter_map(|step| match step {
         crate::board::Step::Write(address, word) => Some((address, word)),
         crate::board::Step::Sleep(_) => None,
@@ -100,6 +100,23 @@ fn the_old_resets_are_those_of_e_hal() {
     let stand = Stand::new("epiphany", &hdf_2015());
     stand.open().unwrap();
     assert_eq!([clock, tx, 0x88BF_0300, 0x8CBF_0400].map(|offset| stand.word(offset)), [7, 1, 1, 0x40_0000]);
+}
+
+#[test]
+fn a_link_that_e_hal_has_turned_off_fails_one_command() {
+    let stand = Stand::new("epiphany", &hdf_2015());
+    let mut board = stand.open().unwrap();
+    let switches = [0x7000_004C, 0x7000_0044, 0x7000_0048];
+    for is_during_launch in [false, true] {
+        let mut check = || if is_during_launch { board.pause(Duration::from_millis(1)) } else { board.check_power() };
+        assert_eq!(check(), Ok(()));
+        switches.iter().for_each(|&switch| stand.node.write_all_at(&[0; 4], switch.into()).unwrap());
+        assert!(check().unwrap_err().contains("turned the Epiphany off"));
+        assert_eq!((switches.map(|switch| stand.word(switch)), check()), ([7, 1, 1], Ok(())));
+    }
+    // The 2014 design has no switch.
+    let stand = Stand::new("epiphany", &hdf("E16G301", "ESYS_REGS_BASE 0x808f0f00", "0x3e000000"));
+    assert_eq!(stand.open().unwrap().check_power(), Ok(()));
 }
 
 #[test]
