@@ -49,9 +49,10 @@ fn register(geometry: &Geometry, position: (u32, u32), offset: u32) -> u32 {
     geometry.id_at(position) << 20 | (registers::BASE + offset)
 }
 
-/// e-hal maps the registers anew for each write or sleeps before it, so the write before has always left the FPGA.
+/// e-hal maps the registers anew for each write or sleeps around it, so the write before has always left the FPGA.
 fn paced(writes: impl IntoIterator<Item = (u32, u32)>) -> impl Iterator<Item = Step> {
-    writes.into_iter().flat_map(|(address, word)| [Step::Write(address, word), Step::Sleep(Duration::from_millis(1))])
+    let pause = Step::Sleep(Duration::from_millis(1));
+    writes.into_iter().flat_map(move |(address, word)| [pause, Step::Write(address, word)]).chain([pause])
 }
 
 fn esdk_2014(geometry: &Geometry) -> Vec<Step> {

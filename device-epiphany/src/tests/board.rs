@@ -1,7 +1,7 @@
 //! A sparse file stands in for the device node: an offset in it is an offset in the node.
 
 use super::driver::{self, Driver};
-use crate::board::{Board, Site};
+use crate::board::{Board, Site, Step};
 use crate::chip::{Chip, Geometry};
 use crate::device::Epiphany;
 use crate::emulated::Emulated;
@@ -77,11 +77,14 @@ fn copies_of_any_alignment_reach_their_place_and_no_other() {
     }
 }
 
+fn reset_steps(hdf: &str) -> Vec<Step> {
+    Site::find(&Stand::new("epiphany", hdf).settings).reset_sequence().unwrap().unwrap().steps
+}
+
 fn reset_writes(hdf: &str) -> Vec<(u32, u32)> {
-    let steps = Site::find(&Stand::new("epiphany", hdf).settings).reset_sequence().unwrap().unwrap().steps;
-    let writes = steps.into_iter().filter_map(|step| match step {
-        crate::board::Step::Write(address, word) => Some((address, word)),
-        crate::board::Step::Sleep(_) => None,
+    let writes = reset_steps(hdf).into_iter().filter_map(|step| match step {
+        Step::Write(address, word) => Some((address, word)),
+        Step::Sleep(_) => None,
     });
     writes.collect()
 }
@@ -100,6 +103,24 @@ fn the_old_resets_are_those_of_e_hal() {
     let stand = Stand::new("epiphany", &hdf_2015());
     stand.open().unwrap();
     assert_eq!([clock, tx, 0x88BF_0300, 0x8CBF_0400].map(|offset| stand.word(offset)), [7, 1, 1, 0x40_0000]);
+}
+
+#[test]
+fn the_64_core_chip_gets_no_divider_and_has_its_south_link_in_the_last_row() {
+    let old = reset_steps(&hdf("E64G401", "ESYS_REGS_BASE 0x808f0f00", "0x3e000000"));
+    assert_eq!(old, [Step::Write(0x808F_0F04, 0), Step::Sleep(Duration::from_millis(200))]);
+    let writes = reset_writes(&hdf_2015().replace("E16G301", "E64G401"));
+    let on_chip: Vec<_> = writes.into_iter().filter(|&(address, _)| address >= 0x8080_0000).collect();
+    let links = [0x80AF_0304, 0x9CAF_0304, 0x888F_0304].map(|link| [(link, 0xFFF), (link + 4, 0xFFF)]);
+    let cores = (32..40).flat_map(|row| (8..16).map(move |column| row << 26 | column << 20));
+    let gating = cores.map(|core| [(core + 0xF0400, 0x40_0000), (core + 0xF0700, 2)]);
+    assert_eq!(on_chip, links.into_iter().chain(gating).flatten().collect::<Vec<_>>());
+}
+
+#[test]
+fn each_write_of_the_2015_reset_has_a_pause_on_both_sides() {
+    let steps = reset_steps(&hdf_2015());
+    assert!(steps.len() % 2 == 1 && steps.iter().step_by(2).all(|&step| step == Step::Sleep(Duration::from_millis(1))));
 }
 
 #[test]
