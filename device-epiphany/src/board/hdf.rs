@@ -39,9 +39,18 @@ const KEYS: [&str; 12] = [
 struct Entries<'a>(Vec<(usize, &'a str, &'a str)>);
 
 impl Entries<'_> {
-    /// The first one, which is that of the first chip or memory.
+    /// Drops all but the first of the records that `opener` opens. The keys in a record start with it.
+    fn keep_first_record(&mut self, opener: &str) {
+        let mut records = 0;
+        self.0.retain(|&(_, key, _)| {
+            records += u32::from(key == opener);
+            records < 2 || !key.starts_with(opener)
+        });
+    }
+
+    /// A later line overrides an earlier one, as in e-hal.
     fn get<T>(&self, key: &str, expected: &str, read: impl Fn(&str) -> Option<T>) -> Result<T, String> {
-        let (line, _, value) = self.0.iter().find(|entry| entry.1 == key).ok_or(format!("{key} is missing"))?;
+        let (line, _, value) = self.0.iter().rfind(|entry| entry.1 == key).ok_or(format!("{key} is missing"))?;
         read(value).ok_or(format!("line {line}: {key} is `{value}`, but must be {expected}"))
     }
 
@@ -64,6 +73,9 @@ pub fn parse(text: &str) -> Result<Description, String> {
             (Some(key), Some(value)) => entries.0.push((line, key, value)),
         }
     }
+    entries.keep_first_record("CHIP");
+    entries.keep_first_record("EMEM");
+    // e-hal takes any other name for the 16-core chip, which would hide a slip.
     let model = entries.get("CHIP", "E16G301 or E64G401", |name| match name {
         "E16G301" => Some(Model::E16),
         "E64G401" => Some(Model::E64),

@@ -141,6 +141,16 @@ fn a_link_that_e_hal_has_turned_off_fails_one_command() {
 }
 
 #[test]
+fn a_later_line_of_the_hdf_overrides_one_of_its_own_record() {
+    let overrides = "ESYS_REGS_BASE 0x70000000\nEMEM_BASE_ADDRESS 3e000000\nCHIP_COL 12";
+    let second_records = "CHIP E64G401\nCHIP_ROW 40\nEMEM other\nEMEM_BASE_ADDRESS 0x1000";
+    let text = [&hdf("E16G301", "ESYS_REGS_BASE 0x808f0f00", "0x1e000000"), overrides, second_records].join("\n");
+    let found = Site::find(&Stand::new("epiphany", &text).settings).description.unwrap();
+    assert_eq!((found.fpga_base, found.dram_offset), (Some(0x7000_0000), 0x3E00_0000));
+    assert_eq!(found.geometry, Geometry { first_core_id: 0x80C, ..Geometry::parallella(Model::E16) });
+}
+
+#[test]
 fn each_problem_names_its_cause_and_cure() {
     let plain = hdf("E16G301", "", "0x8e000000");
     let cases = [
