@@ -76,6 +76,7 @@ impl Dispatcher {
         Ok(mask & interrupt::ALL != p::MASKED_INTERRUPTS)
     }
 
+    /// The later e-loaders also reset each core by a program, since they may find it running. Here the whole chip is reset.
     fn boot(&mut self, resident: &[u8]) -> Result<(), Failure> {
         let geometry = self.geometry;
         self.chip.reset()?;
@@ -170,7 +171,6 @@ impl Dispatcher {
         let mut bytes = vec![0; p::DESCRIPTOR_BYTES as usize + block_bytes];
         bytes[p::DESCRIPTOR_BYTES as usize..][..job.block.len()].copy_from_slice(job.block);
         let descriptor = [
-            (p::SEQUENCE, self.sequence),
             (p::IMAGE, image),
             (p::IMAGE_FROM, workspace + layout.image_start),
             (p::IMAGE_TO, layout.image_start),
@@ -192,7 +192,9 @@ impl Dispatcher {
         // DRAM, the first core and the others are reached by different routes.
         self.confirm(self.map.descriptor + p::SEQUENCE, self.sequence)?;
         if shares_work {
-            self.confirm(self.geometry.address(0, p::NEXT_GROUP), cores * chunk)?;
+            // The last launch may have left this very count, so another word proves that it has landed.
+            self.chip.write_word(self.geometry.address(0, p::NEXT_GROUP), cores * chunk)?;
+            self.confirm(self.geometry.address(0, p::DESCRIPTOR + p::SEQUENCE), self.sequence)?;
         }
         self.chip.keep_order(workspace + layout.spill_start..workspace + layout.workspace_bytes(cores));
         for core in 0..cores {
@@ -203,7 +205,7 @@ impl Dispatcher {
         self.wait(cores, self.watchdog, "it ran for longer than EPICL_EPIPHANY_WATCHDOG allows, and the chip was reset")
     }
 
-    /// Writes a word and waits until it has landed, since a read can pass a write.
+    /// Changes a word and waits until that has landed, behind the earlier writes there, since a read can pass a write.
     fn confirm(&mut self, address: u32, word: u32) -> Result<(), Failure> {
         self.chip.write_word(address, word)?;
         let start = Instant::now();

@@ -1,7 +1,12 @@
+use crate::chip::{Chip, Geometry};
 use crate::device::Epiphany;
+use crate::emulated::Emulated;
 use crate::loader::Relocatable;
 use crate::selftest::{self, Bench};
 use epicl_config::{EpiphanyMode, Settings};
+use epicl_emulator::Model;
+use epicl_runtime::device::Failure;
+use std::time::Duration;
 
 fn emulator(cores: u32, seed: u64) -> Epiphany {
     let settings = Settings {
@@ -41,4 +46,45 @@ fn without_the_fence_reads_are_stale_and_increments_are_lost() {
     ["fence", "atomics"].iter().for_each(|kernel| take_out_the_fence(&bench, kernel));
     assert!(selftest::count_errors(&bench, "fence", 8 << 20).unwrap_err().contains("stale"));
     assert!(selftest::atomics(&bench).unwrap_err().contains("increments came to"));
+}
+
+/// Refuses the host's read of a word that it has just written with the value it had, since that shows no arrival.
+struct Doubting {
+    chip: Emulated,
+    unchanged: Option<u32>,
+}
+
+impl Chip for Doubting {
+    fn read(&mut self, address: u32, bytes: &mut [u8]) -> Result<(), Failure> {
+        assert_ne!(self.unchanged, Some(address));
+        self.chip.read(address, bytes)
+    }
+
+    fn write(&mut self, address: u32, bytes: &[u8]) -> Result<(), Failure> {
+        self.chip.write(address, bytes)
+    }
+
+    fn write_word(&mut self, address: u32, word: u32) -> Result<(), Failure> {
+        self.unchanged = (self.chip.read_word(address) == Ok(word)).then_some(address);
+        self.chip.write_word(address, word)
+    }
+
+    fn reset(&mut self) -> Result<(), Failure> {
+        self.chip.reset()
+    }
+
+    fn pause(&mut self, waited: Duration) -> Result<(), Failure> {
+        self.chip.pause(waited)
+    }
+}
+
+#[test]
+fn the_host_confirms_its_writes_by_words_that_change() {
+    let connect = || Ok(Box::new(Doubting { chip: Emulated::new(Model::E16, None), unchanged: None }) as _);
+    let device = Epiphany::new(Geometry::parallella(Model::E16), true, None, Box::new(connect));
+    let bench = Bench::new(&device).unwrap();
+    // The first launch ends with the shared counter at 32, where the second starts it.
+    for groups in [32, 256] {
+        bench.run("empty", groups, &mut [0], 0).unwrap();
+    }
 }
