@@ -3,3 +3,4 @@
 mod board;
 mod driver;
 mod ordering;
+mod sdk;

@@ -26,7 +26,7 @@ static inline uint e_ctimer_get(uint timer)
 static inline uint e_ctimer_set(uint timer, uint value)
 {
     e_reg_write(timer ? E_REG_CTIMER1 : E_REG_CTIMER0, value);
-    return e_ctimer_get(timer);
+    return value;
 }
 
 static inline uint e_ctimer_stop(uint timer)

@@ -57,6 +57,7 @@ static inline int epicl_sdk_checked_copy(private void *to, private void *from, u
     return E_OK;
 }
 
+/* Unlike e-lib's, this keeps a negative step of the source out of the destination's half. */
 static inline void epicl_describe_dma(uint channel, uint config, uint next, uint from_step, uint to_step, uint columns,
                                       uint rows, uint from_row_step, uint to_row_step, private void *from,
                                       private void *to, private e_dma_desc_t *descriptor)
