@@ -76,7 +76,7 @@ impl Dispatcher {
         Ok(mask & interrupt::ALL != p::MASKED_INTERRUPTS)
     }
 
-    /// The later e-loaders also reset each core by a program, since they may find it running. Here the whole chip is reset.
+    /// Later e-loaders also reset each core by a program, since they may find it running. Here the whole chip is reset.
     fn boot(&mut self, resident: &[u8]) -> Result<(), Failure> {
         let geometry = self.geometry;
         self.chip.reset()?;
