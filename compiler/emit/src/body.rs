@@ -285,12 +285,12 @@ impl<'a, 'u> Body<'a, 'u> {
                 Op::Load(_) | Op::Store(_) => self.access(inst, row),
                 Op::SubGroupBallot | Op::SubGroupShuffle => self.sub_group(instruction),
                 _ if !instruction.op.is_pure() => self.each_lane(instruction, row),
-                _ => {
-                    self.as_wide_as(instruction.results[0], |body| match is_lane_by_lane(body.function, instruction) {
+                _ => self.as_wide_as(instruction.results[0], |body| {
+                    match body.version.is_some_and(|version| is_lane_by_lane(version, instruction)) {
                         true => body.each_lane(instruction, row),
                         false => body.vector_instruction(instruction, row),
-                    })
-                }
+                    }
+                }),
             }
         }
     }

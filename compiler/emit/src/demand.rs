@@ -23,10 +23,9 @@ pub struct Demand {
 }
 
 /// Whether an instruction with lanes is a loop over them.
-pub fn is_lane_by_lane(function: &Function, instruction: &Instruction) -> bool {
-    use BinaryOp::*;
+pub fn is_lane_by_lane(version: &Version, instruction: &Instruction) -> bool {
     match instruction.op {
-        Op::Binary(SDiv | UDiv | SRem | URem | SMulHi | UMulHi, _) => function.ty(instruction.results[0]) == Type::I64,
+        Op::Binary(..) => version.lacks_wide_form(instruction),
         Op::InSpace(_) | Op::Atomic(..) | Op::Call(_) | Op::Copy { .. } | Op::Fill(_) => true,
         _ => false,
     }
@@ -95,7 +94,7 @@ impl Demand {
             }
             while let Some(inst) = insts.pop() {
                 if !std::mem::replace(&mut demand.runs[inst], true) {
-                    demand.operands(function, analysis, inst, &mut values);
+                    demand.operands(function, version, inst, &mut values);
                 }
             }
         }
@@ -129,16 +128,19 @@ impl Demand {
         (is_cheap && pays && analysis.shapes[result].lanes == Lanes::Varying).then_some(total)
     }
 
-    fn operands(&self, function: &Function, analysis: Option<&Analysis>, inst: Inst, found: &mut Vec<Value>) {
+    fn operands(&self, function: &Function, version: Option<&Version>, inst: Inst, found: &mut Vec<Value>) {
         let instruction = &function.insts[inst];
-        let Some(analysis) = analysis else { return found.extend(&instruction.args) };
+        let Some(version @ Version { analysis: Some(analysis), .. }) = version else {
+            return found.extend(&instruction.args);
+        };
         let pattern = analysis.patterns.get(&inst);
-        if pattern.is_some() || is_lane_by_lane(function, instruction) {
+        if pattern.is_some() || is_lane_by_lane(version, instruction) {
             instruction.args.iter().for_each(|&arg| self.leaves(function, arg, found));
         } else {
             found.extend(&instruction.args);
         }
         found.extend(instruction.args.iter().skip(1).filter(|_| pattern.is_some()));
+        found.extend(analysis.across_rows.get(&inst).map(|step| step.value));
         found.extend(analysis.rooms.get(&inst).map(|room| room.index));
         found.extend(
             analysis.leaping.get(&inst).into_iter().flatten().flat_map(|progress| [progress.counter, progress.limit]),

@@ -1,32 +1,36 @@
-//! Division of 32-bit lanes, which no processor has. Division by 0 gives 0, as it does in scalar code.
+//! Division of integer lanes, which no processor has. Division by 0 gives 0, as it does in scalar code.
 
 use crate::simd::Simd;
 use epicl_ir::*;
 
 impl Simd {
     /// By a scalar: a shift for a power of two, else a product with the reciprocal, which is at most 1 too small.
-    pub fn divide_by_uniform(self, signed: bool, is_remainder: bool, a: &str, divisor: &str) -> String {
-        let (ty, name) = (Type::I32, self.type_name(Type::I32));
-        let (magnitude, sign) = match signed {
+    pub fn divide_by_uniform(self, ty: Type, signed: bool, is_remainder: bool, a: &str, divisor: &str) -> String {
+        let bits = self.bits(ty);
+        let (ty, name) = (Type::int(bits / 8), self.type_name(ty));
+        let (magnitude, sign, is_negative) = match signed {
             true => {
-                (self.unary(UnaryOp::Abs, ty, "a_"), self.as_type(ty, &format!("({} >> 31)", self.cast('s', ty, "a_"))))
+                let sign = self.as_type(ty, &format!("({} >> {})", self.cast('s', ty, "a_"), bits - 1));
+                (self.unary(UnaryOp::Abs, ty, "a_"), sign, "(given_ < 0)")
             }
-            false => ("a_".into(), self.zero(ty)),
+            false => ("a_".into(), self.zero(ty), "0"),
         };
         let (by_shift, corrected, flip) = match is_remainder {
-            true => ("n_ & (d_ - 1)", self.binary(BinaryOp::UMin, ty, "r_", "(r_ - d_)"), ""),
+            true => ("n_ & (d_ - 1)", self.binary(BinaryOp::UMin, ty, "r_", "(r_ - d_)"), "0"),
             false => {
                 let is_short = self.compare(Predicate::UGe, ty, "r_", &self.splat(ty, "d_"));
-                ("n_ >> __builtin_ctz(d_)", self.select(ty, &is_short, "(q_ + 1)", "q_"), " ^ -(u32)(given_ < 0)")
+                ("n_ >> __builtin_ctzll(d_)", self.select(ty, &is_short, "(q_ + 1)", "q_"), is_negative)
             }
         };
+        // Ahead of the branch, where all the registers of a chunk share it.
+        let reciprocal = if bits == 32 { "(s64)(4294967295.0 / (d_ | !d_))" } else { "~0ull / (d_ | !d_)" };
         format!(
-            "({{ const s64 given_ = {divisor}; const u32 d_ = given_ < 0 ? -given_ : given_; \
-             {name} a_ = {a}, n_ = {magnitude}, s_ = {sign}{flip}, u_ = {{0}}; \
+            "({{ const s64 given_ = {divisor}; const u{bits} d_ = {is_negative} ? -given_ : given_, e_ = {reciprocal}; \
+             {name} a_ = {a}, n_ = {magnitude}, s_ = {sign} ^ -(u{bits}){flip}, u_ = {{0}}; \
              if (d_ & (d_ - 1)) {{ {name} m_ = {}, q_ = {}, r_ = n_ - q_ * d_; u_ = {corrected}; }} \
              else if (d_) u_ = {by_shift}; (u_ ^ s_) - s_; }})",
-            self.splat(ty, "(s32)(4294967295.0 / d_)"),
-            self.mul_half(false, 1, "n_", "m_"),
+            self.splat(ty, "e_"),
+            self.mul_high(ty, false, "n_", "m_"),
         )
     }
 

@@ -21,6 +21,7 @@ mod demand;
 mod divide;
 mod entry;
 mod flags;
+mod gather;
 mod items;
 mod lanes;
 mod memory;

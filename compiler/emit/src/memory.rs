@@ -5,7 +5,7 @@ use crate::lanes::Lane;
 
 use crate::list;
 use epicl_ir::*;
-use epicl_workgroup::{Check, Gather, Pattern, Progress, Room, Term};
+use epicl_workgroup::{Check, Pattern, Progress, Room, Term, rows_per_piece};
 
 impl Body<'_, '_> {
     pub fn access(&mut self, inst: Inst, row: u32) {
@@ -26,6 +26,12 @@ impl Body<'_, '_> {
         if let Some(&record) = analysis.bursting.get(&inst) {
             let (first, bytes) = (self.lane(instruction.args[0], row, Lane::Fixed(0)), record * self.geometry.lanes());
             put!(self.text, "{{ ptr ahead = {first} + {}; {} }}", bytes.max(512), fetches(bytes));
+        }
+        if let Some(&step) = analysis.across_rows.get(&inst)
+            && self.mask == Mask::All
+            && self.geometry.rows >= rows_per_piece(ty)
+        {
+            return self.across_rows(instruction, row, step);
         }
         match &analysis.patterns[&inst] {
             Pattern::Contiguous { start, checks } => {
@@ -66,12 +72,7 @@ impl Body<'_, '_> {
             Pattern::Window { array, index } if self.mask == Mask::All => self.window(instruction, row, array, *index),
             _ if values.len() == 3 => self.each_lane(instruction, row),
             Pattern::Uniform => self.each_lane(instruction, row),
-            // Only AVX-512's gathers beat single loads, but all beat a loop over the active lanes.
-            Pattern::Scattered(Some(gather))
-                if self.simd.has_masked_access(ty) && (self.mask != Mask::All || self.simd.has_bit_masks()) =>
-            {
-                self.gather_at_once(values[0], row, gather);
-            }
+            Pattern::Scattered(Some(gather)) if values.len() == 1 => self.gather(instruction, row, gather),
             Pattern::Window { .. } | Pattern::Scattered(_) => self.scattered(instruction, row),
         }
     }
@@ -109,13 +110,12 @@ impl Body<'_, '_> {
     /// Widens the test that all lanes are active for a load that stays within one page: an active lane shows that the
     /// page can be read, and what the others get is thrown away.
     fn or_harmless(&self, all_active: String, access: &Instruction, start: &str) -> String {
-        const SMALLEST_PAGE: u32 = 4096;
         let (Op::Load(Access { volatile: false, .. }), values) = (access.op, moved(access)) else { return all_active };
         let bytes = self.function.ty(values[0]).bytes(8) * values.len() as u32 * self.geometry.lanes();
-        format!("((usize){start} % {SMALLEST_PAGE} <= {} || {all_active})", SMALLEST_PAGE - bytes)
+        format!("({} || {all_active})", within_one_page(start, bytes))
     }
 
-    fn either(&mut self, conditions: Vec<String>, fast: impl FnOnce(&mut Self), slow: impl FnOnce(&mut Self)) {
+    pub fn either(&mut self, conditions: Vec<String>, fast: impl FnOnce(&mut Self), slow: impl FnOnce(&mut Self)) {
         if conditions.is_empty() {
             return fast(self);
         }
@@ -141,7 +141,7 @@ impl Body<'_, '_> {
     }
 
     /// The address that lane 0 of the terms gives.
-    fn sum(&self, terms: &[Term], row: u32) -> String {
+    pub fn sum(&self, terms: &[Term], row: u32) -> String {
         let is_base = |term: &&Term| term.factor == 1 && self.function.ty(term.value) == Type::Ptr;
         let base = terms.iter().position(|term| is_base(&term));
         let first = |value| if self.varies(value) { self.extract(value, row, 0) } else { self.scalar(value, row) };
@@ -168,7 +168,7 @@ impl Body<'_, '_> {
         }
         if values.len() > 1 {
             let stride = bytes * values.len() as u32;
-            self.transposed(instruction, row, true, |_, lane| format!("(at + {})", lane * stride));
+            self.transposed(instruction, row..row + 1, true, |_, lane| format!("(at + {})", lane * stride));
             return put!(self.text, "}}");
         }
         let is_masked = takes_mask && self.mask != Mask::All;
@@ -205,7 +205,7 @@ impl Body<'_, '_> {
         put!(self.text, "}}");
     }
 
-    fn scattered(&mut self, instruction: &Instruction, row: u32) {
+    pub fn scattered(&mut self, instruction: &Instruction, row: u32) {
         let all_active = self.all_active().into_iter().collect();
         self.either(all_active, |body| body.scattered_whole(instruction, row), |body| body.each_lane(instruction, row));
     }
@@ -213,7 +213,8 @@ impl Body<'_, '_> {
     fn scattered_whole(&mut self, instruction: &Instruction, row: u32) {
         let (address, values) = (instruction.args[0], moved(instruction));
         if values.len() > 1 {
-            return self.transposed(instruction, row, false, |body, lane| body.lane(address, row, Lane::Fixed(lane)));
+            return self
+                .transposed(instruction, row..row + 1, false, |body, lane| body.lane(address, row, Lane::Fixed(lane)));
         }
         if let Op::Store(access) = instruction.op {
             for lane in 0..self.geometry.lanes() {
@@ -222,69 +223,14 @@ impl Body<'_, '_> {
                 put!(self.text, "{} = {value};", self.unit.place(self.function.ty(values[0]), access, &address));
             }
         } else {
-            (0..self.parts(self.function.ty(values[0]))).for_each(|part| self.gather(instruction, row, part));
+            (0..self.parts(self.function.ty(values[0]))).for_each(|part| self.single_loads(instruction, row, part));
         }
     }
+}
 
-    fn gather_at_once(&mut self, result: Value, row: u32, gather: &Gather) {
-        let (simd, base) = (self.simd, self.sum(&gather.base, row));
-        for part in 0..self.geometry.vectors {
-            let (base, offsets, scale) = match gather.index {
-                None => (base.clone(), simd.counting(Type::I32, part * simd.width, gather.stride), 1),
-                Some(Term { value, signed, factor }) => {
-                    let index = self.extended(value, signed, row, part);
-                    match (signed || self.function.ty(value).bits(8) < 32, factor) {
-                        (true, 1 | 2 | 4 | 8) => (base.clone(), index, factor),
-                        (true, _) => (base.clone(), format!("({index} * {}u)", factor as u32), 1),
-                        // The instruction's offsets are signed.
-                        (false, _) => {
-                            (format!("{base} + {}ll", factor << 31), format!("({index} ^ 0x80000000u)"), factor)
-                        }
-                    }
-                }
-            };
-            let gathered = simd.masked_gather(&base, &offsets, scale, &self.mask_part(&self.mask, part));
-            self.assign(result, row, part, &simd.as_type(self.function.ty(result), &gathered));
-        }
-    }
-
-    fn gather(&mut self, load: &Instruction, row: u32, part: u32) {
-        let (simd, ty) = (self.simd, self.function.ty(load.results[0]));
-        let cast = if ty == Type::Ptr { "(usize)" } else { "" };
-        let mut element = |lane| {
-            let address = self.lane(load.args[0], row, Lane::Fixed(part * simd.lanes(ty) + lane));
-            format!("{cast}{}", self.unit.expression(self.function, load, &[address]))
-        };
-        let gathered = match ty.bits(8) {
-            // These go straight from memory into a register, where a word made of each would take a detour.
-            bits @ (8 | 16) if simd.width >= 8 => {
-                let elements = list(0..simd.width, ", ", &mut element);
-                let name = format!("u{bits}x{}", simd.width.max(128 / bits));
-                format!("({{ {name} got_ = {{{elements}}}; {}; }})", simd.x86_widen_small(bits, "got_"))
-            }
-            _ => simd.build(ty, element),
-        };
-        self.assign(load.results[0], row, part, &gathered);
-    }
-
-    /// The window holds an element that a lane reads, and local memory has readable margins.
-    fn window(&mut self, load: &Instruction, row: u32, array: &[Term], index: Value) {
-        let (simd, result) = (self.simd, load.results[0]);
-        let array = self.sum(array, row);
-        for part in 0..self.geometry.vectors {
-            let (indices, first) = (self.vector(index, row, part), self.extract(index, row, part * simd.width));
-            let start = format!("({first} & -{}u)", simd.width);
-            let windows = format!("({indices} & -{}u)", simd.width);
-            let together =
-                simd.mask_bits(&simd.compare(Predicate::Eq, Type::I32, &windows, &simd.splat(Type::I32, &start)));
-            let window = simd.place(self.function.ty(result), &format!("{array} + (ssize)(s32){start} * 4"));
-            self.either(
-                vec![format!("{together} == {}", (1u32 << simd.width) - 1)],
-                |body| body.assign(result, row, part, &format!("__builtin_shuffle({window}, {indices})")),
-                |body| body.gather(load, row, part),
-            );
-        }
-    }
+pub fn within_one_page(start: &str, bytes: u32) -> String {
+    const SMALLEST_PAGE: u32 = 4096;
+    format!("(usize){start} % {SMALLEST_PAGE} <= {}", SMALLEST_PAGE - bytes)
 }
 
 /// Prefetches the lines from `ahead` on.

@@ -234,6 +234,15 @@ impl Simd {
 
     /// The low (0) or high (1) halves of the products of 32-bit lanes.
     pub fn mul_half(self, signed: bool, half: u32, a: &str, b: &str) -> String {
+        if self.has_bit_masks() {
+            let odd_words = |side: &str| format!("({} >> 32)", self.as_type(Type::I64, side));
+            let (even, odd) =
+                (self.mul_low_words(signed, a, b), self.mul_low_words(signed, &odd_words(a), &odd_words(b)));
+            let [even, odd] = [even, odd].map(|products| self.cast('s', Type::I32, &products));
+            let merged =
+                if half == 0 { format!("{odd}, 0xa0, {even}, 0xaaaa") } else { format!("{even}, 0xf5, {odd}, 0x5555") };
+            return self.as_type(Type::I32, &format!("__builtin_ia32_pshufd512_mask({merged})"));
+        }
         // Everything stays within 128-bit pieces, where each shuffle is one cheap instruction.
         let doubled = |side: &str, pair: u32| {
             let shuffled = self.shuffle(Type::I32, "w_", "w_", |lane| lane / 4 * 4 + 2 * pair + lane % 4 / 2);
@@ -242,6 +251,30 @@ impl Simd {
         let [low, high] = [0, 1].map(|pair| self.mul_low_words(signed, &doubled(a, pair), &doubled(b, pair)));
         let word = |lane| lane / 4 * 4 + lane % 4 / 2 * self.width + lane % 2 * 2 + half;
         self.as_type(Type::I32, &self.shuffle(Type::F32, &low, &high, word))
+    }
+
+    /// The high halves of the products of 32-bit or 64-bit lanes.
+    pub fn mul_high(self, ty: Type, signed: bool, a: &str, b: &str) -> String {
+        if !self.is_wide(ty) {
+            return self.mul_half(signed, 1, a, b);
+        }
+        let [low, across, down, high] =
+            [("x_", "y_"), ("(x_ >> 32)", "y_"), ("x_", "(y_ >> 32)"), ("(x_ >> 32)", "(y_ >> 32)")]
+                .map(|(x, y)| self.mul_low_words(false, x, y));
+        let signs = if signed { " - (y_ & -(x_ >> 63)) - (x_ & -(y_ >> 63))" } else { "" };
+        format!(
+            "({{ {} x_ = {a}, y_ = {b}, t_ = {across} + ({low} >> 32); \
+             {high} + (t_ >> 32) + (({down} + (t_ & 0xffffffffu)) >> 32){signs}; }})",
+            self.type_name(ty)
+        )
+    }
+
+    /// The element of so many bytes that lies in each word at `offset`, of which only the two lowest bits count.
+    pub fn part_of_word(self, bytes: u32, words: &str, offset: &str) -> String {
+        match bytes {
+            4 => words.into(),
+            _ => format!("({words} >> ({offset} << 3 & 24) & {}u)", (1 << (8 * bytes)) - 1),
+        }
     }
 
     /// Converts each of `count` lanes to `to`, as a C cast would.

@@ -2,26 +2,52 @@
 //! double words.
 
 use crate::body::Body;
+use crate::lanes::Lane;
 use crate::list;
 use crate::memory::moved;
 use crate::simd::Simd;
 use epicl_ir::*;
+use epicl_workgroup::{Term, rows_per_piece};
+use std::ops::Range;
 
 impl Body<'_, '_> {
-    /// All lanes are active. `address` gives a lane's, and `is_contiguous` says that each follows the last.
+    /// All lanes are active, and the elements of neighbouring rows are neighbours if `step` counts up with the rows.
+    /// The first row of each piece moves the others too.
+    pub fn across_rows(&mut self, access: &Instruction, row: u32, step: Term) {
+        let rows = row..row + rows_per_piece(self.function.ty(moved(access)[0]));
+        if !row.is_multiple_of(rows.len() as u32) {
+            return;
+        }
+        let start = self.sum(&[step], row);
+        let follows =
+            |later| format!("{} == {start} + {}", self.sum(&[step], later), i64::from(later - row) * step.factor);
+        self.either(
+            rows.clone().skip(1).map(follows).collect(),
+            |body| {
+                body.transposed(access, rows.clone(), false, |body, lane| {
+                    body.lane(access.args[0], row, Lane::Fixed(lane))
+                })
+            },
+            |body| rows.clone().for_each(|row| body.each_lane(access, row)),
+        );
+    }
+
+    /// All lanes are active, and each moves the values of these rows side by side. `address` gives a lane's, and
+    /// `is_contiguous` says that each follows the last.
     pub fn transposed(
         &mut self,
         access: &Instruction,
-        row: u32,
+        rows: Range<u32>,
         is_contiguous: bool,
         mut address: impl FnMut(&mut Self, u32) -> String,
     ) {
-        let (simd, values) = (self.simd, moved(access));
-        let ty = self.function.ty(values[0]);
+        let (simd, values) = (self.simd, members(access, rows));
+        let ty = self.function.ty(values[0].0);
         let lanes = simd.lanes(ty);
         let is_pair_of_words = values.len() == 2 && !simd.is_wide(ty);
         // Register `n` in memory's order holds, in each of its 128-bit pieces, one lane's values.
-        let pieces = |n: usize| (0..simd.width / 4).map(move |piece| piece as usize * values.len() + n);
+        let count = values.len();
+        let pieces = |n: usize| (0..simd.width / 4).map(move |piece| piece as usize * count + n);
         for part in 0..self.parts(ty) {
             let addresses: Vec<String> = (0..lanes).map(|lane| address(self, part * lanes + lane)).collect();
             let half = |n: usize| &addresses[n * lanes as usize / 2..][..lanes as usize / 2];
@@ -41,10 +67,10 @@ impl Body<'_, '_> {
                     true => (0..2).map(|n| simd.alternate_words(&sources[0], &sources[1], n)).collect(),
                     false => self.transpose_pieces(&sources),
                 };
-                self.assign_columns(values, columns, row, part);
+                self.assign_columns(&values, columns, part);
             } else {
-                let columns =
-                    self.name_registers("in", values.iter().map(|&value| self.vector(value, row, part)).collect());
+                let columns = self
+                    .name_registers("in", values.iter().map(|&(value, row)| self.vector(value, row, part)).collect());
                 let zipped = |n: u32| {
                     simd.shuffle(Type::F32, &columns[0], &columns[1], |lane| (n * lanes + lane) / 2 + lane % 2 * lanes)
                 };
@@ -113,7 +139,7 @@ impl Body<'_, '_> {
                     }
                     false => self.transpose_pieces(&sources),
                 };
-                self.assign_columns(values, columns, row, part);
+                self.assign_columns(&members(access, row..row + 1), columns, part);
             } else {
                 let column = |n: usize| self.vector(values[n], row, part);
                 let results = if is_bytes {
@@ -136,8 +162,8 @@ impl Body<'_, '_> {
         }
     }
 
-    fn assign_columns(&mut self, values: &[Value], columns: Vec<String>, row: u32, part: u32) {
-        for (&value, column) in values.iter().zip(columns) {
+    fn assign_columns(&mut self, values: &[(Value, u32)], columns: Vec<String>, part: u32) {
+        for (&(value, row), column) in values.iter().zip(columns) {
             if self.demand.needs(value) {
                 self.assign(value, row, part, &self.simd.as_type(self.function.ty(value), &column));
             }
@@ -167,6 +193,11 @@ impl Body<'_, '_> {
         let words = self.name_registers("zipped", words.into());
         [pairs(&words[0], &words[1]), pairs(&words[2], &words[3])].concat()
     }
+}
+
+/// What an access moves in these rows.
+fn members(access: &Instruction, rows: Range<u32>) -> Vec<(Value, u32)> {
+    rows.flat_map(|row| moved(access).iter().map(move |&value| (value, row))).collect()
 }
 
 /// Interleaves the lower or upper halves of each 128-bit piece, which is one instruction everywhere.

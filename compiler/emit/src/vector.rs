@@ -230,10 +230,12 @@ impl Body<'_, '_> {
                 (_, Some(signed)) => simd.mul_half(signed, 0, &a, &b),
                 _ => simd.binary(op, ty, &a, &b),
             },
-            Add if let Some((other, mask)) =
-                counted_mask(self.function, instruction).filter(|_| !simd.has_bit_masks()) =>
-            {
-                format!("({} - {})", self.vector(other, row, part), self.vector(mask, row, part))
+            Add if let Some((other, mask)) = counted_mask(self.function, instruction) => {
+                let (other, mask) = (self.vector(other, row, part), self.vector(mask, row, part));
+                match simd.has_bit_masks() {
+                    true => simd.select(ty, &mask, &format!("({other} + 1)"), &other),
+                    false => format!("({other} - {mask})"),
+                }
             }
             Shl => format!("({a} << {})", count("")),
             LShr | AShr => simd.as_type(ty, &format!("({} >> {})", as_operand(&full_a), count(""))),
@@ -242,17 +244,18 @@ impl Body<'_, '_> {
                     .unwrap_or_else(|| format!("({a} << {} | {full_a} >> {})", count(""), count("-")))
             }
             SMin | SMax | UMin | UMax => simd.binary(op, ty, &full_a, &full_b),
-            SMulHi | UMulHi if bits == 32 => simd.mul_half(signed, 1, &a, &b),
+            SMulHi | UMulHi if bits >= 32 => simd.mul_high(ty, signed, &a, &b),
             SMulHi | UMulHi => format!("({full_a} * {full_b} >> {bits})"),
             SDiv | UDiv | SRem | URem => {
                 let is_harmless = self.function.as_signed(args[1]).is_some_and(|divisor| divisor != 0 && divisor != -1);
                 let operator = if matches!(op, SDiv | UDiv) { '/' } else { '%' };
-                match is_harmless {
+                // gcc would divide 64-bit lanes one by one.
+                match is_harmless && bits < 64 {
                     true => simd.as_type(ty, &format!("({} {operator} {})", as_operand(&full_a), as_operand(&full_b))),
                     false if self.shape(args[1]).lanes == Lanes::Uniform => {
                         let divisor =
                             format!("({}{bits}){}", if signed { 's' } else { 'u' }, self.scalar(args[1], row));
-                        simd.divide_by_uniform(signed, operator == '%', &full_a, &divisor)
+                        simd.divide_by_uniform(ty, signed, operator == '%', &full_a, &divisor)
                     }
                     false => simd.divide_as_doubles(signed, operator, &full_a, &full_b),
                 }

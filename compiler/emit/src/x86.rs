@@ -62,6 +62,12 @@ impl Simd {
     }
 
     pub fn x86_select(self, ty: Type, mask: &str, a: &str, b: &str) -> Option<String> {
+        // gcc folds a blend into the instruction before it only if their types agree.
+        if self.has_bit_masks() && !ty.is_float() {
+            let size = if self.is_wide(ty) { 'q' } else { 'd' };
+            let [a, b] = [a, b].map(|side| self.cast('s', ty, side));
+            return Some(self.as_type(ty, &format!("__builtin_ia32_blendm{size}_512_mask({b}, {a}, {mask})")));
+        }
         let float = if self.is_wide(ty) { Type::F64 } else { Type::F32 };
         let [a, b] = [a, b].map(|side| self.as_type(float, side));
         let blended = match self.has_bit_masks() {
@@ -133,9 +139,10 @@ impl Simd {
                 Some(self.at_width(&format!("{which}{}", self.floats(ty)), "", &args, &format!("{unmasked}{ROUNDING}")))
             }
             BinaryOp::SMin | BinaryOp::SMax | BinaryOp::UMin | BinaryOp::UMax
-                if self.has_avx2() && !self.is_wide(ty) =>
+                if self.has_avx2() && (!self.is_wide(ty) || self.has_bit_masks()) =>
             {
-                Some(self.as_type(ty, &self.at_width(&format!("p{which}{sign}d"), "128", &args, &unmasked)))
+                let size = if self.is_wide(ty) { 'q' } else { 'd' };
+                Some(self.as_type(ty, &self.at_width(&format!("p{which}{sign}{size}"), "128", &args, &unmasked)))
             }
             _ => None,
         }
@@ -330,6 +337,20 @@ impl Simd {
             "__builtin_ia32_gathersiv{}sf({}, (void *)({base}), {offsets}, {mask}, {scale})",
             self.width,
             self.zero(Type::F32)
+        )
+    }
+
+    /// By one half of the offsets.
+    pub fn masked_gather_of_doubles(self, base: &str, (offsets, half): (&str, u32), scale: i64, mask: &str) -> String {
+        let mask = if self.has_bit_masks() { mask.into() } else { self.as_type(Type::F64, mask) };
+        let offsets = self
+            .x86_half(offsets, half)
+            .unwrap_or_else(|| self.shuffle(Type::I32, offsets, offsets, |lane| 2 * half + lane % 2));
+        format!(
+            "__builtin_ia32_gathersiv{}df({}, (void *)({base}), (s32x{}){offsets}, {mask}, {scale})",
+            self.width / 2,
+            self.zero(Type::F64),
+            (self.width / 2).max(4)
         )
     }
 

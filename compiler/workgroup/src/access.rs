@@ -1,5 +1,6 @@
 //! How the addresses of one access lie in memory, across the lanes.
 
+use crate::ranges::{Range, Ranges};
 use crate::reroll::Components;
 use crate::shapes::{Lanes, Shape};
 use epicl_ir::*;
@@ -22,12 +23,41 @@ pub enum Pattern {
     Scattered(Option<Gather>),
 }
 
-/// A load of words whose addresses are one base and 32-bit offsets: `stride` times the lane's number, or `index`.
+impl Pattern {
+    /// Notes how far a gather's index can reach.
+    pub fn with_reach(mut self, function: &Function, ranges: &Ranges, load: &Instruction) -> Self {
+        if let Self::Scattered(Some(Gather { index: Some(index), reach, .. })) = &mut self
+            && let Op::Load(access) = load.op
+            && let bytes @ ..=4 = i64::from(function.ty(load.results[0]).bytes(8))
+            && access.space != AddressSpace::Private
+            && load.results.len() == 1
+            && index.factor > 0
+            && (index.factor == bytes || index.factor % 4 == 0)
+        {
+            let highest = ranges.read(function, index.value, index.signed).and_then(Range::highest_natural);
+            *reach = highest.and_then(|highest| u32::try_from(highest.checked_mul(index.factor)? + bytes).ok());
+        }
+        self
+    }
+}
+
+/// A load whose addresses are one base and 32-bit offsets: `stride` times the lane's number, or `index`. Bytes and
+/// shorts are aligned, and their index counts them.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Gather {
     pub base: Vec<Term>,
     pub stride: i64,
     pub index: Option<Term>,
+    /// Every element lies within so many bytes from the base.
+    pub reach: Option<u32>,
+}
+
+impl Gather {
+    /// The registers of this width that hold all that it can reach, if permuting them beats a gather.
+    pub fn table_registers(&self, width: u32) -> Option<u32> {
+        const MOST: u32 = 4;
+        self.reach.map(|reach| reach.div_ceil(4 * width)).filter(|&registers| width >= 8 && registers <= MOST)
+    }
 }
 
 /// A part of an address: `value`, extended to the size type, times `factor`.
@@ -88,8 +118,16 @@ pub fn classify(
     let is_small = matches!(access.space, AddressSpace::Local | AddressSpace::Private);
     let Sum { stride, mut checks, affine: mut start, irregular, .. } =
         Sum::of(function, shapes, address, is_small, pointer_bytes);
-    let loads_words = matches!(instruction.op, Op::Load(_)) && bytes == 4 && !access.volatile && checks.is_empty();
-    let scattered = |index| Pattern::Scattered(loads_words.then(|| Gather { base: start.clone(), stride, index }));
+    let is_plain_load = matches!(instruction.op, Op::Load(_))
+        && !access.volatile
+        && checks.is_empty()
+        && bytes == i64::from(function.ty(values[0]).bytes(pointer_bytes));
+    let loads_words = is_plain_load && bytes == 4;
+    let scattered = |index: Option<Term>| {
+        let counts_elements = index.map_or(stride % bytes == 0, |index| index.factor == bytes);
+        let suits = bytes >= 4 || (counts_elements && i64::from(access.align) >= bytes);
+        Pattern::Scattered((is_plain_load && suits).then(|| Gather { base: start.clone(), stride, index, reach: None }))
+    };
     Some(match irregular[..] {
         [] if stride == bytes => Pattern::Contiguous { start, checks },
         [] if stride.unsigned_abs() < 1 << 24 => scattered(None),

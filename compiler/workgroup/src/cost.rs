@@ -149,6 +149,12 @@ fn widest(code: &Code, context: &Context) -> Result<Choice, Reason> {
     let shares_rows = tried.rows > 1 && estimate.shared_loads * 4.0 >= estimate.loads.max(1.0);
     let cached = (PRIVATE_BUDGET / (private_bytes * u64::from(tried.width)).max(1)).max(1) as u32;
     let geometry = interleave(tried, &estimate, (shares_rows, cached), extent, target);
+    let height = extent[usize::from(tried.row_dimension)];
+    let crosses_rows = estimate.crosses_rows && estimate.statements * 4 <= INTERLEAVE_BUDGET && cached >= 4;
+    let geometry = match crosses_rows && geometry.rows < 4 && (height == u32::MAX || height % 4 == 0) {
+        true => Geometry { vectors: 1, rows: 4, ..geometry },
+        false => geometry,
+    };
     let keeps_together = || {
         context
             .version(unrolled.as_ref().unwrap_or(code), geometry, Style::Hopeful)

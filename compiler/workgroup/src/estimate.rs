@@ -43,6 +43,8 @@ pub struct Estimate {
     pub streams: (usize, u32),
     /// Outside loops, lanes reach far apart in global memory, where the next row is likely to continue.
     pub walks_columns: bool,
+    /// An access is contiguous down the rows.
+    pub crosses_rows: bool,
     /// Lanes leave a loop as their data says, so each further one makes the others wait longer.
     pub has_ragged_loop: bool,
     /// More lanes than this would break an assumption in every chunk.
@@ -118,7 +120,16 @@ impl Estimate {
             let is_vector =
                 instruction.args.iter().chain(&instruction.results).any(|&value| shapes[value].lanes == Lanes::Varying);
             let pattern = analysis.patterns.get(&inst);
-            let (scalar, per_lane) = prices(function, instruction, pattern, [is_vector, is_masked, is_ragged], context);
+            let (scalar, per_lane) = match pattern {
+                Some(Pattern::Scattered(Some(gather)))
+                    if let Some(registers) = gather.table_registers(version.geometry.width) =>
+                {
+                    (1.0, Some(f64::from(2 + 2 * registers) / width))
+                }
+                _ if analysis.across_rows.contains_key(&inst) => (1.0, Some(0.5)),
+                _ => prices(version, instruction, pattern, [is_vector, is_masked, is_ragged], context),
+            };
+            self.crosses_rows |= analysis.across_rows.contains_key(&inst);
             let weight = weight * f64::from(components(analysis, instruction));
             let lanes = weight * waste * per_lane.unwrap_or(scalar / width);
             self.scalar += weight * scalar;
@@ -222,13 +233,14 @@ fn parts_unevenly(function: &Function, analysis: &Analysis, block: Block) -> boo
 
 /// What an instruction costs alone, and what it costs each lane if it is not one vector instruction.
 fn prices(
-    function: &Function,
+    version: &Version,
     instruction: &Instruction,
     pattern: Option<&Pattern>,
     [is_vector, is_masked, is_ragged]: [bool; 3],
     context: &Context,
 ) -> (f64, Option<f64>) {
-    let is_wide = instruction.results.iter().any(|&result| function.ty(result).bytes(context.pointer_bytes) == 8);
+    let is_wide =
+        instruction.results.iter().any(|&result| version.function.ty(result).bytes(context.pointer_bytes) == 8);
     let members = instruction.results.len().max(instruction.args.len().saturating_sub(1)) as f64;
     match instruction.op {
         Op::PtrAdd | Op::Convert(Conversion::SExt | Conversion::ZExt | Conversion::Narrow | Conversion::Bitcast) => {
@@ -251,7 +263,7 @@ fn prices(
         Op::Atomic(_, AddressSpace::Local) => (2.0, Some(3.0)),
         Op::Atomic(..) | Op::Copy { .. } | Op::Fill(_) => (20.0, Some(21.0)),
         Op::Binary(BinaryOp::SDiv | BinaryOp::UDiv | BinaryOp::SRem | BinaryOp::URem, _) => {
-            (10.0, (is_vector && is_wide).then_some(12.0))
+            (10.0, (is_vector && is_wide).then_some(if version.lacks_wide_form(instruction) { 12.0 } else { 3.0 }))
         }
         Op::Binary(BinaryOp::FDiv, _) | Op::Unary(UnaryOp::Sqrt) => (4.0, None),
         _ => (1.0, (is_vector && is_wide).then_some(2.0 / f64::from(context.target.lanes()))),

@@ -48,6 +48,10 @@ pub fn region(text: &mut String, module: &Module, (index, count): (usize, usize)
             let instruction = &function.insts[inst];
             let has_lanes = instruction.args.iter().any(|&arg| analysis.shapes[arg].lanes != Lanes::Uniform);
             let what = match (instruction.op, analysis.patterns.get(&inst)) {
+                (_, Some(Pattern::Scattered(Some(gather)))) if gather.table_registers(geometry.width).is_some() => {
+                    "a load permutes a small table"
+                }
+                _ if analysis.across_rows.contains_key(&inst) && geometry.rows >= 4 => "an access is transposed",
                 (Op::Load(_), Some(Pattern::Scattered(_))) if instruction.results.len() == 1 => "a load is a gather",
                 (Op::Store(_), Some(Pattern::Scattered(_))) if instruction.args.len() == 2 => "a store is a scatter",
                 (Op::Load(_) | Op::Store(_), Some(Pattern::Scattered(_))) => "an access is transposed",

@@ -6,6 +6,7 @@
 #![forbid(unsafe_code)]
 
 mod access;
+mod across;
 mod canonical;
 mod coalesce;
 mod cost;
@@ -35,6 +36,7 @@ mod version;
 mod watch;
 
 pub use access::{Check, Gather, Pattern, Term};
+pub use across::rows_per_piece;
 pub use coalesce::Room;
 pub use edit::argument_offset;
 pub use narrow::{Narrow, exact_reading};

@@ -23,6 +23,11 @@ impl Range {
         all.low <= self.low && self.high <= all.high
     }
 
+    /// `None` if it has negative numbers.
+    pub fn highest_natural(self) -> Option<i64> {
+        (self.low >= 0).then_some(self.high)
+    }
+
     /// The numbers that the bits of a `ty` stand for.
     fn read(self, ty: Type, signed: bool) -> Self {
         let bits = ty.bits(8);

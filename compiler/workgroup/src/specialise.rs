@@ -54,7 +54,8 @@ pub fn for_work_group(module: &mut Module, target: Target, options: &CodegenOpti
         epicl_passes::simplify(module, entry);
     }
     let eases = target.is_cpu() && !options.debug && !options.check;
-    let eased = eases.then(|| epicl_passes::ease_memory(module, entry, options.buffers_apart)).unwrap_or_default();
+    let eased =
+        if eases { epicl_passes::ease_memory(module, entry, options.buffers_apart) } else { Default::default() };
     epicl_passes::make_reducible(&mut module.functions[entry]);
 
     let free = !observes_groups(module, entry);

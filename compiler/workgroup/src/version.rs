@@ -5,7 +5,7 @@ use crate::narrow::{self, Narrowing};
 use crate::private::Copies;
 use crate::regions::Code;
 use crate::reroll::{Components, Reroller};
-use crate::shapes::{Question, Shape, Shapes};
+use crate::shapes::{Lanes, Question, Shape, Shapes};
 use crate::specialise::Group;
 use crate::speculate::{self, Assumption};
 use crate::{
@@ -61,6 +61,19 @@ pub struct Version {
 }
 
 impl Version {
+    /// Whether this is a division or a high product of 64-bit integers that is best done one lane at a time.
+    pub fn lacks_wide_form(&self, instruction: &Instruction) -> bool {
+        use BinaryOp::*;
+        let is_uniform =
+            |value| self.analysis.as_ref().is_some_and(|analysis| analysis.shapes[value].lanes == Lanes::Uniform);
+        let has_form = match instruction.op {
+            Op::Binary(SDiv | UDiv | SRem | URem, _) => is_uniform(instruction.args[1]),
+            Op::Binary(SMulHi | UMulHi, _) => true,
+            _ => return false,
+        };
+        self.function.ty(instruction.results[0]) == Type::I64 && !(has_form && self.geometry.width >= 8)
+    }
+
     /// A multiple of the chunk. Where the caller cuts the range as it likes, it gives the inner loop some length.
     pub(crate) fn preferred_box(&self, is_free: bool) -> [u32; 3] {
         const LONG_RUN: u32 = 512;
@@ -83,6 +96,8 @@ pub struct Analysis {
     pub assumptions: FxHashMap<Inst, Assumption>,
     /// For each load and store.
     pub patterns: FxHashMap<Inst, Pattern>,
+    /// The scattered accesses in which each row likely goes on where the last one ended, with the term that says so.
+    pub across_rows: FxHashMap<Inst, access::Term>,
     /// The loads and stores before which the chunk may still be given up.
     pub may_give_up: FxHashSet<Inst>,
     /// The joined loads that are right only if their index has room, and give the chunk up otherwise.
@@ -271,8 +286,14 @@ impl<'a> Context<'a> {
         let insts = structure.cfg.order.iter().flat_map(|&block| &function.blocks[block].insts);
         let patterns: FxHashMap<Inst, Pattern> = insts
             .filter_map(|&inst| {
-                Some((inst, access::classify(function, &shapes, &function.insts[inst], &components, pointer_bytes)?))
+                let pattern = access::classify(function, &shapes, &function.insts[inst], &components, pointer_bytes)?;
+                Some((inst, pattern.with_reach(function, &ranges, &function.insts[inst])))
             })
+            .collect();
+        let across_rows = (patterns.iter())
+            .filter(|(_, pattern)| joins && matches!(pattern, Pattern::Scattered(_)))
+            .filter_map(|(&inst, _)| Some((inst, crate::across::row_step(function, &shapes, &function.insts[inst])?)))
+            .filter(|(inst, _)| !components.contains_key(&crate::tuples::moved(&function.insts[*inst])))
             .collect();
         let rarely_fails = |inst: &Inst| match patterns.get(inst) {
             Some(Pattern::Contiguous { checks, .. }) => {
@@ -298,6 +319,7 @@ impl<'a> Context<'a> {
             divergent,
             assumptions,
             patterns,
+            across_rows,
             may_give_up: allowed,
             rooms,
             leaping,

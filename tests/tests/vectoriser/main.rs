@@ -75,6 +75,7 @@ fn the_patterns_reach_the_forms_that_they_are_for() {
         (&lanes, "short_lanes_under_masks:", "16-bit lanes"),
         (&lanes, "byte_lanes:", "8-bit lanes"),
         (&lanes, "components_alike:", "components are lanes"),
+        (&lanes, "small_tables:", "permutes a small table"),
         (&scalar, "components_in_one_register:", "share a register"),
     ] {
         let about = explanation.split("kernel ").find(|part| part.starts_with(kernel));
@@ -119,6 +120,35 @@ fn rows_and_columns_of_any_size_are_all_reached() {
             assert_eq!(c.read(), product, "{name}");
         }
     });
+}
+
+#[test]
+fn a_transposition_moves_every_element_whatever_its_size_and_shape() {
+    let device = cpu();
+    let program = device.program(
+        "#define KERNELS(T) \\
+         kernel void load_##T(global T *to, global const T *from, int w, int h) { \\
+             int x = get_global_id(0), y = get_global_id(1); \\
+             if (x < h && y < w) to[y * h + x] = from[x * w + y]; } \\
+         kernel void tiled_##T(global T *to, global const T *from, int w, int h) { \\
+             local T tile[16][17]; \\
+             int i = get_local_id(0), j = get_local_id(1), x = get_group_id(1) * 16, y = get_group_id(0) * 16; \\
+             if (x + i < w && y + j < h) tile[j][i] = from[(y + j) * w + x + i]; \\
+             barrier(CLK_LOCAL_MEM_FENCE); \\
+             if (y + i < h && x + j < w) to[(x + j) * h + y + i] = tile[i][j]; }
+         KERNELS(int) KERNELS(long)",
+        "",
+    );
+    for (width, height) in [(64usize, 32usize), (37, 51)] {
+        let range = [height.next_multiple_of(16), width.next_multiple_of(16)];
+        for (name, words) in [("load_int", 1), ("tiled_int", 1), ("load_long", 2), ("tiled_long", 2)] {
+            let from: Vec<u32> = (0..(width * height * words) as u32).collect();
+            let (to, sizes) = (device.zeros::<u32>(from.len()), [width as i32, height as i32]);
+            program.kernel(name).args(&[&to, &device.buffer(&from), &sizes[0], &sizes[1]]).run(&range, &[16, 16]);
+            let source = |at: usize| (at / words % height * width + at / words / height) * words + at % words;
+            assert_eq!(to.read(), (0..from.len()).map(|at| from[source(at)]).collect::<Vec<_>>(), "{name}");
+        }
+    }
 }
 
 #[test]

@@ -201,3 +201,37 @@ KERNEL(masked_local_stores) {
     barrier(CLK_LOCAL_MEM_FENCE);
     out[ID] = words[63 - me] + bytes[63 - me];
 }
+
+#define BY_UNIFORM_LONG(T) for (int d = -9; d <= 9; d++) { \
+    T by = (T)(d * (n % 7 - 2)) << (d & 3) * 19, whole = ((global const T *)in)[ID]; \
+    sum = sum * 31 + (by ? whole / by * 3 + whole % by : 0) + mul_hi(whole, by) + min(whole, by); }
+
+KERNEL(long_divisors) {
+    GUARD;
+    ulong sum = 0;
+    BY_UNIFORM_LONG(long) BY_UNIFORM_LONG(ulong)
+    ((global ulong *)out)[ID] = sum % 1000000007 + (long)sum / -10 + sum / (~0ul - n);
+}
+
+// The tables take one to four registers, and begin at odd places.
+KERNEL(small_tables) {
+    GUARD;
+    uint key = in[ID];
+    global const uchar *bytes = (global const uchar *)in + 3;
+    global const short *shorts = (global const short *)in + 1;
+    out[ID] = in[key & 7] + (in + 5)[key >> 3 & 31] + (in + 1020)[key >> 8 & 15] + in[(key >> 12 & 3) * 3];
+    out[n + ID] = bytes[key & 63] + (char)bytes[key >> 25] * 256 + shorts[key >> 6 & 63];
+    if (key & 1) out[2 * n + ID] = bytes[key % 100] + (in + 9)[key % 50];
+}
+
+KERNEL(gathers_of_every_size) {
+    GUARD;
+    uint key = in[ID] % 1500;
+    global const uchar *bytes = (global const uchar *)in + 1501;
+    global const short *shorts = (global const short *)in + 1501;
+    global const ulong *longs = (global const ulong *)in;
+    out[ID] = bytes[key] + bytes[-(int)key] * 256 + bytes[ID * 7] + shorts[key] * 3 + shorts[-(int)key];
+    ulong wide = longs[key];
+    if (key & 1) wide = wide * 3 + longs[key / 2 + ID] + bytes[key * 3] + shorts[key * 2];
+    ((global ulong *)(out + 2 * n))[ID] = wide;
+}
