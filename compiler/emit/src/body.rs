@@ -253,6 +253,7 @@ impl<'a, 'u> Body<'a, 'u> {
             }
         }
         self.mark_line(self.function.blocks[block].location);
+        self.prefetch_segments(block);
     }
 
     fn instruction(&mut self, block: Block, inst: Inst) {

@@ -146,7 +146,7 @@ impl Demand {
             analysis.leaping.get(&inst).into_iter().flatten().flat_map(|progress| [progress.counter, progress.limit]),
         );
         match pattern {
-            Some(Pattern::Contiguous { start, checks }) => {
+            Some(Pattern::Contiguous { start, checks } | Pattern::Spaced { start, checks, .. }) => {
                 found.extend(start.iter().map(|term| term.value));
                 found.extend(checks.iter().map(|&(Check::NoWrap { value, .. } | Check::Counts(value))| value));
             }

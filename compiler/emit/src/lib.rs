@@ -32,6 +32,7 @@ mod rerolled;
 mod scalar;
 
 mod simd;
+mod spaced;
 mod sums;
 mod together;
 mod transpose;

@@ -44,7 +44,12 @@ impl Body<'_, '_> {
                         self.give_up
                     );
                 }
-                let takes_mask = values.len() == 1 && (self.simd.has_masked_access(ty) || self.may_blend(instruction));
+                // Narrow lanes are loaded as they are, which is worth a test.
+                let is_narrow_load = instruction.results.first().is_some_and(|&value| self.narrow(value).is_some());
+                let takes_mask = values.len() == 1
+                    && (self.simd.has_masked_access(ty)
+                        || (self.simd.has_bit_masks() && !is_narrow_load)
+                        || self.may_blend(instruction));
                 let is_tested = checks.iter().any(|check| matches!(check, Check::Counts(_)));
                 let start = self.sum(start, row);
                 conditions.extend(
@@ -67,6 +72,14 @@ impl Body<'_, '_> {
                             body.each_lane(instruction, row)
                         }
                     },
+                );
+            }
+            Pattern::Spaced { start, checks, step } => {
+                let conditions = checks.iter().map(|&check| self.check(check, row)).collect();
+                self.either(
+                    conditions,
+                    |body| body.spaced(instruction, row, start, *step),
+                    |body| body.each_lane(instruction, row),
                 );
             }
             Pattern::Window { array, index } if self.mask == Mask::All => self.window(instruction, row, array, *index),
@@ -94,6 +107,16 @@ impl Body<'_, '_> {
         put!(self.text, "{{ ptr at = {start}, ahead = at + {TURNS_AHEAD} * ((ssize)at - {last});");
         put!(self.text, "ssize later = {counter} + {TURNS_AHEAD} * ({counter} - {counted});");
         put!(self.text, "if ({last} && {goes_on}) {{ {fetches} }}\n{last} = (ssize)at; {counted} = {counter}; }}");
+    }
+
+    pub fn prefetch_segments(&mut self, block: Block) {
+        const AHEAD: u32 = 1024;
+        const TWO_LINES: u32 = 128;
+        for terms in self.version.and_then(|version| version.segments.get(&block)).into_iter().flatten() {
+            if terms.iter().all(|term| self.demand.needs(term.value)) {
+                put!(self.text, "{{ ptr ahead = {} + {AHEAD}; {} }}", self.sum(terms, 0), fetches(TWO_LINES));
+            }
+        }
     }
 
     /// Only this thread sees a work-group's own memory, so inactive lanes there can write back what they find, which is

@@ -270,7 +270,12 @@ impl Simd {
 
     pub fn x86_pack(self, bits: u32, a: &str) -> Option<String> {
         let (name, bytes) = (format!("u{bits}x{}", self.width), bits / 8);
-        if self.target != Target::Avx2 {
+        // gcc 12 would take the lanes out one by one.
+        if self.has_bit_masks() {
+            let size = if bits == 8 { 'b' } else { 'w' };
+            return Some(format!("(({name})__builtin_ia32_pmovd{size}512_mask({a}, ({name}){{0}}, -1))"));
+        }
+        if !self.has_avx2() {
             return None;
         }
         // To the front of each 128-bit half, and then the halves together.
@@ -297,6 +302,11 @@ impl Simd {
     /// Touches only the elements of the lanes in `mask`, which suits `ty`.
     pub fn masked_load(self, ty: Type, address: &str, mask: &str) -> Option<String> {
         let float = if self.is_wide(ty) { Type::F64 } else { Type::F32 };
+        if let (true, bits @ (8 | 16)) = (self.has_bit_masks(), ty.bits(8)) {
+            let name = if bits == 8 { "loaddquqi128" } else { "loaddquhi256" };
+            let loaded = format!("__builtin_ia32_{name}_mask((void *)({address}), (u{bits}x16){{0}}, {mask})");
+            return Some(self.x86_widen_small(bits, &loaded));
+        }
         let loaded = match self.width {
             16 => format!(
                 "__builtin_ia32_loadu{}512_mask((void *)({address}), {}, {mask})",
@@ -310,6 +320,10 @@ impl Simd {
 
     pub fn masked_store(self, ty: Type, address: &str, mask: &str, a: &str) -> Option<String> {
         let float = if self.is_wide(ty) { Type::F64 } else { Type::F32 };
+        if let (true, bits @ (8 | 16)) = (self.has_bit_masks(), ty.bits(8)) {
+            let size = if bits == 8 { 'b' } else { 'w' };
+            return Some(format!("__builtin_ia32_pmovd{size}512mem_mask((void *)({address}), {a}, {mask});"));
+        }
         self.has_masked_access(ty).then(|| match self.width {
             16 => format!(
                 "__builtin_ia32_storeu{}512_mask((void *)({address}), {}, {mask});",

@@ -14,6 +14,12 @@ pub enum Pattern {
         start: Vec<Term>,
         checks: Vec<Check>,
     },
+    /// The same, but each lane is `step` elements after the last.
+    Spaced {
+        start: Vec<Term>,
+        checks: Vec<Check>,
+        step: i64,
+    },
     /// A load of words from a `local` array, by an `index` such as `id ^ gap`. Where a vector's indices lie in one
     /// aligned window, that is one load and a permutation.
     Window {
@@ -118,10 +124,8 @@ pub fn classify(
     let is_small = matches!(access.space, AddressSpace::Local | AddressSpace::Private);
     let Sum { stride, mut checks, affine: mut start, irregular, .. } =
         Sum::of(function, shapes, address, is_small, pointer_bytes);
-    let is_plain_load = matches!(instruction.op, Op::Load(_))
-        && !access.volatile
-        && checks.is_empty()
-        && bytes == i64::from(function.ty(values[0]).bytes(pointer_bytes));
+    let is_single = !access.volatile && bytes == i64::from(function.ty(values[0]).bytes(pointer_bytes));
+    let is_plain_load = matches!(instruction.op, Op::Load(_)) && is_single && checks.is_empty();
     let loads_words = is_plain_load && bytes == 4;
     let scattered = |index: Option<Term>| {
         let counts_elements = index.map_or(stride % bytes == 0, |index| index.factor == bytes);
@@ -130,6 +134,13 @@ pub fn classify(
     };
     Some(match irregular[..] {
         [] if stride == bytes => Pattern::Contiguous { start, checks },
+        [] if is_single
+            && function.ty(values[0]) != Type::Ptr
+            && stride % bytes == 0
+            && matches!(stride / bytes, -1 | 2..=4) =>
+        {
+            Pattern::Spaced { start, checks, step: stride / bytes }
+        }
         [] if stride.unsigned_abs() < 1 << 24 => scattered(None),
         [term @ Term { value: index, factor, .. }] if stride == 0 => {
             let is_word = function.ty(index) == Type::I32;
@@ -141,7 +152,10 @@ pub fn classify(
                 && may_permute(function, index)
             {
                 Pattern::Window { array: start, index }
-            } else if follows_ids && may_count(function, shapes, index, ADDRESS_DEPTH) {
+            } else if follows_ids
+                && may_count(function, shapes, index, ADDRESS_DEPTH)
+                && !adds_far_stride(function, shapes, index, ADDRESS_DEPTH)
+            {
                 start.push(term);
                 checks.push(Check::Counts(index));
                 Pattern::Contiguous { start, checks }
@@ -184,6 +198,31 @@ pub fn only_addresses(function: &Function, cfg: &Cfg) -> Table<Value, bool> {
         observed.append(&mut sources[value]);
     }
     only
+}
+
+/// Whether the lanes' index is multiplied by something unknown or large, as a row's number is.
+pub fn strides_far(function: &Function, shapes: &Table<Value, Shape>, value: Value, depth: u32) -> bool {
+    const FAR: i64 = 64;
+    match (shapes[value].stride(), function.producer(value)) {
+        (Some(stride), _) => stride.abs() >= FAR,
+        (None, Some(Instruction { op: Op::Binary(BinaryOp::Mul, _), args, .. })) => {
+            args.iter().all(|&arg| shapes[arg].stride().is_some())
+        }
+        (None, Some(Instruction { op, args, .. })) if depth > 0 && op.is_pure() => {
+            args.iter().any(|&arg| !function.ty(arg).is_float() && strides_far(function, shapes, arg, depth - 1))
+        }
+        _ => false,
+    }
+}
+
+/// Whether one of the sum's terms is a row's start, with the lanes as rows.
+fn adds_far_stride(function: &Function, shapes: &Table<Value, Shape>, sum: Value, depth: u32) -> bool {
+    match function.producer(sum) {
+        Some(Instruction { op: Op::Binary(BinaryOp::Add, _), args, .. }) if depth > 0 => {
+            args.iter().any(|&arg| adds_far_stride(function, shapes, arg, depth - 1))
+        }
+        _ => strides_far(function, shapes, sum, 0),
+    }
 }
 
 fn may_permute(function: &Function, index: Value) -> bool {

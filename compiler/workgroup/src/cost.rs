@@ -115,7 +115,7 @@ fn widest(code: &Code, context: &Context) -> Result<Choice, Reason> {
     let trials = dimensions.iter().map(|&dimension| trial(code, context, dimension, extent));
     // Another dimension has to be clearly better, since less is known about its length.
     let better = |best: (Geometry, Estimate), other: (Geometry, Estimate)| {
-        if other.1.vector < 0.8 * best.1.vector { other } else { best }
+        if other.1.vector + other.1.misses < 0.8 * (best.1.vector + best.1.misses) { other } else { best }
     };
     let (tried, mut estimate) = trials.reduce(better).ok_or(too_narrow)?;
     let unrolled = estimate.has_scattered_loop.then(|| unroll_rows(code, context, tried)).flatten();

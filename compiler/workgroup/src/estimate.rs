@@ -1,9 +1,10 @@
 //! What a version of a region would cost, in instructions, with each loop counted as [`TURNS`] turns.
 
-use crate::shapes::{Lanes, Shape};
+use crate::access::strides_far;
+use crate::shapes::Lanes;
 use crate::speculate::Assumption;
 use crate::version::{Analysis, Context, Version};
-use crate::{HammockId, Pattern, edit};
+use crate::{HammockId, Pattern, Structure, edit};
 use epicl_ir::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -12,6 +13,8 @@ pub const TURNS: f64 = 16.0;
 const TAKEN: f64 = 0.6;
 /// One work-item at a time fetches a whole cache line for each element of a leaping access.
 const MISS: f64 = 12.0;
+/// The instructions that could have run while a load from the cache is awaited.
+const LOAD_LATENCY: f64 = 12.0;
 
 #[derive(Default)]
 pub struct Estimate {
@@ -19,6 +22,8 @@ pub struct Estimate {
     pub scalar: f64,
     /// A work-item's share of running in lanes.
     pub vector: f64,
+    /// What it loses where each lane touches a cache line of its own, outside loops.
+    pub misses: f64,
     /// The instruction that costs the lanes most.
     pub dearest: (f64, Location),
     pub loads: f64,
@@ -127,6 +132,10 @@ impl Estimate {
                     (1.0, Some(f64::from(2 + 2 * registers) / width))
                 }
                 _ if analysis.across_rows.contains_key(&inst) => (1.0, Some(0.5)),
+                Some(&Pattern::Spaced { step, .. }) => {
+                    let is_whole = !is_masked && (step == -1 || width == 16.0 || !instruction.results.is_empty());
+                    (1.0, Some(if is_whole { 2.0 * step.abs() as f64 / width } else { 2.0 }))
+                }
                 _ => prices(version, instruction, pattern, [is_vector, is_masked, is_ragged], context),
             };
             self.crosses_rows |= analysis.across_rows.contains_key(&inst);
@@ -142,8 +151,13 @@ impl Estimate {
                 || result.is_some_and(|(ty, shape)| shape.per_row && (ty.is_float() || version.geometry.width == 1)))
                 && !matches!(result, Some((Type::Ptr, _)));
             let is_scattered = matches!(pattern, Some(Pattern::Scattered(_)));
-            let is_by_lane =
-                is_scattered || instruction.results.len() > 1 || (pattern.is_some() && instruction.args.len() > 2);
+            if is_scattered && chases_itself(function, structure, block, instruction) {
+                self.scalar += weight * LOAD_LATENCY;
+            }
+            let is_by_lane = is_scattered
+                || matches!(pattern, Some(Pattern::Spaced { step: 2.., .. }))
+                || instruction.results.len() > 1
+                || (pattern.is_some() && instruction.args.len() > 2);
             self.transposes |= pattern.is_some() && instruction.results.len() + instruction.args.len() > 2;
             self.statements += if is_by_lane {
                 2 * version.geometry.width as usize
@@ -153,10 +167,11 @@ impl Estimate {
             if let (true, Op::Load(access) | Op::Store(access)) = (is_scattered, instruction.op) {
                 let (address, in_loop) = (shapes[instruction.args[0]], structure.loops.innermost[block].is_some());
                 self.has_scattered_loop |= in_loop;
-                self.walks_columns |= crate::prefetch::is_far(access)
-                    && !in_loop
-                    && address.per_row
-                    && strides_far(function, shapes, instruction.args[0], 8);
+                if crate::prefetch::is_far(access) && !in_loop && strides_far(function, shapes, instruction.args[0], 8)
+                {
+                    self.walks_columns |= address.per_row;
+                    self.misses += weight * MISS;
+                }
             }
             if is_repeated {
                 heat.all += weight;
@@ -199,19 +214,35 @@ fn components(analysis: &Analysis, instruction: &Instruction) -> u32 {
     values.find_map(|value| analysis.components.get(value)).copied().unwrap_or(1)
 }
 
-/// Whether the lanes' index is multiplied by something unknown or large, as a row's number is.
-fn strides_far(function: &Function, shapes: &Table<Value, Shape>, value: Value, depth: u32) -> bool {
-    const FAR: i64 = 64;
-    match (shapes[value].stride(), function.producer(value)) {
-        (Some(stride), _) => stride.abs() >= FAR,
-        (None, Some(Instruction { op: Op::Binary(BinaryOp::Mul, _), args, .. })) => {
-            args.iter().all(|&arg| shapes[arg].stride().is_some())
+/// Whether a load's address follows from what it loaded in the last turn, as in a walk down a tree. One work-item at a
+/// time then has nothing else to do while it waits.
+fn chases_itself(function: &Function, structure: &Structure, block: Block, load: &Instruction) -> bool {
+    const MOST_STEPS: usize = 48;
+    let (Some(id), Some(&loaded)) = (structure.loops.innermost[block], load.results.first()) else { return false };
+    let mut sources = vec![load.args[0]];
+    for next in 0..MOST_STEPS {
+        let Some(&value) = sources.get(next) else { break };
+        let found: Vec<Value> = match function.def(value) {
+            Def::Inst(inst) => function.insts[inst].args.to_vec(),
+            Def::Param(home) if structure.loops.contains(id, home) => {
+                let index = function.blocks[home].params.iter().position(|&param| param == value).unwrap_or(0);
+                let within =
+                    structure.cfg.predecessors[home].iter().filter(|&&from| structure.loops.contains(id, from));
+                let edges = within.flat_map(|&from| function.blocks[from].terminator.edges());
+                edges.filter(|edge| edge.target == home).map(|edge| edge.args[index]).collect()
+            }
+            _ => Vec::new(),
+        };
+        if found.contains(&loaded) {
+            return true;
         }
-        (None, Some(Instruction { op, args, .. })) if depth > 0 && op.is_pure() => {
-            args.iter().any(|&arg| !function.ty(arg).is_float() && strides_far(function, shapes, arg, depth - 1))
+        for source in found {
+            if function.as_const(source).is_none() && !sources.contains(&source) {
+                sources.push(source);
+            }
         }
-        _ => false,
     }
+    false
 }
 
 /// Whether the block's branch diverges on anything but a comparison of ids.

@@ -51,6 +51,7 @@ pub fn region(text: &mut String, module: &Module, (index, count): (usize, usize)
                 (_, Some(Pattern::Scattered(Some(gather)))) if gather.table_registers(geometry.width).is_some() => {
                     "a load permutes a small table"
                 }
+                (_, Some(Pattern::Spaced { .. })) => "an access is permuted",
                 _ if analysis.across_rows.contains_key(&inst) && geometry.rows >= 4 => "an access is transposed",
                 (Op::Load(_), Some(Pattern::Scattered(_))) if instruction.results.len() == 1 => "a load is a gather",
                 (Op::Store(_), Some(Pattern::Scattered(_))) if instruction.args.len() == 2 => "a store is a scatter",

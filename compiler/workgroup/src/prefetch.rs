@@ -2,7 +2,8 @@
 
 use crate::linear::Linear;
 use crate::shapes::{Lanes, Shape};
-use crate::{Pattern, Structure, access, edit};
+use crate::tuples::Layout;
+use crate::{Pattern, Structure, Term, access, edit};
 use epicl_ir::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -138,4 +139,38 @@ pub fn bursting(
         is_new.then_some((inst, stride as u32))
     };
     cfg.order.iter().flat_map(|&block| &function.blocks[block].insts).filter_map(|&inst| burst(inst)).collect()
+}
+
+/// For each block that enters a loop over a segment, as of a sparse matrix's row: where the loop's arrays are first read.
+/// The next work-items are likely to go on from there, but the hardware loses track of that at each loop's end.
+pub fn segments(function: &Function) -> FxHashMap<Block, Vec<[Term; 2]>> {
+    const MOST_ARRAYS: usize = 4;
+    let (layout, homes) = (Layout::of(function), edit::homes(function, &Cfg::of(function)));
+    let is_far_load = |instruction: &Instruction| matches!(instruction.op, Op::Load(access) if is_far(access));
+    let segment = |load: &Instruction| {
+        let mut parts = Linear::of(function, load.args[0], false).parts;
+        parts.sort_by_key(|&(value, ..)| function.ty(value) != Type::Ptr);
+        let [(base, None, 1), (counter, extension, factor @ 1..=16)] = parts[..] else { return None };
+        let ([one, other], Some(Function::ENTRY)) = (&layout.incoming[counter][..], homes[base]) else { return None };
+        let counts = |value: Value| {
+            function.producer(value).is_some_and(|step| {
+                matches!(step.op, Op::Binary(BinaryOp::Add, _))
+                    && step.args[0] == counter
+                    && function.as_const(step.args[1]) == Some(1)
+            })
+        };
+        let is_loaded = |value: Value| function.producer(value).is_some_and(is_far_load);
+        let (&(from, start), _) =
+            [(one, other), (other, one)].into_iter().find(|(a, b)| is_loaded(a.1) && counts(b.1))?;
+        let signed = extension != Some(Conversion::ZExt);
+        Some((from, [Term { value: base, signed, factor: 1 }, Term { value: start, signed, factor }]))
+    };
+    let mut found: FxHashMap<Block, Vec<[Term; 2]>> = FxHashMap::default();
+    for (from, terms) in edit::instructions(function).filter(|load| is_far_load(load)).filter_map(segment) {
+        let arrays = found.entry(from).or_default();
+        if arrays.len() < MOST_ARRAYS && !arrays.contains(&terms) {
+            arrays.push(terms);
+        }
+    }
+    found
 }

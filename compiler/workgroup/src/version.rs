@@ -58,6 +58,8 @@ pub struct Version {
     pub analysis: Option<Analysis>,
     /// Only for one work-item at a time.
     pub packs: Packs,
+    /// Only for one work-item at a time: what to fetch ahead of, at the end of a block.
+    pub segments: FxHashMap<Block, Vec<[access::Term; 2]>>,
 }
 
 impl Version {
@@ -219,8 +221,12 @@ impl<'a> Context<'a> {
         let analysis =
             (!is_scalar).then(|| self.analyse(&mut function, &code.inputs, geometry, style, geometry.width > 1));
         let room = Area { bytes: area.bytes * u64::from(geometry.items()), align: area.align.max(4 * geometry.width) };
-        let packs = if is_scalar && !self.options.debug { Packs::of(&function, self.target) } else { Packs::default() };
-        (Version { function, geometry, masked: style == Style::Masked, by_columns: false, analysis, packs }, room)
+        let (packs, segments) = match is_scalar && !self.options.debug && self.target.is_cpu() {
+            true => (Packs::of(&function, self.target), prefetch::segments(&function)),
+            false => Default::default(),
+        };
+        let masked = style == Style::Masked;
+        (Version { function, geometry, masked, by_columns: false, analysis, packs, segments }, room)
     }
 
     /// An analysis that leaves the function as ordinary IR.

@@ -76,6 +76,7 @@ fn the_patterns_reach_the_forms_that_they_are_for() {
         (&lanes, "byte_lanes:", "8-bit lanes"),
         (&lanes, "components_alike:", "components are lanes"),
         (&lanes, "small_tables:", "permutes a small table"),
+        (&lanes, "spaced_lanes:", "an access is permuted"),
         (&scalar, "components_in_one_register:", "share a register"),
     ] {
         let about = explanation.split("kernel ").find(|part| part.starts_with(kernel));

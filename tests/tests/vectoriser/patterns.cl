@@ -235,3 +235,28 @@ KERNEL(gathers_of_every_size) {
     if (key & 1) wide = wide * 3 + longs[key / 2 + ID] + bytes[key * 3] + shorts[key * 2];
     ((global ulong *)(out + 2 * n))[ID] = wide;
 }
+
+#define SPACED(T, step, place) { \
+    global const T *from = (global const T *)in + 1000; \
+    ((global T *)(out + place * n))[(step < 0 ? n - 1 : 0) + ID * step] = from[ID * step] + from[ID * 4 - 9] * from[-ID]; }
+
+#define EVERY_SPACING { \
+    SPACED(uint, -1, 0) SPACED(uint, 2, 1) SPACED(uint, 3, 3) SPACED(ulong, -1, 6) SPACED(ulong, 2, 8) \
+    SPACED(uchar, -1, 12) SPACED(uchar, 3, 13) SPACED(short, -1, 14) SPACED(short, 2, 15) }
+
+KERNEL(spaced_lanes) { GUARD; EVERY_SPACING }
+
+KERNEL(spaced_lanes_under_masks) { if (ID < n && in[ID] % 40) EVERY_SPACING }
+
+KERNEL(small_elements_under_masks) {
+    if (in[ID] & 1) ((global uchar *)out)[ID] = ((global const char *)in)[ID] * 0.75f + 100;
+    if (in[ID] & 2) ((global short *)(out + n))[ID] = in[ID] / (((global const ushort *)in)[ID] + 1);
+}
+
+KERNEL(segments) {
+    GUARD;
+    uint sum = 0, start = in[ID] % 2000;
+    out[n + ID] = start;
+    for (uint at = ((volatile global uint *)out)[n + ID]; at < start + in[ID] % 9; at++) sum = sum * 3 + in[at];
+    out[ID] = sum;
+}
