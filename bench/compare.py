@@ -84,8 +84,8 @@ def launch(folder: Path) -> None:
 
 
 def write_job(folder: Path, name: str, program: str | bytes, case: Case, device: str, seconds: float) -> None:
-    job = {"name": name, "source": program, "args": case.args, "globals": case.globals, "local": case.local}
-    job.update(out=np.zeros_like(case.want), device=device, seconds=seconds)
+    job: dict[str, Any] = {"name": name, "source": program, "args": case.args, "out": np.zeros_like(case.want)}
+    job.update(globals=case.globals, local=case.local, device=device, seconds=seconds)
     (folder / "job").write_bytes(pickle.dumps(job))
 
 

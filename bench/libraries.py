@@ -40,7 +40,7 @@ def report(name: str, action: Callable[[], object], is_right: Callable[[], objec
     print(name, min(times), sep="\t", flush=True)
 
 
-def call_clblast(routine: str, layout: list[int], *arguments: int | float | array.Array) -> None:
+def call_clblast(routine: str, layout: list[int], *arguments: float | array.Array) -> None:
     """An array stands for its buffer and an offset of 0, and an `int` for a size."""
     words: list[object] = [*layout]
     for value in arguments:

@@ -1,0 +1,1 @@
+"""More kinds of kernel that the compiler has been tuned on."""
