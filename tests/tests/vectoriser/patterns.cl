@@ -176,7 +176,7 @@ KERNEL(components_in_one_register) {
         bits = bits * 5 ^ bits >> 3 ^ min(bits.yzwx, k);
     }
     vstore8(sum - other.s76543210, ID, (global float *)out);
-    vstore4(bits + (uint)sum.s3, 2 * n + ID, out);
+    vstore4(bits + as_uint(sum.s3), 2 * n + ID, out);
 }
 
 #define BY_UNIFORM(T) for (int d = -9; d <= 9; d++) { \
