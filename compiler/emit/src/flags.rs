@@ -31,8 +31,12 @@ pub fn for_gcc(plan: &Plan, target: Target, debug: bool) -> Vec<&'static str> {
         }
         Target::Armv7 => flags.extend(["-march=armv7-a", "-mfpu=neon", "-mfloat-abi=hard", "-marm"]),
         Target::Aarch64 => {}
-        // Sinking a select's arm into a branch would undo the interleaving.
-        Target::Epiphany => flags.extend(["-falign-loops=8", "-fno-tree-sink"]),
+        Target::Epiphany => {
+            // Sinking a select's arm into a branch would undo the interleaving.
+            flags.extend(["-falign-loops=8", "-fno-tree-sink"]);
+            // e-gcc's divisions put the dividend in r0 before they read the divisor, which this pass may leave in r0.
+            flags.push("-fdisable-rtl-postreload");
+        }
     }
     if matches!(target, Target::Avx2 | Target::Avx512) {
         flags.extend(["-mno-avx256-split-unaligned-load", "-mno-avx256-split-unaligned-store"]);

@@ -1,4 +1,4 @@
-//! The division and the comparisons that take the place of libgcc's.
+//! Division and comparisons, which the chip leaves to software.
 
 use epicl_tests::epiphany;
 
@@ -31,4 +31,23 @@ fn division_is_correctly_rounded_and_comparisons_are_exact() {
         let holds = [1.5, -1.5, 0.0, b].map(|c| [a < c, a <= c, a > c, a >= c, a == c, c < a.abs()]).concat();
         assert_eq!(found, holds.iter().rev().fold(0, |bits, &holds| bits << 1 | u32::from(holds)), "{a:e} and {b:e}");
     }
+}
+
+/// With these values on the stack, e-gcc would divide the group's number by itself to find its third index.
+#[test]
+fn a_divisor_survives_the_loading_of_its_dividend() {
+    let source = "
+    kernel void k(global const uint2 *restrict table, global const uint *others, global uint2 *out) {
+        uint x = get_global_id(0), width = get_global_size(0);
+        uint i = (get_global_id(2) * get_global_size(1) + get_global_id(1)) * width + x;
+        out[i] = 1;
+        out[i] = 1 >= table[width + x] ? vload2(x, others) : table[x];
+    }";
+    let table: Vec<u32> = (0..48).map(|i| i % 5 + 1).collect();
+    let others: Vec<u32> = (100..124).collect();
+    let device = epiphany();
+    let out = device.zeros::<u32>(24 * 2 * 8);
+    device.kernel(source).args(&[&device.buffer(&table), &device.buffer(&others), &out]).run(&[12, 2, 8], &[12, 1, 1]);
+    let row: Vec<_> = (0..24).map(|i| if table[24 + i] <= 1 { others[i] } else { table[i] }).collect();
+    assert_eq!(out.read(), row.repeat(2 * 8));
 }
