@@ -12,7 +12,7 @@ QEMU_arm64 := qemu-aarch64 -cpu cortex-a53
 # What `cargo test` gets, such as `--test accuracy float`.
 ARM_TESTS ?= --tests
 # qemu 7.2 aborts when the child of a process with threads starts one.
-ARM_SKIPPED := a_child_gets_errors_and_can_start_anew
+ARM_SKIPPED := a_child_gets_errors_and_can_start_anew a_fork_and_an_exit_may_come
 # The resident size is qemu's, which grows with each thread and with all that it translates.
 ARM_SKIPPED += soak_of_builds_is_flat rounds_of_create_launch_read_and_release
 
