@@ -277,8 +277,9 @@ impl Unit<'_> {
             format!("{} + {arguments} - 1 && {} + {arguments}", footprint.local_bytes, footprint.local_bytes),
         );
         let in_scratch = within("scratch", format!("(usize)(lane_area - scratch) + {}", self.plan.lane_area.bytes));
+        // The frame's top. AArch64's frame pointer is at its bottom, below the variables.
         let on_stack = within(
-            &format!("(ptr)__builtin_frame_address(0) - {}", footprint.stack_bytes),
+            &format!("(ptr)__builtin_dwarf_cfa() - {}", footprint.stack_bytes),
             (footprint.stack_bytes + 64).to_string(),
         );
         let slots: u64 = self.plan.item_area.bytes + self.plan.lane_area.bytes;
