@@ -36,12 +36,13 @@ impl Kernel {
         let uniform_size = request.local_size.filter(|&size| range_with(size).is_uniform());
         let object = self.program.object(index, &self.program.variant(index, uniform_size))?;
         let footprint = &object.footprint;
-        let range = range_with(match request.local_size {
-            _ if footprint.free_grouping => free_boxes(global_size, footprint, cores),
+        let local_size = match request.local_size {
             Some(size) => size,
             None => dividing_size(global_size, cores, self.limits()?.max_work_group_size),
-        });
-        let groups = range.groups().into_iter().fold(1, u64::saturating_mul);
+        };
+        let cut =
+            range_with(if footprint.free_grouping { free_boxes(global_size, footprint, cores) } else { local_size });
+        let groups = cut.groups().into_iter().fold(1, u64::saturating_mul);
         if groups > MOST_GROUPS {
             return Err(format!("the Epiphany runs at most {MOST_GROUPS} work-groups in a launch. Use larger ones."));
         }
@@ -55,7 +56,7 @@ impl Kernel {
         let demand = Demand {
             block: field::ARGUMENTS + self.program.kernels()[index].args_bytes(),
             local: local as u32,
-            scratch: footprint.scratch_bytes(range.local_size),
+            scratch: footprint.scratch_bytes(cut.local_size),
             stack_estimate: footprint.stack_bytes,
         };
         let map = &self.connection.map;
@@ -69,7 +70,8 @@ impl Kernel {
             index,
             object,
             layout,
-            range,
+            range: range_with(local_size),
+            cut,
             local_argument_bytes: local_argument_bytes as u32,
             groups: groups as u32,
             cores: cores.min(groups).min(fitting) as u32,

@@ -18,6 +18,8 @@ pub struct PlannedLaunch {
     pub object: Arc<Object>,
     pub layout: Layout,
     pub range: NdRange,
+    /// The range as the cores take it: in other groups, where the kernel cannot tell.
+    pub cut: NdRange,
     pub local_argument_bytes: u32,
     pub groups: u32,
     pub cores: u32,
@@ -57,7 +59,7 @@ impl PlannedLaunch {
             dispatcher.chip.write(map.check_table.start, &table)?;
         }
         let header = Header {
-            range: self.range,
+            range: self.cut,
             local_argument_bytes: self.local_argument_bytes,
             variables: launch.variables,
             printf: if prints { map.printf.into() } else { 0 },

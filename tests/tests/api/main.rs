@@ -51,7 +51,7 @@ cases! {
         programs_and_kernels on BOTH,
         separate_compilation on BOTH,
         each_launch_sees_its_own_local_size on BOTH,
-
+        the_suggested_local_size_is_one_that_a_launch_accepts on BOTH,
     }
     events {
         work_ends_without_a_waiter on BOTH,

@@ -206,3 +206,24 @@ CASE(each_launch_sees_its_own_local_size) {
         EQUAL(int_at(buffer, 0), 1000 * items + count);
     }
 }
+
+/* A device may cut the range as it likes where the kernel cannot tell. That cut is no local size. */
+CASE(the_suggested_local_size_is_one_that_a_launch_accepts) {
+    open_device();
+    clGetKernelSuggestedLocalWorkSizeKHR_fn suggest = clGetExtensionFunctionAddressForPlatform(platform, "clGetKernelSuggestedLocalWorkSizeKHR");
+    cl_kernel required = kernel_with("__attribute__((reqd_work_group_size(2, 3, 1)))" BUMP, NULL);
+    cl_kernel open = kernel_with("kernel void k(global int *p) { if (!get_global_id(0)) ++*p; }", NULL);
+    cl_mem buffer = zeros(64);
+    OK(clSetKernelArg(required, 0, sizeof buffer, &buffer));
+    OK(clSetKernelArg(open, 0, sizeof buffer, &buffer));
+    size_t local[2], most = INFO(size_t, clGetKernelWorkGroupInfo, open, device, CL_KERNEL_WORK_GROUP_SIZE);
+    OK(suggest(queue, required, 2, NULL, SIZES(64, 96), local));
+    EQUAL(local[0], 2);
+    EQUAL(local[1], 3);
+    OK(suggest(queue, open, 1, NULL, SIZES(1 << 24), local));
+    TRUE(local[0] <= most);
+    size_t prime = 1009;
+    OK(suggest(queue, open, 1, NULL, &prime, local));
+    OK(clEnqueueNDRangeKernel(queue, open, 1, NULL, &prime, local, NO_EVENTS));
+    EQUAL(int_at(buffer, 0), 1);
+}
