@@ -14,14 +14,23 @@ fn hash_tree(path: &Path, hasher: &mut DefaultHasher) -> std::io::Result<()> {
 }
 
 fn main() -> std::io::Result<()> {
-    let stages = ["builtins", "clc", "emit", "epiphany", "ir", "passes", "spirv", "workgroup"];
-    let crates = stages.iter().map(|stage| format!("../compiler/{stage}")).chain(["../abi".into(), ".".into()]);
-    let mut hasher = DefaultHasher::new();
-    for folder in crates.flat_map(|name| ["src", "library", "support"].map(|part| Path::new(&name).join(part))) {
-        if folder.is_dir() {
-            println!("cargo::rerun-if-changed={}", folder.display());
-            hash_tree(&folder, &mut hasher)?;
+    let mut crates =
+        Path::new("../compiler").read_dir()?.map(|entry| Ok(entry?.path())).collect::<std::io::Result<Vec<_>>>()?;
+    crates.retain(|folder| folder.is_dir() && !folder.ends_with("differential"));
+    crates.extend(["../abi".into(), ".".into()]);
+    // The lock file has the version of the built-in back end.
+    let mut sources = vec![Path::new("../Cargo.lock").to_owned()];
+    for folder in crates {
+        for entry in folder.read_dir()? {
+            sources.push(entry?.path());
         }
+    }
+    sources.retain(|path| !path.ends_with("tests") && path.extension().is_none_or(|extension| extension != "md"));
+    sources.sort();
+    let mut hasher = DefaultHasher::new();
+    for path in sources {
+        println!("cargo::rerun-if-changed={}", path.display());
+        hash_tree(&path, &mut hasher)?;
     }
     println!("cargo::rustc-env=EPICL_SOURCES_HASH={:016x}", hasher.finish());
     Ok(())

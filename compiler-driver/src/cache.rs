@@ -4,6 +4,7 @@
 //! processes need no lock. Only files that this user owns and nobody else can write are believed. Every failure is a
 //! miss. Nothing is deleted but files named as this module names them, whatever folder the user chose.
 
+use epicl_os::check_file_size;
 use std::fs::{self, DirBuilder, File, Metadata, OpenOptions};
 use std::hash::Hash;
 use std::io::{self, Read, Write};
@@ -66,14 +67,6 @@ fn age(metadata: &Metadata) -> Duration {
 
 pub(crate) fn is_private(metadata: &Metadata) -> bool {
     metadata.uid() == rustix::process::geteuid().as_raw() && metadata.mode() & 0o022 == 0
-}
-
-/// Going past `ulimit -f` would raise a signal that ends the application.
-pub(crate) fn check_file_size(bytes: usize) -> io::Result<()> {
-    match rustix::process::getrlimit(rustix::process::Resource::Fsize).current {
-        Some(limit) if bytes as u64 > limit => Err(io::ErrorKind::FileTooLarge.into()),
-        _ => Ok(()),
-    }
 }
 
 /// Writes a file that only its owner can read, whole or not at all, making its folder if need be.

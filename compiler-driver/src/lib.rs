@@ -25,7 +25,7 @@ pub use files::debug_file;
 pub use objects::Object;
 pub use program::{BinaryKind, Listing, Program, Storage, Variables};
 pub use scratch::Scratch;
-pub use threads::{in_parallel, on_thread_start};
+pub use threads::in_parallel;
 pub use toolchain::Toolchain;
 
 /// Names this build of the compiler.

@@ -3,7 +3,8 @@
 //! A process that is killed, or that exits while a thread compiles, cannot remove its own. So each is locked while it is
 //! in use, and the next process removes those whose lock has gone with its owner.
 
-use crate::cache::{Cache, check_file_size, is_private};
+use crate::cache::{Cache, is_private};
+use epicl_os::check_file_size;
 use std::fs::{self, File, TryLockError};
 use std::io;
 use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};

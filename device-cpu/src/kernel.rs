@@ -2,8 +2,8 @@
 
 use crate::loader::{Entry, Image};
 use crate::pool::Pool;
+use crate::shape;
 use crate::workspace::{self, Needs};
-use crate::{host, shape};
 use epicl_abi::launch::{Header, field};
 use epicl_abi::{CodegenOptions, KernelInfo, NdRange, check, printf};
 use epicl_compiler_driver::{Object, Program};
@@ -65,7 +65,7 @@ impl Common {
     fn load(&self, object: &Object) -> Result<Entry, Failure> {
         let name = &self.info().name;
         let image = object.attachment(|| {
-            if !host::can_run_kernels() {
+            if epicl_os::topology::lacks_neon() {
                 return Err("this processor has no NEON".into());
             }
             let visible = object.options.debug.then(|| Image::open_for_debugger(name, &object.elf)).flatten();
@@ -314,11 +314,9 @@ impl Plan for Prepared {
                 return Outcome { failure: self.launch(launch, 0, 0), ..Outcome::default() };
             }
             // Formatting floats depends on the rounding mode too.
-            crate::registers::with_clean_float_state(|| self.launch_with_records(launch)).unwrap_or_else(|error| {
-                Outcome {
-                    failure: Some(format!("there is no memory for the launch's records: {error}")),
-                    ..Outcome::default()
-                }
+            epicl_os::float::with_default_modes(|| self.launch_with_records(launch)).unwrap_or_else(|error| Outcome {
+                failure: Some(format!("there is no memory for the launch's records: {error}")),
+                ..Outcome::default()
             })
         }
     }

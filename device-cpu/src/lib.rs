@@ -5,8 +5,8 @@ mod kernel;
 mod loader;
 mod memory;
 mod pool;
-mod registers;
 mod shape;
+mod stack;
 mod workspace;
 
 use epicl_config::Settings;
@@ -22,8 +22,6 @@ struct Cpu {
 
 /// Starts no thread.
 pub fn open(settings: &Settings) -> (Arc<dyn Device>, Arc<dyn HostMemory>) {
-    // Constant folding must not depend on the application's rounding mode.
-    epicl_compiler_driver::on_thread_start(registers::reset_float_state);
     let cpu = Cpu::new(properties(settings));
     let memory = memory::Memory::new(cpu.pool.clone(), cpu.properties.global_memory_bytes);
     (Arc::new(cpu), Arc::new(memory))

@@ -1,7 +1,6 @@
 //! Maps a kernel's shared object into the process. The system's loader would need a file, four mappings and a
 //! process-wide lock for each kernel, so it serves only under `-g`, where gdb and perf learn of the code through it.
 
-use crate::host;
 use epicl_abi::launch::ENTRY_SYMBOL;
 use goblin::elf::{Elf, header, program_header, reloc, section_header};
 use memmap2::MmapMut;
@@ -68,25 +67,6 @@ fn relocate(elf: &Elf, memory: &mut [u8]) -> Result<(), String> {
     Ok(())
 }
 
-/// ARM's instruction cache does not see what was written as data.
-fn make_visible_to_instruction_fetch(memory: &[u8]) {
-    let _range = memory.as_ptr_range();
-    #[cfg(target_arch = "arm")]
-    {
-        const CACHEFLUSH: libc::c_long = 0xF_0002;
-        // SAFETY: the range is mapped.
-        unsafe { libc::syscall(CACHEFLUSH, _range.start, _range.end, 0) };
-    }
-    #[cfg(target_arch = "aarch64")]
-    {
-        unsafe extern "C" {
-            fn __clear_cache(start: *const u8, end: *const u8);
-        }
-        // SAFETY: the range is mapped.
-        unsafe { __clear_cache(_range.start, _range.end) };
-    }
-}
-
 /// Where the pages that the code writes to begin. Kernels normally have none, and take one mapping, which the system
 /// merges with its neighbours.
 fn writable_from(elf: &Elf, size: usize) -> usize {
@@ -96,7 +76,7 @@ fn writable_from(elf: &Elf, size: usize) -> usize {
             section.sh_type == section_header::SHT_DYNAMIC || name.starts_with(".got") || name == ".data.rel.ro";
         section.is_writable() && section.sh_size > 0 && !only_relocated
     });
-    let page = host::page_bytes();
+    let page = epicl_os::pages::page_bytes();
     written.map(|section| section.sh_addr as usize / page * page).fold(size, usize::min)
 }
 
@@ -119,11 +99,8 @@ impl Image {
         let entry = elf.dynsyms.iter().find(|symbol| elf.dynstrtab.get_at(symbol.st_name) == Some(ENTRY_SYMBOL));
         let entry = entry.filter(|symbol| symbol.st_shndx != 0 && symbol.st_value < code_bytes as u64);
         let entry = entry.ok_or("it has no entry point")?.st_value as usize;
-        make_visible_to_instruction_fetch(&memory);
-        // SAFETY: the range is the start of a mapping of our own, which is not written again.
-        if unsafe { libc::mprotect(memory.as_mut_ptr().cast(), code_bytes, libc::PROT_READ | libc::PROT_EXEC) } != 0 {
-            return Err(format!("the system refuses executable memory: {}", std::io::Error::last_os_error()));
-        }
+        let memory = epicl_os::executable::Executable::seal(memory, code_bytes)
+            .map_err(|error| format!("the system refuses executable memory: {error}"))?;
         // SAFETY: the emitter gives the symbol this signature. On ARM, its lowest bit selects Thumb as it should.
         let entry = unsafe { std::mem::transmute::<*const u8, Entry>(memory.as_ptr().add(entry)) };
         Ok(Self { entry, _owner: Box::new(memory) })
@@ -153,7 +130,7 @@ mod tests {
     use super::*;
 
     fn link(c: &str) -> Vec<u8> {
-        let target = host::target(epicl_config::settings());
+        let target = crate::host::target(epicl_config::settings());
         epicl_compiler_driver::Toolchain::find(target).unwrap().link(target, c).unwrap()
     }
 

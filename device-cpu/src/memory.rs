@@ -1,6 +1,7 @@
 //! Host memory for buffers, and copies and fills on the pool.
 
 use crate::pool::Pool;
+use epicl_os::pages::{self, HUGE_PAGE_BYTES, unmap};
 use epicl_runtime::device::HostMemory;
 use std::alloc::Layout;
 use std::ptr::NonNull;
@@ -9,7 +10,6 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 /// Blocks from this size on are mapped, at a multiple of it plus their colour.
 const MAPPED_BYTES: usize = 128 << 10;
-const HUGE_PAGE: usize = 2 << 20;
 /// Element `i` of equally aligned buffers falls into one cache set, and a load from one waits for a store to another.
 /// So each block starts one step further into its mapping than the last. The step moves both the line and the page.
 const COLOUR_STEP: usize = 4096 + 5 * 128;
@@ -41,30 +41,8 @@ fn mapping_length(bytes: usize) -> Option<usize> {
     bytes.checked_next_multiple_of(COLOUR_BYTES)?.checked_add(COLOUR_BYTES)
 }
 
-/// # Safety
-/// The range must be mapped by this module and out of use.
-unsafe fn unmap(address: usize, length: usize) {
-    if length > 0 {
-        // SAFETY: the caller's promise.
-        unsafe { libc::munmap(address as *mut _, length) };
-    }
-}
-
 fn map(length: usize) -> Option<usize> {
-    let alignment = if length >= HUGE_PAGE { HUGE_PAGE } else { MAPPED_BYTES };
-    let (protection, flags) = (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS);
-    // SAFETY: makes a new mapping, then trims it and advises on it.
-    unsafe {
-        let mapped = libc::mmap(std::ptr::null_mut(), length.checked_add(alignment)?, protection, flags, -1, 0);
-        let mapped = (mapped != libc::MAP_FAILED).then_some(mapped as usize)?;
-        let start = mapped.next_multiple_of(alignment);
-        unmap(mapped, start - mapped);
-        unmap(start + length, mapped + alignment - start);
-        if alignment == HUGE_PAGE {
-            libc::madvise(start as *mut _, length, libc::MADV_HUGEPAGE);
-        }
-        Some(start)
-    }
+    pages::map_aligned(length, if length >= HUGE_PAGE_BYTES { HUGE_PAGE_BYTES } else { MAPPED_BYTES })
 }
 
 impl Memory {

@@ -5,11 +5,13 @@
 //! shrinking chunks from the front of its own share, then from the others'. The pool serves one job at a time; the
 //! thread that brings another works alone until the pool is free.
 
-use std::mem::MaybeUninit;
+use epicl_os::{affinity, futex};
+use std::any::Any;
 use std::ops::Range;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicI32, AtomicPtr, AtomicU32, AtomicUsize};
-use std::sync::{Arc, Once};
+use std::sync::{Arc, Mutex, Once, PoisonError};
 use std::time::{Duration, Instant};
 
 /// How long a thread looks for news before it sleeps. It covers the gap between an interpreter's launches.
@@ -50,6 +52,9 @@ struct Shared {
     /// Where the latest job's owner was running.
     owners_processor: AtomicI32,
     shares: Box<[Share]>,
+    /// A worker's panic, which becomes that of the job's owner.
+    panic: Mutex<Option<Box<dyn Any + Send>>>,
+    has_panicked: AtomicBool,
 }
 
 pub(crate) struct Pool {
@@ -85,12 +90,6 @@ impl Iterator for Chunks<'_> {
     }
 }
 
-fn futex(word: &AtomicU32, operation: libc::c_int, value: u32) {
-    let forever = std::ptr::null::<libc::timespec>();
-    // SAFETY: the word is alive, and both waiting and waking only read it.
-    unsafe { libc::syscall(libc::SYS_futex, word.as_ptr(), operation | libc::FUTEX_PRIVATE_FLAG, value, forever) };
-}
-
 /// Whether `happened` came true within [`SPIN`].
 fn spin_until(happened: impl Fn() -> bool) -> bool {
     let mut start = None;
@@ -109,45 +108,6 @@ fn spin_until(happened: impl Fn() -> bool) -> bool {
     }
 }
 
-/// Threads that `spawn` starts get none of the application's signals, but for those that their own faults raise.
-fn with_signals_blocked(spawn: impl FnOnce()) {
-    let (mut blocked, mut saved) = (MaybeUninit::uninit(), MaybeUninit::uninit());
-    // SAFETY: each set is filled before it is read, and the caller's mask is put back.
-    unsafe {
-        libc::sigfillset(blocked.as_mut_ptr());
-        for fault in [libc::SIGSEGV, libc::SIGBUS, libc::SIGILL, libc::SIGFPE, libc::SIGTRAP] {
-            libc::sigdelset(blocked.as_mut_ptr(), fault);
-        }
-        libc::pthread_sigmask(libc::SIG_BLOCK, blocked.as_ptr(), saved.as_mut_ptr());
-        spawn();
-        libc::pthread_sigmask(libc::SIG_SETMASK, saved.as_ptr(), std::ptr::null_mut());
-    }
-}
-
-fn processor() -> i32 {
-    // SAFETY: the call has no preconditions.
-    unsafe { libc::sched_getcpu() }
-}
-
-/// Linux often wakes a worker on its waker's processor, and leaves the two to take turns there. This moves the
-/// calling thread to another, if each of `threads` can have its own, and leaves its affinity as it was.
-fn leave_processor(taken: i32, threads: usize) {
-    if !(0..libc::CPU_SETSIZE).contains(&taken) || processor() != taken {
-        return;
-    }
-    // SAFETY: a zeroed set is empty, its size is given, and `taken` is within it.
-    unsafe {
-        let mut allowed: libc::cpu_set_t = std::mem::zeroed();
-        let size = size_of_val(&allowed);
-        if libc::sched_getaffinity(0, size, &mut allowed) == 0 && libc::CPU_COUNT(&allowed) as usize >= threads {
-            let mut others = allowed;
-            libc::CPU_CLR(taken as usize, &mut others);
-            libc::sched_setaffinity(0, size, &others);
-            libc::sched_setaffinity(0, size, &allowed);
-        }
-    }
-}
-
 impl Shared {
     fn chunks(&self, thread: usize) -> Chunks<'_> {
         let (shares, grain) = (&self.shares[..], self.grain.load(Relaxed));
@@ -157,8 +117,16 @@ impl Shared {
     fn announce(&self, wanted: usize) {
         self.epoch.fetch_add(1, SeqCst);
         if self.sleepers.load(SeqCst) > 0 {
-            futex(&self.epoch, libc::FUTEX_WAKE, wanted.min(self.shares.len()) as u32);
+            futex::wake(&self.epoch, wanted.min(self.shares.len()) as u32);
         }
+    }
+
+    fn take_panic(&self) -> Option<Box<dyn Any + Send>> {
+        if !self.has_panicked.load(Relaxed) {
+            return None;
+        }
+        self.has_panicked.store(false, Relaxed);
+        self.panic.lock().unwrap_or_else(PoisonError::into_inner).take()
     }
 
     fn work(&self, thread: usize) {
@@ -167,7 +135,8 @@ impl Shared {
             if self.is_closing.load(Relaxed) {
                 return;
             }
-            leave_processor(self.owners_processor.load(Relaxed), self.shares.len());
+            // Linux often wakes a worker on its waker's processor, and leaves the two to take turns there.
+            affinity::leave_processor(self.owners_processor.load(Relaxed), self.shares.len());
             if self
                 .members
                 .fetch_update(Acquire, Relaxed, |members| (members & OPEN != 0).then_some(members + 1))
@@ -175,15 +144,18 @@ impl Shared {
             {
                 // SAFETY: the job's owner keeps the task alive while the job has members.
                 let task = unsafe { *self.task.load(Relaxed).cast::<Task>() };
-                task(&mut self.chunks(thread));
+                if let Err(panic) = catch_unwind(AssertUnwindSafe(|| task(&mut self.chunks(thread)))) {
+                    *self.panic.lock().unwrap_or_else(PoisonError::into_inner) = Some(panic);
+                    self.has_panicked.store(true, Relaxed);
+                }
                 if self.members.fetch_sub(1, Release) == AWAITED | 1 {
-                    futex(&self.members, libc::FUTEX_WAKE, 1);
+                    futex::wake(&self.members, 1);
                 }
             }
             if !spin_until(|| self.epoch.load(Relaxed) != epoch) {
                 self.sleepers.fetch_add(1, SeqCst);
                 while self.epoch.load(SeqCst) == epoch {
-                    futex(&self.epoch, libc::FUTEX_WAIT, epoch);
+                    futex::wait(&self.epoch, epoch);
                 }
                 self.sleepers.fetch_sub(1, SeqCst);
             }
@@ -200,11 +172,15 @@ impl Drop for Posted<'_> {
         if members.fetch_and(!OPEN, AcqRel) != OPEN && !spin_until(|| members.load(Acquire) == 0) {
             let mut seen = members.fetch_or(AWAITED, AcqRel) | AWAITED;
             while seen != AWAITED {
-                futex(members, libc::FUTEX_WAIT, seen);
+                futex::wait(members, seen);
                 seen = members.load(Acquire);
             }
         }
+        let panic = self.0.take_panic();
         self.0.is_taken.store(false, Release);
+        if let Some(panic) = panic.filter(|_| !std::thread::panicking()) {
+            resume_unwind(panic);
+        }
     }
 }
 
@@ -239,7 +215,7 @@ impl Pool {
             share.end.store(range.start, Relaxed);
         }
         shared.grain.store(grain, Relaxed);
-        shared.owners_processor.store(processor(), Relaxed);
+        shared.owners_processor.store(affinity::current_processor(), Relaxed);
         shared.task.store((&raw const task).cast_mut().cast(), Relaxed);
         shared.members.store(OPEN, Release);
         self.started.call_once(|| self.start());
@@ -249,13 +225,10 @@ impl Pool {
 
     /// The shares of a worker that cannot be started fall to the others.
     fn start(&self) {
-        with_signals_blocked(|| {
-            for thread in 1..self.threads() {
-                let shared = self.shared.clone();
-                let builder = std::thread::Builder::new().name("epicl-worker".into()).stack_size(WORKER_STACK_BYTES);
-                let _ = builder.spawn(move || shared.work(thread));
-            }
-        });
+        for thread in 1..self.threads() {
+            let shared = self.shared.clone();
+            let _ = epicl_os::thread::spawn("epicl-worker", WORKER_STACK_BYTES, move || shared.work(thread));
+        }
     }
 }
 
@@ -287,6 +260,19 @@ mod tests {
                 });
             }
         });
+    }
+
+    #[test]
+    fn a_workers_panic_reaches_the_owner_and_the_worker_goes_on() {
+        let pool = Pool::new(2);
+        for is_faulty in [true, true, false] {
+            let both_inside = std::sync::Barrier::new(2);
+            let task = |chunks: &mut Chunks| {
+                both_inside.wait();
+                assert!(chunks.is_owner || !is_faulty);
+            };
+            assert_eq!(catch_unwind(AssertUnwindSafe(|| pool.run(0..2, 1, &task))).is_err(), is_faulty);
+        }
     }
 
     #[test]

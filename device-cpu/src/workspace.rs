@@ -1,15 +1,18 @@
 //! Each thread's memory for running work-groups: `local` memory, scratch, and a stack if its own is too small.
 
-use crate::{host, registers};
+use crate::stack;
 use epicl_abi::launch::ALIGNMENT;
+use epicl_os::float;
+use epicl_os::pages::Stack;
 use memmap2::MmapMut;
 use std::cell::Cell;
-use std::mem::MaybeUninit;
 
 /// A chunk's inactive lanes may read, and write back, this far past either end of `local` memory and of the scratch.
 const MARGIN: usize = 4 * ALIGNMENT as usize;
 /// A thread keeps no more than this between launches.
 const KEPT_BYTES: usize = 64 << 20;
+/// Mappings grow in steps of this size.
+const GRAIN: usize = 64 << 10;
 /// Any thread has room for a frame of this size.
 const TRIVIAL_STACK: usize = 4 << 10;
 /// For the application's signal handlers, which may run on top of a kernel.
@@ -25,7 +28,7 @@ pub(crate) struct Needs {
 #[derive(Default)]
 struct Mappings {
     arena: Option<MmapMut>,
-    stack: Option<MmapMut>,
+    stack: Option<Stack>,
 }
 
 thread_local! {
@@ -35,16 +38,8 @@ thread_local! {
 }
 
 fn stack_bounds() -> (usize, usize) {
-    let mut attributes = MaybeUninit::uninit();
-    let (mut low, mut size) = (std::ptr::null_mut(), 0);
-    // SAFETY: the attributes are read and destroyed only once they have been filled in.
-    unsafe {
-        if libc::pthread_getattr_np(libc::pthread_self(), attributes.as_mut_ptr()) == 0 {
-            libc::pthread_attr_getstack(attributes.as_ptr(), &mut low, &mut size);
-            libc::pthread_attr_destroy(attributes.as_mut_ptr());
-        }
-    }
-    (low.addr(), low.addr() + size)
+    let bounds = epicl_os::thread::stack_bounds();
+    (bounds.start, bounds.end)
 }
 
 fn own_stack_has(bytes: usize) -> bool {
@@ -58,34 +53,28 @@ fn own_stack_has(bytes: usize) -> bool {
     (low..high).contains(&here) && (here - low).saturating_sub(STACK_HEADROOM) >= bytes
 }
 
-fn reserve(mapping: &mut Option<MmapMut>, bytes: usize, guarded: bool) -> Option<&mut MmapMut> {
-    if mapping.as_ref().is_none_or(|mapping| mapping.len() < bytes) {
-        *mapping = None;
-        let mut new = MmapMut::map_anon(bytes.checked_next_multiple_of(64 << 10)?).ok()?;
-        if guarded {
-            // SAFETY: the page is the first of a mapping that nothing uses yet.
-            unsafe { libc::mprotect(new.as_mut_ptr().cast(), host::page_bytes(), libc::PROT_NONE) };
-        }
-        *mapping = Some(new);
-    }
-    mapping.as_mut()
-}
-
 impl Mappings {
     fn run(&mut self, needs: Needs, mut work: impl FnMut(*mut u8, *mut u8)) -> Option<()> {
         let scratch_offset = needs.local_bytes.next_multiple_of(MARGIN) + 2 * MARGIN;
-        let arena =
-            reserve(&mut self.arena, needs.scratch_bytes.checked_add(scratch_offset + MARGIN)?, false)?.as_mut_ptr();
+        let bytes = needs.scratch_bytes.checked_add(scratch_offset + MARGIN)?;
+        self.arena.take_if(|arena| arena.len() < bytes);
+        if self.arena.is_none() {
+            self.arena = MmapMut::map_anon(bytes.checked_next_multiple_of(GRAIN)?).ok();
+        }
+        let arena = self.arena.as_mut()?.as_mut_ptr();
         let mut call = || work(arena.wrapping_add(MARGIN), arena.wrapping_add(scratch_offset));
         if own_stack_has(needs.stack_bytes) {
-            registers::with_clean_float_state(call);
-        } else {
-            let bytes = needs.stack_bytes.checked_add(STACK_HEADROOM + host::page_bytes())?;
-            let stack = reserve(&mut self.stack, bytes, true)?;
-            let top = stack.as_mut_ptr().wrapping_add(stack.len());
-            // SAFETY: the mapping is this thread's, and larger than the kernel's frames.
-            registers::with_clean_float_state(|| unsafe { registers::on_stack(top, &mut call) });
+            float::with_default_modes(call);
+            return Some(());
         }
+        let bytes = needs.stack_bytes.checked_add(STACK_HEADROOM)?;
+        self.stack.take_if(|stack| stack.bytes() < bytes);
+        if self.stack.is_none() {
+            self.stack = Stack::new(bytes.checked_next_multiple_of(GRAIN)?);
+        }
+        let top = self.stack.as_mut()?.top();
+        // SAFETY: the mapping is this thread's, and larger than the kernel's frames.
+        float::with_default_modes(|| unsafe { stack::on_stack(top, &mut call) });
         Some(())
     }
 }
@@ -97,7 +86,7 @@ pub(crate) fn enter(needs: Needs, work: impl FnMut(*mut u8, *mut u8)) -> Option<
     let mut mappings = MAPPINGS.try_with(Cell::take).unwrap_or_default();
     let done = mappings.run(needs, work);
     mappings.arena.take_if(|arena| arena.len() > KEPT_BYTES);
-    mappings.stack.take_if(|stack| stack.len() > KEPT_BYTES);
+    mappings.stack.take_if(|stack| stack.bytes() > KEPT_BYTES);
     let _ = MAPPINGS.try_with(|kept| kept.set(mappings));
     done
 }

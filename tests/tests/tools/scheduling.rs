@@ -73,7 +73,9 @@ fn the_number_of_threads_follows_the_affinity() {
         unsafe {
             let mut set: libc::cpu_set_t = std::mem::zeroed();
             libc::CPU_SET(libc::sched_getcpu() as usize, &mut set);
-            assert_eq!(libc::sched_setaffinity(0, size_of_val(&set), &set), 0);
+            for thread in [0, libc::getpid()] {
+                assert_eq!(libc::sched_setaffinity(thread, size_of_val(&set), &set), 0);
+            }
         }
         assert_eq!(cpu().info::<u32>(CL_DEVICE_MAX_COMPUTE_UNITS), 1);
     });
