@@ -10,6 +10,7 @@ pub enum Scalar {
     Uint,
     Long,
     Ulong,
+    Half,
     Float,
     Double,
 }
@@ -22,7 +23,7 @@ impl Scalar {
     pub fn bytes(self) -> usize {
         match self {
             Char | Uchar => 1,
-            Short | Ushort => 2,
+            Short | Ushort | Half => 2,
             Int | Uint | Float => 4,
             Long | Ulong | Double => 8,
         }
@@ -33,7 +34,7 @@ impl Scalar {
     }
 
     pub fn is_float(self) -> bool {
-        matches!(self, Float | Double)
+        matches!(self, Half | Float | Double)
     }
 
     pub fn is_signed(self) -> bool {
@@ -82,10 +83,21 @@ pub enum Home {
     /// A private variable or a parameter of that function.
     Function(usize),
     Buffer,
+    Image(Image),
     ValueArgument,
+    /// An `int` argument that holds the launch's first local size.
+    GroupWidth,
     LocalArgument,
     LocalVariable,
     ProgramConstant,
+}
+
+/// Of two dimensions, with the API's numbers for its format.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub struct Image {
+    pub order: u32,
+    pub channel_type: u32,
+    pub size: [usize; 2],
 }
 
 /// Some bytes with a name.
@@ -101,6 +113,17 @@ pub struct Object {
     pub initial: Vec<u8>,
     /// The object whose bytes it names: itself, or a buffer that is passed twice.
     pub storage: usize,
+    /// A private array without an initialiser.
+    pub starts_unset: bool,
+}
+
+impl Object {
+    pub fn initial_in(&self, launch: &Launch) -> Vec<u8> {
+        match self.home {
+            Home::GroupWidth => (launch.local[0] as u32).to_le_bytes().into(),
+            _ => self.initial.clone(),
+        }
+    }
 }
 
 /// A variable, an array or a member of either: `count` values of one type in an object.
@@ -212,8 +235,12 @@ pub enum Action {
     Assign,
     /// Two whole structs of this many bytes.
     Copy(usize),
-    /// Place, value. The flag asks for a loop of compare-and-exchange.
-    Atomic(Atomic, bool),
+    /// Place, value, and the lock if it takes one.
+    Atomic(Atomic, Means),
+    /// The place for the ticket, the place of the next ticket, the lock.
+    Ticket(Means),
+    /// Place, value, the member to ask, and whether this work-item takes part. The whole group comes here together.
+    Collective(Among, Collective),
     /// The place for the old value, the place, the value.
     Fetch(Atomic),
     /// Points that pointer at a place.
@@ -251,6 +278,34 @@ pub enum Atomic {
     Max,
 }
 
+/// How an update is made indivisible.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Means {
+    Builtin,
+    CompareExchange,
+    Lock,
+    /// Functions that are not inlined take and release the lock.
+    LockInCalls,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Among {
+    WorkGroup,
+    SubGroup,
+    /// Those of a sub-group that take part.
+    SubGroupNonUniform,
+}
+
+/// On unsigned scalars.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Collective {
+    Reduce(Atomic),
+    ScanInclusive(Atomic),
+    ScanExclusive(Atomic),
+    Shuffle,
+    Ballot,
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Stmt {
     pub action: Action,
@@ -262,8 +317,8 @@ impl Stmt {
     /// How many of the first expressions are places.
     pub fn places(&self) -> usize {
         match self.action {
-            Action::Assign | Action::Atomic(..) | Action::Point(_) => 1,
-            Action::Copy(_) | Action::Fetch(_) | Action::Call(_) => 2,
+            Action::Assign | Action::Atomic(..) | Action::Point(_) | Action::Collective(..) => 1,
+            Action::Copy(_) | Action::Fetch(_) | Action::Call(_) | Action::Ticket(_) => 2,
             _ => 0,
         }
     }
@@ -295,13 +350,24 @@ pub struct Launch {
     pub local: Vec<usize>,
 }
 
+impl Launch {
+    pub fn has_whole_groups(&self) -> bool {
+        self.local.iter().zip(&self.global).all(|(local, global)| global % local == 0)
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Case {
     /// Its size and theme.
     pub style: String,
+    /// The largest launch, for which the objects are made.
     pub launch: Launch,
-    pub options: &'static str,
+    /// That one and others, in the order in which they run. Each starts from the initial bytes.
+    pub launches: Vec<Launch>,
+    pub is_version_3: bool,
+    pub has_debug_option: bool,
     pub requires_size: bool,
+    pub sub_group_size: Option<usize>,
     /// The definitions of the structs and unions, with their names.
     pub records: Vec<(String, String)>,
     pub objects: Vec<Object>,
@@ -309,6 +375,13 @@ pub struct Case {
     pub pointers: Vec<Pointer>,
     /// The kernel is the last.
     pub functions: Vec<Function>,
+}
+
+impl Case {
+    /// Only the CPU has images, and sub-groups of a required size.
+    pub fn needs_cpu(&self) -> bool {
+        self.sub_group_size.is_some() || self.objects.iter().any(|object| matches!(object.home, Home::Image(_)))
+    }
 }
 
 impl Form {
@@ -330,6 +403,7 @@ impl Action {
 impl Expr {
     pub fn constant(ty: Type, number: i64) -> Self {
         let bits = match ty.scalar {
+            Half => crate::reference::half::from_real(number as f64),
             Float => (number as f32).to_bits().into(),
             Double => (number as f64).to_bits(),
             integer => number as u64 & u64::MAX >> (64 - integer.bits()),

@@ -1,6 +1,6 @@
 //! Runs a job's optimised IR directly, which tests the front end and the passes without waiting for gcc.
 
-use crate::job::{Answer, Argument, Job};
+use crate::job::{Answer, Argument, Job, Results, Run};
 use crate::reference::points;
 use epicl_abi::{CodegenOptions, Target};
 use epicl_ir::*;
@@ -9,7 +9,11 @@ const MAX_BLOCKS_RUN: usize = 20_000_000;
 
 pub fn run(job: &Job, target: Target) -> Answer {
     let module = compile(job, target)?;
-    let mut machine = Machine { module: &module, memory: vec![0; 256], globals: Table::default(), blocks_run: 0 };
+    job.runs.iter().map(|run| launch(&module, run)).collect()
+}
+
+fn launch(module: &Module, run: &Run) -> Result<Results, String> {
+    let mut machine = Machine { module, memory: vec![0; 256], globals: Table::default(), blocks_run: 0 };
     for global in module.globals.values() {
         let address = machine.allocate(&global.bytes, global.size as usize);
         machine.globals.push(address);
@@ -17,12 +21,13 @@ pub fn run(job: &Job, target: Target) -> Answer {
     let info = &module.kernels[0].info;
     let arguments = machine.allocate(&[], info.args_bytes() as usize);
     let mut buffers: Vec<(u64, usize)> = Vec::new();
-    for (argument, info) in job.arguments.iter().zip(&info.args) {
+    for (argument, info) in run.arguments.iter().zip(&info.args) {
         let (address, length) = match argument {
             Argument::Buffer(bytes) => (machine.allocate(bytes, bytes.len()), bytes.len()),
             &Argument::Again(first) => (buffers[first].0, 0),
             &Argument::Local(bytes) => (machine.allocate(&[], bytes), 0),
             Argument::Value(_) => (0, 0),
+            Argument::Image(..) => return Err("images are not interpreted".into()),
         };
         let bytes = if let Argument::Value(bytes) = argument { bytes } else { &address.to_le_bytes()[..] };
         let size = info.size as usize;
@@ -31,7 +36,7 @@ pub fn run(job: &Job, target: Target) -> Answer {
     }
     let padded = |sizes: &[usize], or| [0, 1, 2].map(|d| sizes.get(d).copied().unwrap_or(or));
     let (global, local, offset) =
-        (padded(&job.launch.global, 1), padded(&job.launch.local, 1), padded(&job.launch.offset, 0));
+        (padded(&run.launch.global, 1), padded(&run.launch.local, 1), padded(&run.launch.offset, 0));
     let groups = [0, 1, 2].map(|d| global[d].div_ceil(local[d]));
     let heap = machine.memory.len();
     for group in points(groups) {
@@ -56,8 +61,8 @@ pub fn run(job: &Job, target: Target) -> Answer {
 
 /// The program also passes through the text form.
 pub fn compile(job: &Job, target: Target) -> Result<Module, String> {
-    let options =
-        epicl_clc::Options { version: if job.options.ends_with("3.0") { 300 } else { 120 }, ..Default::default() };
+    let (version, debug) = (if job.is_version_3 { 300 } else { 120 }, job.has_debug_option);
+    let options = epicl_clc::Options { version, debug, ..Default::default() };
     let compiled =
         epicl_clc::compile(job.source.as_bytes(), &options, target, &epicl_clc::NoFiles, &epicl_builtins::Library);
     let program = compiled.module.ok_or(compiled.log)?;
@@ -65,7 +70,7 @@ pub fn compile(job: &Job, target: Target) -> Result<Module, String> {
     let mut module = epicl_passes::isolate(&program.to_string().parse()?, "test", target);
     epicl_builtins::link(&mut module, target)?;
     verify(&module)?;
-    epicl_passes::optimise_verifying(&mut module, target, &CodegenOptions::default())?;
+    epicl_passes::optimise_verifying(&mut module, target, &CodegenOptions { debug, ..Default::default() })?;
     verify(&module).map(|()| module)
 }
 

@@ -1,13 +1,14 @@
-//! A launch, and the process that runs launches through the ICD loader.
+//! A kernel with its launches, and the process that runs them through the ICD loader.
 
-use crate::ast::Launch;
-use epicl_tests::{Arg, Buffer, Device, Local};
+use crate::ast::{self, Launch};
+use epicl_tests::{Arg, Buffer, Device, Image, Kernel, Local, cl};
 use serde::{Deserialize, Serialize};
 use std::ffi::c_void;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub enum Argument {
     Buffer(Vec<u8>),
+    Image(ast::Image, Vec<u8>),
     /// The buffer of that earlier argument.
     Again(usize),
     Value(Vec<u8>),
@@ -18,13 +19,29 @@ pub enum Argument {
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Job {
     pub source: String,
-    pub options: String,
+    pub is_version_3: bool,
+    pub has_debug_option: bool,
+    /// One kernel object serves them all.
+    pub runs: Vec<Run>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Run {
     pub launch: Launch,
     pub arguments: Vec<Argument>,
 }
 
-/// The final bytes of each argument that is a buffer, and nothing for the others.
-pub type Answer = Result<Vec<Vec<u8>>, String>;
+impl Job {
+    pub fn options(&self) -> String {
+        let version = if self.is_version_3 { "3.0" } else { "1.2" };
+        format!("-cl-std=CL{version}{}", if self.has_debug_option { " -g" } else { "" })
+    }
+}
+
+/// The final bytes of each argument that is a buffer or an image, and nothing for the others.
+pub type Results = Vec<Vec<u8>>;
+/// For each run. The error is a line for the report.
+pub type Answer = Result<Vec<Results>, String>;
 
 /// Answers each job on standard input with a line on standard output.
 pub fn serve(mut run: impl FnMut(&Job) -> Answer) -> std::io::Result<()> {
@@ -44,25 +61,47 @@ impl Arg for Bytes<'_> {
 
 pub fn run_on(device: &Device, job: &Job) -> Answer {
     let program = device.program_from_source(&job.source);
-    if program.try_build(&job.options) != 0 {
+    if program.try_build(&job.options()) != 0 {
         return Err(format!("the build failed: {}", program.log()));
     }
     let kernel = program.kernel("test");
-    let mut buffers: Vec<Option<Buffer<u8>>> = Vec::new();
-    for (index, argument) in (0..).zip(&job.arguments) {
-        let buffer = if let Argument::Buffer(bytes) = argument { Some(device.buffer(bytes)) } else { None };
-        let code = match argument {
-            Argument::Value(bytes) => kernel.try_arg(index, &Bytes(bytes)),
-            &Argument::Local(bytes) => kernel.try_arg(index, &Local(bytes)),
-            &Argument::Again(first) => buffers[first].as_ref().map_or(0, |buffer| kernel.try_arg(index, buffer)),
-            Argument::Buffer(_) => buffer.as_ref().map_or(0, |buffer| kernel.try_arg(index, buffer)),
+    job.runs.iter().map(|run| launch(device, &kernel, run)).collect()
+}
+
+enum Memory<'d> {
+    Buffer(Buffer<'d, u8>),
+    Image(Image<'d>),
+    None,
+}
+
+fn launch(device: &Device, kernel: &Kernel, Run { launch, arguments }: &Run) -> Result<Results, String> {
+    let memory = |argument: &Argument| match argument {
+        Argument::Buffer(bytes) => Memory::Buffer(device.buffer(bytes)),
+        &Argument::Image(ast::Image { order, channel_type, size: [width, height] }, ref bytes) => {
+            Memory::Image(device.image(cl::CL_MEM_OBJECT_IMAGE2D, (order, channel_type), [width, height, 1], bytes))
+        }
+        _ => Memory::None,
+    };
+    let memories: Vec<_> = arguments.iter().map(memory).collect();
+    for (index, argument) in arguments.iter().enumerate() {
+        let memory = &memories[if let &Argument::Again(first) = argument { first } else { index }];
+        let code = match (argument, memory) {
+            (_, Memory::Buffer(buffer)) => kernel.try_arg(index as u32, buffer),
+            (_, Memory::Image(image)) => kernel.try_arg(index as u32, &image.id),
+            (Argument::Value(bytes), _) => kernel.try_arg(index as u32, &Bytes(bytes)),
+            (&Argument::Local(bytes), _) => kernel.try_arg(index as u32, &Local(bytes)),
+            _ => cl::CL_INVALID_ARG_VALUE,
         };
         if code != 0 {
             return Err(format!("setting argument {index} gave {code}"));
         }
-        buffers.push(buffer);
     }
-    let Launch { global, offset, local } = &job.launch;
-    kernel.try_run_at(offset, global, local).map_err(|code| format!("the launch gave {code}: {}", program.log()))?;
-    Ok(buffers.iter().map(|buffer| buffer.as_ref().map(Buffer::read).unwrap_or_default()).collect())
+    let failure = |code| format!("the launch gave {code}: {}", kernel.program.log());
+    kernel.try_run_at(&launch.offset, &launch.global, &launch.local).map_err(failure)?;
+    let read = |memory: &Memory| match memory {
+        Memory::Buffer(buffer) => buffer.read(),
+        Memory::Image(image) => image.read(),
+        Memory::None => Vec::new(),
+    };
+    Ok(memories.iter().map(read).collect())
 }

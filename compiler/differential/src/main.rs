@@ -13,6 +13,7 @@ mod worker;
 use ast::Case;
 use clap::Parser;
 use epicl_abi::Target;
+use reference::Expected;
 use std::io::Result;
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -36,6 +37,9 @@ struct Arguments {
     /// Runs each kernel on this many of those, in turn.
     #[arg(long, default_value_t = 1)]
     each: usize,
+    /// Takes only the seeds with one of these sizes or themes, such as `huge` or `barriers`.
+    #[arg(long, value_delimiter = ',', value_parser = clap::builder::PossibleValuesParser::new(generate::style_names()))]
+    only: Vec<String>,
     /// Ends at the first kernel that fails.
     #[arg(long)]
     stop: bool,
@@ -75,18 +79,24 @@ fn compare(arguments: Arguments) -> Result<ExitCode> {
     let mut workers: Vec<_> = names.iter().map(|name| Worker::new(name, library.clone())).collect();
     let each = arguments.each.min(workers.len());
     let (mut runs, mut failures) = (0, 0);
-    for (done, seed) in (1..).zip(arguments.from..arguments.from + arguments.count) {
+    let is_wanted = |&seed: &u64| {
+        arguments.only.is_empty()
+            || generate::style(seed).split(' ').any(|word| arguments.only.iter().any(|w| w == word))
+    };
+    for (done, seed) in (1..=arguments.count).zip((arguments.from..).filter(is_wanted)) {
         let (case, expected) = generate::case(seed);
         if arguments.print {
             show(&case);
             continue;
         }
-        for turn in 0..each {
-            let worker = &mut workers[(seed as usize * each + turn) % names.len()];
+        let in_turn = (0..names.len()).map(|turn| (seed as usize * each + turn) % names.len());
+        let able: Vec<_> = in_turn.filter(|&index| workers[index].is_cpu() || !case.needs_cpu()).take(each).collect();
+        for index in able {
+            let worker = &mut workers[index];
             runs += 1;
             let Some(fault) = fault(worker, &case, &expected)? else { continue };
             failures += 1;
-            println!("seed {seed} on {}: {fault}", worker.name);
+            println!("seed {seed} ({}) on {}: {fault}", case.style, worker.name);
             if arguments.reduce {
                 show_reduced(worker, case, &fault)?;
                 break;
@@ -103,26 +113,31 @@ fn compare(arguments: Arguments) -> Result<ExitCode> {
     Ok(if failures == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
-fn fault(worker: &mut Worker, case: &Case, expected: &[Vec<u8>]) -> Result<Option<String>> {
+fn fault(worker: &mut Worker, case: &Case, expected: &Expected) -> Result<Option<String>> {
     let (job, objects) = print::job(case);
-    let mismatch = |(found, id): (Vec<u8>, usize)| {
-        let byte = found.iter().zip(&expected[id]).position(|(found, expected)| found != expected)?;
-        let name = &case.objects[id].name;
-        Some(format!("wrong result: byte {byte} of {name} is {}, not {}", found[byte], expected[id][byte]))
+    let mismatch = |(launch, results): (usize, job::Results)| {
+        results.iter().zip(&objects).find_map(|(found, &id)| {
+            let (name, expected) = (&case.objects[id].name, &expected[launch][id]);
+            let byte = found.iter().zip(expected).position(|(found, expected)| found != expected)?;
+            Some(format!(
+                "wrong result: in launch {launch}, byte {byte} of {name} is {}, not {}",
+                found[byte], expected[byte]
+            ))
+        })
     };
-    Ok(worker.run(&job)?.map_or_else(Some, |buffers| buffers.into_iter().zip(objects).find_map(mismatch)))
+    Ok(worker.run(&job)?.map_or_else(Some, |runs| runs.into_iter().enumerate().find_map(mismatch)))
 }
 
 fn show_reduced(worker: &mut Worker, case: Case, first_fault: &str) -> Result<()> {
     let kind = |fault: &str| fault.split(':').next().map(String::from);
     let (mut last_fault, mut error, mut last_source) = (first_fault.to_string(), None, print::job(&case).0.source);
     let reduced = reduce::reduce(case, |candidate| {
-        let (Ok(expected), None) = (reference::run(candidate), &error) else { return false };
+        let (Ok(expected), None) = (reference::expected(candidate), &error) else { return false };
         let source = print::job(candidate).0.source;
         if source == last_source {
             return true;
         }
-        let found = fault(worker, candidate, &expected.bytes).map_err(|why| error = Some(why)).ok().flatten();
+        let found = fault(worker, candidate, &expected).map_err(|why| error = Some(why)).ok().flatten();
         let same = found.filter(|found| kind(found) == kind(first_fault));
         same.map(|found| (last_fault, last_source) = (found, source)).is_some()
     });
@@ -133,10 +148,13 @@ fn show_reduced(worker: &mut Worker, case: Case, first_fault: &str) -> Result<()
 
 fn show(case: &Case) {
     let (job, objects) = print::job(case);
-    println!("// {}: {} {:?}", case.style, job.options, job.launch);
-    for (index, argument) in job.arguments.iter().enumerate() {
-        if let job::Argument::Again(first) = argument {
-            println!("// arguments {first} and {index} are one buffer");
+    println!("// {}: {}", case.style, job.options());
+    case.launches.iter().for_each(|launch| println!("// {launch:?}"));
+    for (index, argument) in job.runs[0].arguments.iter().enumerate() {
+        match argument {
+            job::Argument::Again(first) => println!("// arguments {first} and {index} are one buffer"),
+            job::Argument::Image(image, _) => println!("// argument {index} is {image:x?}, in hexadecimal"),
+            _ => {}
         }
     }
     for object in objects.into_iter().map(|id| &case.objects[id]).filter(|o| o.home == ast::Home::ValueArgument) {

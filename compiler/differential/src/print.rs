@@ -1,9 +1,14 @@
 //! A case as OpenCL C, without what it does not use.
 
 use crate::ast::*;
-use crate::job::{Argument, Job};
+use crate::job::{Argument, Job, Run};
 use std::collections::BTreeSet;
 use std::fmt::{Debug, Display};
+
+const LOCK_FUNCTIONS: &str = "\
+__attribute__((noinline)) void take_lock(global uint *lock) { while (atomic_xchg(lock, 1)) {} }
+__attribute__((noinline)) void release_lock(global uint *lock) { atomic_xchg(lock, 0); }
+";
 
 impl Display for Type {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
@@ -20,6 +25,7 @@ fn snake_case(variant: impl Debug) -> String {
 pub fn literal(ty: Type, bits: u64) -> String {
     let signed = crate::reference::integer(ty.scalar, bits);
     let number = match ty.scalar {
+        Scalar::Half => format!("(half){:?}f", crate::reference::half::to_real(bits)),
         Scalar::Float => format!("{:?}f", f32::from_bits(bits as u32)),
         Scalar::Double => format!("{:?}", f64::from_bits(bits)),
         Scalar::Int if signed != i32::MIN.into() => format!("{signed}"),
@@ -42,26 +48,57 @@ pub fn job(case: &Case) -> (Job, Vec<usize>) {
     let mut printer = Printer { case, uses: vec![Uses::default(); kernel + 1], function: 0 };
     let mut functions: Vec<String> = (0..=kernel).map(|function| printer.function(function)).collect();
     let Uses { objects, callees, .. } = &printer.uses[kernel];
-    let mut text = String::new();
+    let mut text = String::from(if functions.concat().contains("take_lock") { LOCK_FUNCTIONS } else { "" });
     for object in objects.iter().map(|&id| &case.objects[id]).filter(|object| object.home == Home::ProgramConstant) {
         text += &format!("{};\n", object.declaration);
     }
     text.extend(callees.iter().chain([&kernel]).map(|&function| std::mem::take(&mut functions[function])));
     let records = case.records.iter().filter(|(name, _)| text.contains(name)).map(|(_, text)| text.as_str());
-    let source = format!("#pragma OPENCL FP_CONTRACT OFF\n{}{text}", records.collect::<String>());
-    let (mut arguments, mut storages) = (Vec::new(), Vec::new());
-    for &Object { home, storage, .. } in objects.iter().map(|&id| &case.objects[id]) {
-        let initial = &case.objects[storage].initial;
-        arguments.push(match home {
-            _ if let Some(first) = storages.iter().position(|&other| other == storage) => Argument::Again(first),
-            Home::Buffer => Argument::Buffer(initial.clone()),
-            Home::ValueArgument => Argument::Value(initial.clone()),
-            Home::LocalArgument => Argument::Local(initial.len()),
-            _ => continue,
-        });
-        storages.push(storage);
+    let mut source = records.collect::<String>() + &text;
+    if source.contains("half") {
+        source.insert_str(0, "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n");
     }
-    (Job { source, options: case.options.into(), launch: case.launch.clone(), arguments }, storages)
+    source.insert_str(0, "#pragma OPENCL FP_CONTRACT OFF\n");
+    let is_argument =
+        |object: &&Object| !matches!(object.home, Home::Function(_) | Home::LocalVariable | Home::ProgramConstant);
+    let passed: Vec<_> = objects.iter().map(|&id| &case.objects[id]).filter(is_argument).collect();
+    let storages: Vec<_> = passed.iter().map(|object| object.storage).collect();
+    let run = |launch: &Launch| {
+        let argument = |(index, object): (usize, &&Object)| {
+            let initial = case.objects[object.storage].initial_in(launch);
+            match object.home {
+                _ if let Some(first) = storages[..index].iter().position(|&other| other == object.storage) => {
+                    Argument::Again(first)
+                }
+                Home::Buffer => Argument::Buffer(initial),
+                Home::Image(image) => Argument::Image(image, initial),
+                Home::LocalArgument => Argument::Local(initial.len()),
+                _ => Argument::Value(initial),
+            }
+        };
+        Run { launch: launch.clone(), arguments: passed.iter().enumerate().map(argument).collect() }
+    };
+    let runs = case.launches.iter().map(run).collect();
+    (Job { source, is_version_3: case.is_version_3, has_debug_option: case.has_debug_option, runs }, storages)
+}
+
+/// The statements `inside`, for one work-item at a time.
+fn locked(means: Means, lock: &str, inside: &str) -> String {
+    match means {
+        Means::LockInCalls => format!("take_lock(&{lock}); {inside} release_lock(&{lock});"),
+        _ => format!("while (atomic_xchg(&{lock}, 1)) {{}} {inside} atomic_xchg(&{lock}, 0);"),
+    }
+}
+
+fn collective_call(among: Among, collective: Collective, value: &str, member: &str) -> String {
+    let prefix = snake_case(among);
+    match collective {
+        Collective::Reduce(op) => format!("{prefix}_reduce_{}({value})", snake_case(op)),
+        Collective::ScanInclusive(op) => format!("{prefix}_scan_inclusive_{}({value})", snake_case(op)),
+        Collective::ScanExclusive(op) => format!("{prefix}_scan_exclusive_{}({value})", snake_case(op)),
+        Collective::Shuffle => format!("sub_group_shuffle({value}, {member} % get_sub_group_size())"),
+        Collective::Ballot => format!("sub_group_ballot({value} & 1).x"),
+    }
 }
 
 /// Of a function and its callees.
@@ -103,9 +140,12 @@ impl<'c> Printer<'c> {
                 let attribute = format!("__attribute__((reqd_work_group_size({size})))\n");
                 let arguments = self.handed_down(id).filter(|object| object.home != Home::LocalVariable);
                 let arguments: Vec<_> = arguments.map(|object| object.declaration.as_str()).collect();
+                let sub_groups =
+                    case.sub_group_size.map(|size| format!("__attribute__((intel_reqd_sub_group_size({size})))\n"));
                 format!(
-                    "{}kernel void test({})",
+                    "{}{}kernel void test({})",
                     if case.requires_size { &attribute } else { "" },
+                    sub_groups.unwrap_or_default(),
                     arguments.join(", ")
                 )
             }
@@ -134,8 +174,8 @@ impl<'c> Printer<'c> {
                 }
                 _ => format!("{} = {};", e[0], e[1]),
             },
-            Action::Atomic(op, false) => format!("atomic_{}(&{}, {});", snake_case(op), e[0], e[1]),
-            Action::Atomic(op, true) => {
+            Action::Atomic(op, Means::Builtin) => format!("atomic_{}(&{}, {});", snake_case(op), e[0], e[1]),
+            &Action::Atomic(op, means) => {
                 let new = match op {
                     Atomic::Add => "old + by",
                     Atomic::Xor => "old ^ by",
@@ -144,8 +184,16 @@ impl<'c> Printer<'c> {
                     Atomic::Min => "min(old, by)",
                     Atomic::Max => "max(old, by)",
                 };
+                if means != Means::CompareExchange {
+                    let update = format!("old = {0}; {0} = {new};", e[0]);
+                    return format!("{{ uint by = {}, old; {} }}", e[1], locked(means, &e[2], &update));
+                }
                 let exchange = format!("seen = atomic_cmpxchg(&{}, old, {new});", e[0]);
                 format!("{{ uint by = {}, seen = 0, old; do {{ old = seen; {exchange} }} while (seen != old); }}", e[1])
+            }
+            &Action::Ticket(means) => locked(means, &e[2], &format!("{} = {}++;", e[0], e[1])),
+            &Action::Collective(among, collective) => {
+                format!("if ({}) {} = {};", e[3], e[0], collective_call(among, collective, &e[1], &e[2]))
             }
             Action::Fetch(op) => format!("{} = atomic_{}(&{}, {});", e[0], snake_case(op), e[1], e[2]),
             Action::Point(pointer) => format!("{} = &{};", self.pointer(*pointer), e[0]),
@@ -190,7 +238,7 @@ impl<'c> Printer<'c> {
     fn expr(&mut self, expr: &Expr) -> String {
         let a: Vec<_> = expr.args.iter().map(|arg| self.expr(arg)).collect();
         let ty = expr.ty;
-        let is_promoted = ty.lanes == 1 && ty.scalar.bytes() < 4;
+        let is_promoted = ty.lanes == 1 && ty.scalar.bytes() < 4 && !ty.scalar.is_float();
         let demoted = |text: String| if is_promoted { format!("(({ty}){text})") } else { text };
         match &expr.form {
             &Form::Constant(bits) => literal(ty, bits),

@@ -5,9 +5,18 @@ use std::io::{BufRead, BufReader, Write};
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-const PATIENCE: Duration = Duration::from_secs(180);
+const PATIENCE: Duration = Duration::from_secs(600);
+/// A kernel that spins is ended long before that: after this much processor time of the worker itself, without gcc's.
+/// `/proc` counts in hundredths of a second.
+const MAX_TICKS: u64 = 1500;
+
+fn ticks(process: &Child) -> u64 {
+    let status = std::fs::read_to_string(format!("/proc/{}/stat", process.id())).unwrap_or_default();
+    let fields = status.rsplit(')').next().unwrap_or_default().split_whitespace();
+    fields.skip(11).take(2).filter_map(|field| field.parse::<u64>().ok()).sum()
+}
 
 /// The interpreter of the IR, for each pointer width.
 pub const INTERPRETERS: [&str; 2] = ["ir64", "ir32"];
@@ -40,6 +49,10 @@ impl Worker {
         Self { name: name.into(), library, process: None }
     }
 
+    pub fn is_cpu(&self) -> bool {
+        !self.name.starts_with(EMULATOR) && !INTERPRETERS.contains(&self.name.as_str())
+    }
+
     fn start(&self) -> std::io::Result<(Child, Receiver<String>)> {
         let mut command = Command::new(std::env::current_exe()?);
         command.args(["--serve", &self.name]).stdin(Stdio::piped()).stdout(Stdio::piped());
@@ -65,7 +78,15 @@ impl Worker {
         if let Some(input) = &mut child.stdin {
             input.write_all(format!("{}\n", serde_json::to_string(job)?).as_bytes())?;
         }
-        match answers.recv_timeout(PATIENCE) {
+        let (start, first_ticks) = (Instant::now(), ticks(&child));
+        let answer = loop {
+            let answer = answers.recv_timeout(Duration::from_secs(1));
+            let is_late = || start.elapsed() > PATIENCE || ticks(&child).saturating_sub(first_ticks) > MAX_TICKS;
+            if answer != Err(RecvTimeoutError::Timeout) || is_late() {
+                break answer;
+            }
+        };
+        match answer {
             Ok(line) => {
                 self.process = Some((child, answers));
                 Ok(serde_json::from_str(&line)?)

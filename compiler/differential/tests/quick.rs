@@ -8,12 +8,14 @@ fn compare(arguments: &str, summary: &str) {
     assert_eq!(epicl_tests::run(&mut tester).success().stdout.lines().last(), Some(summary));
 }
 
+/// Kernels with images or sub-groups are not interpreted.
 #[test]
 fn the_optimised_ir_agrees_with_the_reference() {
-    compare("--on ir64,ir32 --count 300", "300 kernels, 300 runs, 0 failures");
+    compare("--on ir64,ir32 --count 300", "300 kernels, 270 runs, 0 failures");
 }
 
 #[test]
 fn the_devices_agree_with_the_reference() {
-    compare("--count 110", "110 kernels, 110 runs, 0 failures");
+    let themes = "streams,arithmetic,branches,loops,gotos,memory,atomics,calls,collectives";
+    compare(&format!("--only {themes} --count 110"), "110 kernels, 110 runs, 0 failures");
 }

@@ -1,53 +1,5 @@
 use epicl_tests::cl::*;
-use epicl_tests::{Device, Plain, check, cpu, created};
-use std::ptr::{null, null_mut};
-
-struct Image(cl_mem);
-
-impl Image {
-    fn new<T: Plain>(device: &Device, kind: u32, (order, ty): (u32, u32), sizes: [usize; 3], data: &[T]) -> Self {
-        let format = cl_image_format { image_channel_order: order, image_channel_data_type: ty };
-        // SAFETY: a descriptor is numbers and a pointer that may be null.
-        let mut descriptor: cl_image_desc = unsafe { std::mem::zeroed() };
-        descriptor.image_type = kind;
-        [descriptor.image_width, descriptor.image_height, descriptor.image_depth] = sizes;
-        descriptor.image_array_size = sizes[2];
-        let (context, data) = (device.context, data.as_ptr().cast_mut().cast());
-        // SAFETY: the callers give data for every pixel, which the driver only reads.
-        let create = |code| unsafe { clCreateImage(context, CL_MEM_COPY_HOST_PTR, &format, &descriptor, data, code) };
-        Self(created(create).unwrap())
-    }
-
-    /// The pixels of a 2D image, of which each is a `T`.
-    fn read<T: Plain + Default>(&self, device: &Device, [width, height]: [usize; 2]) -> Vec<T> {
-        let mut pixels = vec![T::default(); width * height];
-        let (origin, region, to) = ([0; 3], [width, height, 1], pixels.as_mut_ptr().cast());
-        // SAFETY: there is room for the region, and the read blocks.
-        check(unsafe {
-            clEnqueueReadImage(
-                device.queue,
-                self.0,
-                CL_TRUE,
-                origin.as_ptr(),
-                region.as_ptr(),
-                0,
-                0,
-                to,
-                0,
-                null(),
-                null_mut(),
-            )
-        });
-        pixels
-    }
-}
-
-impl Drop for Image {
-    fn drop(&mut self) {
-        // SAFETY: this is the reference that creation gave.
-        unsafe { clReleaseMemObject(self.0) };
-    }
-}
+use epicl_tests::{check, cpu, created};
 
 #[test]
 fn every_addressing_and_filter_mode() {
@@ -58,7 +10,7 @@ fn every_addressing_and_filter_mode() {
             x[i] = read_imagef(image, sampler, (float2)(x[i], 0.5f)).x;
         }",
     );
-    let image = Image::new(&device, CL_MEM_OBJECT_IMAGE2D, (CL_R, CL_FLOAT), [4, 1, 1], &[2f32, 4.0, 8.0, 16.0]);
+    let image = device.image(CL_MEM_OBJECT_IMAGE2D, (CL_R, CL_FLOAT), [4, 1, 1], &[2f32, 4.0, 8.0, 16.0]);
     let cases = [
         (CL_ADDRESS_CLAMP_TO_EDGE, CL_FILTER_NEAREST, [2.0, 2.0, 8.0, 16.0, 16.0]),
         (CL_ADDRESS_CLAMP, CL_FILTER_NEAREST, [0.0, 2.0, 8.0, 0.0, 0.0]),
@@ -73,7 +25,7 @@ fn every_addressing_and_filter_mode() {
         // SAFETY: the driver checks every argument.
         let sampler = created(|code| unsafe { clCreateSampler(device.context, CL_TRUE, addressing, filter, code) });
         let (sampler, x) = (sampler.unwrap(), device.buffer(&[-0.375f32, 0.0, 0.5, 1.0, 1e20]));
-        kernel.args(&[&image.0, &sampler, &x]).run(&[5], &[]);
+        kernel.args(&[&image.id, &sampler, &x]).run(&[5], &[]);
         assert_eq!(x.read(), expected, "{addressing:#x} {filter:#x}");
         // SAFETY: this is the reference that creation gave.
         unsafe { clReleaseSampler(sampler) };
@@ -93,9 +45,9 @@ fn a_volume_blends_its_slices_and_an_array_does_not() {
     );
     let pixels = [0f32, 1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0];
     let [volume, array] = [CL_MEM_OBJECT_IMAGE3D, CL_MEM_OBJECT_IMAGE2D_ARRAY]
-        .map(|kind| Image::new(&device, kind, (CL_R, CL_FLOAT), [2, 2, 2], &pixels));
+        .map(|kind| device.image(kind, (CL_R, CL_FLOAT), [2, 2, 2], &pixels));
     let out = device.zeros::<f32>(3);
-    kernel.args(&[&volume.0, &array.0, &out]).run(&[1], &[]);
+    kernel.args(&[&volume.id, &array.id, &out]).run(&[1], &[]);
     assert_eq!(out.read(), [3.5, 5.5, 22.0]);
 }
 
@@ -122,9 +74,9 @@ fn every_supported_format_keeps_its_channels() {
     check(unsafe { clGetSupportedImageFormats(device.context, CL_MEM_READ_WRITE, kind, 256, list, &mut count) });
     assert!(count >= 50);
     for &[order, ty] in formats[..count as usize].iter().filter(|format| format[0] != CL_DEPTH) {
-        let image = Image::new(&device, kind, (order, ty), [2, 1, 1], &[0u32; 8]);
+        let image = device.image(kind, (order, ty), [2, 1, 1], &[0u32; 8]);
         let out = device.zeros::<f32>(4);
-        kernel.args(&[&image.0, &out]).run(&[4], &[]);
+        kernel.args(&[&image.id, &out]).run(&[4], &[]);
         let one = if (CL_SIGNED_INT8..=CL_UNSIGNED_INT32).contains(&ty) { 1.0 } else { 100.0 };
         let expected = match order {
             CL_R => [20.0, 0.0, 0.0, one],
@@ -150,14 +102,12 @@ fn colours_of_halves() {
         }",
     );
     let colours = [[0.5f32, -2.0, 65504.0, 0.25], [1.0 / 3.0, 1e6, 2f32.powi(-24), 1.0]];
-    let new = |ty| Image::new(&device, CL_MEM_OBJECT_IMAGE2D, (CL_RGBA, ty), [2, 1, 1], &colours);
-    let [from, halves, bytes] = [CL_FLOAT, CL_HALF_FLOAT, CL_UNORM_INT8].map(new);
-    kernel.args(&[&from.0, &halves.0, &bytes.0]).run(&[2], &[]);
-    assert_eq!(
-        halves.read::<[u16; 4]>(&device, [2, 1]),
-        [[0x3800, 0xc000, 0x7bff, 0x3400], [0x3555, 0x7c00, 1, 0x3c00]]
-    );
-    assert_eq!(bytes.read::<[u8; 4]>(&device, [2, 1]), [[128, 0, 255, 64], [85, 255, 0, 255]]);
+    let from = device.image(CL_MEM_OBJECT_IMAGE2D, (CL_RGBA, CL_FLOAT), [2, 1, 1], &colours);
+    let halves = device.image(CL_MEM_OBJECT_IMAGE2D, (CL_RGBA, CL_HALF_FLOAT), [2, 1, 1], &[0u16; 8]);
+    let bytes = device.image(CL_MEM_OBJECT_IMAGE2D, (CL_RGBA, CL_UNORM_INT8), [2, 1, 1], &[0u8; 8]);
+    kernel.args(&[&from.id, &halves.id, &bytes.id]).run(&[2], &[]);
+    assert_eq!(halves.read::<[u16; 4]>(), [[0x3800, 0xc000, 0x7bff, 0x3400], [0x3555, 0x7c00, 1, 0x3c00]]);
+    assert_eq!(bytes.read::<[u8; 4]>(), [[128, 0, 255, 64], [85, 255, 0, 255]]);
 }
 
 #[test]
@@ -170,11 +120,10 @@ fn block_reads_repeat_the_edge_and_block_writes_stop_at_it() {
             intel_sub_group_block_write4(to, (int2)(-12, 2), intel_sub_group_block_read4(from, (int2)(0, 2)));
         }",
     );
-    let new =
-        |words: [u32; 12]| Image::new(&device, CL_MEM_OBJECT_IMAGE2D, (CL_R, CL_UNSIGNED_INT32), [4, 3, 1], &words);
+    let new = |words: [u32; 12]| device.image(CL_MEM_OBJECT_IMAGE2D, (CL_R, CL_UNSIGNED_INT32), [4, 3, 1], &words);
     let (from, to) = (new(std::array::from_fn(|index| 10 + index as u32)), new([0; 12]));
-    kernel.args(&[&from.0, &to.0]).run(&[4], &[4]);
-    assert_eq!(to.read::<u32>(&device, [4, 3]), [0, 0, 0, 0, 0, 12, 13, 13, 21, 12, 13, 13]);
+    kernel.args(&[&from.id, &to.id]).run(&[4], &[4]);
+    assert_eq!(to.read::<u32>(), [0, 0, 0, 0, 0, 12, 13, 13, 21, 12, 13, 13]);
 }
 
 #[test]
@@ -186,8 +135,8 @@ fn many_accesses_share_one_copy_of_their_code() {
         "constant sampler_t edge = CLK_ADDRESS_CLAMP_TO_EDGE;
         kernel void add(read_only image2d_t image, global float *sum) {{ int x = get_global_id(0); sum += x; {steps} }}"
     ));
-    let image = Image::new(&device, CL_MEM_OBJECT_IMAGE2D, (CL_R, CL_FLOAT), [2, 1, 1], &[1f32, 2.0]);
+    let image = device.image(CL_MEM_OBJECT_IMAGE2D, (CL_R, CL_FLOAT), [2, 1, 1], &[1f32, 2.0]);
     let sums = device.zeros::<f32>(3);
-    kernel.args(&[&image.0, &sums]).run(&[3], &[]);
+    kernel.args(&[&image.id, &sums]).run(&[3], &[]);
     assert_eq!(sums.read(), [255.0, 254.0, 253.0]);
 }

@@ -2,6 +2,7 @@
 
 use super::Generator;
 use super::indices::Ownership;
+use super::launches::{SIGN_BIT, crosses_sign_bit};
 use super::objects::POINTER_REACH;
 use super::style::Theme;
 use crate::ast::Operator::*;
@@ -86,9 +87,7 @@ impl Generator {
     /// Any work-item's.
     pub(super) fn local_element(&mut self, local: Ownership, depth: u32, uniform: bool) -> Expr {
         let (index, filled) = (self.index(local.length(), depth, uniform), self.group_size());
-        let (global, sizes) = (&self.case.launch.global, &self.case.launch.local);
-        let is_full = global.iter().zip(sizes).all(|(global, local)| global % local == 0);
-        let index = match is_full {
+        let index = match self.case.launch.has_whole_groups() && self.other_launches == 0 {
             true => index,
             false => index.to(Scalar::Int).binary(Rem, filled.by(Mul, local.each as i64)),
         };
@@ -117,6 +116,8 @@ impl Generator {
         let is_huge = ty.scalar.is_float() && !from.scalar.is_float() && from.scalar.bytes() > 2;
         let are_integers = !from.scalar.is_float() && !ty.scalar.is_float();
         match () {
+            _ if ty.scalar == Scalar::Half && from.scalar.is_float() => value.clamp(-999, 999).to(ty.scalar),
+            _ if ty.scalar == Scalar::Half => value.by(And, 127).to(ty.scalar),
             _ if is_huge => value.to(ty.scalar).clamp(-99_999_999, 99_999_999),
             _ if are_integers && self.one_in(12) => Form::Saturate.of(ty, [value]),
             _ => value.to(ty.scalar),
@@ -130,6 +131,10 @@ impl Generator {
             return self.expr(ty, depth, uniform);
         }
         let index = match self.rng.u32(..3) {
+            _ if !uniform && crosses_sign_bit(&self.case.launch) => {
+                let first = self.among([self.case.launch.offset[0] as i64, -(SIGN_BIT as i64)]);
+                Form::Query(Query::GlobalId, 0).of(INT, []).to(Scalar::Long).by(Sub, first)
+            }
             0 => self.expr(INT, 0, uniform),
             1 => self.affine(uniform).expr.by(Sub, self.rng.i64(0..20)),
             _ => self.affine(uniform).expr.to(Scalar::Long).by(Mul, 1 << 24),
@@ -146,7 +151,9 @@ impl Generator {
         let a = self.expr(ty, depth, uniform);
         match self.rng.u32(..10) {
             0 => Form::Builtin(self.among([Builtin::Fabs, Builtin::Floor])).of(ty, [a]),
-            1 => Form::Builtin(Builtin::Fma).of(ty, [a, self.expr(ty, 0, uniform), self.expr(ty, depth, uniform)]),
+            1 if ty.scalar != Scalar::Half => {
+                Form::Builtin(Builtin::Fma).of(ty, [a, self.expr(ty, 0, uniform), self.expr(ty, depth, uniform)])
+            }
             // Single-precision division need not be exact.
             2 if ty.scalar == Scalar::Double => {
                 a.binary(Div, Form::Builtin(Builtin::Fabs).of(ty, [self.expr(ty, depth, uniform)]).by(Add, 1))

@@ -1,6 +1,7 @@
 //! Small integers with known bounds, and indices made of them in the ways that kernels do.
 
 use super::Generator;
+use super::launches::crosses_sign_bit;
 use crate::ast::Operator::*;
 use crate::ast::*;
 
@@ -81,6 +82,10 @@ impl Generator {
     pub(super) fn linear_id(&self, id: Query, size: Query) -> Expr {
         let query = |query, dimension| Form::Query(query, dimension).of(INT, []);
         let coordinate = |d: usize| match self.case.launch.offset[d] {
+            1.. if id == Query::GlobalId && d == 0 && crosses_sign_bit(&self.case.launch) => {
+                let unsigned = |asked| query(asked, d).to(Scalar::Uint);
+                unsigned(id).binary(Sub, unsigned(Query::GlobalOffset)).to(Scalar::Int)
+            }
             1.. if id == Query::GlobalId => query(id, d).binary(Sub, query(Query::GlobalOffset, d)),
             _ => query(id, d),
         };
@@ -94,7 +99,7 @@ impl Generator {
         (1..self.case.launch.global.len()).fold(size(0), |product, dimension| product.binary(Mul, size(dimension)))
     }
 
-    pub(super) fn begin_scope(&mut self, ids: [usize; 2]) {
+    pub(super) fn begin_scope(&mut self, ids: [usize; 2], may_query: bool) {
         self.scope.ids = ids.map(|view| self.whole(view)).into();
         let mut terms = self.arguments.clone();
         let mut add = |expr: Expr, low: usize, high: usize, uniform| {
@@ -102,18 +107,25 @@ impl Generator {
         };
         (0..3).for_each(|_| add(self.scope.ids[0].clone(), 0, self.items - 1, false));
         let Launch { global, offset, local } = &self.case.launch;
-        for d in 0..global.len() {
+        let least = |size: usize| if self.other_launches == 0 { size } else { 1 };
+        for d in (0..global.len()).filter(|_| may_query) {
             let query = |query| Form::Query(query, d).of(INT, []);
-            add(query(Query::GlobalId), offset[d], offset[d] + global[d] - 1, false);
-            add(query(Query::GlobalSize), global[d], global[d], true);
-            if let Some(&local) = local.get(d) {
-                let groups = global[d].div_ceil(local);
+            if d == 0 && crosses_sign_bit(&self.case.launch) {
+                let top_bits = query(Query::GlobalId).to(Scalar::Long).by(Shr, 30).to(Scalar::Int);
+                add(top_bits.by(Add, 2), 0, 3, false);
+                add(query(Query::GlobalId).by(Lt, 0), 0, 1, false);
+            } else {
+                add(query(Query::GlobalId), offset[d], offset[d] + global[d] - 1, false);
+            }
+            add(query(Query::GlobalSize), least(global[d]), global[d], true);
+            if let Some(&local) = local.get(d).filter(|_| self.sees_groups) {
+                let groups = global[d].div_ceil(least(local));
                 add(self.scope.ids[1].clone(), 0, self.group_items - 1, false);
                 add(query(Query::LocalId), 0, local - 1, false);
                 add(query(Query::GroupId), 0, groups - 1, true);
                 match self.rng.bool() {
                     true => add(query(Query::LocalSize), 1, local, true),
-                    false => add(query(Query::NumGroups), groups, groups, true),
+                    false => add(query(Query::NumGroups), least(groups), groups, true),
                 }
             }
         }

@@ -1,7 +1,10 @@
 //! Makes a case from a seed.
 
+mod cuts;
 mod expressions;
+mod images;
 mod indices;
+mod launches;
 mod objects;
 mod statements;
 mod streams;
@@ -9,25 +12,42 @@ mod style;
 mod synchronise;
 
 use crate::ast::*;
-use crate::reference;
+use crate::reference::{self, Expected};
 use fastrand::Rng;
 use indices::{Bounded, Ownership};
 use statements::Context;
+pub use style::style_names;
 use style::{Size, Theme};
 
+/// The size and the theme of `seed`, which are far cheaper to find than its case.
+pub fn style(seed: u64) -> String {
+    let mut rng = Rng::with_seed(seed);
+    format!("{} {}", Size::draw(&mut rng).name, Theme::draw(&mut rng).name())
+}
+
 /// The case of `seed`, with the bytes that its objects must end with.
-pub fn case(seed: u64) -> (Case, Vec<Vec<u8>>) {
+pub fn case(seed: u64) -> (Case, Expected) {
     let mut rng = Rng::with_seed(seed);
     let (size, theme) = (Size::draw(&mut rng), Theme::draw(&mut rng));
     let must_diverge = theme.is_about_flow() && rng.u32(..8) > 0;
     loop {
-        let case = Generator::new(rng.fork(), size, theme).case();
+        let generator = Generator::new(rng.fork(), size, theme);
+        let (other_launches, mut case) = (generator.other_launches, Case { style: style(seed), ..generator.case() });
         // Drawing again is far cheaper than compiling code that never runs.
-        if let Ok(run) = reference::run(&case)
+        if let Ok(run) = reference::run(&case, &case.launch)
             && run.statements_missed <= size.statements / 3
             && (run.diverges || !must_diverge)
         {
-            return (case, run.bytes);
+            let mut runs = vec![(case.launch.clone(), run.bytes)];
+            for _ in 0..other_launches {
+                let launch = launches::smaller(&mut rng, &case.launch, case.is_version_3);
+                if let Ok(run) = reference::run(&case, &launch) {
+                    runs.insert(if rng.u32(..4) == 0 { runs.len() } else { 0 }, (launch, run.bytes));
+                }
+            }
+            let expected;
+            (case.launches, expected) = runs.into_iter().unzip();
+            return (case, expected);
         }
     }
 }
@@ -65,6 +85,11 @@ struct Generator {
     has_vectors: bool,
     has_barriers: bool,
     has_gotos: bool,
+    has_images: bool,
+    /// The kernel may ask about its work-group and have local memory. Without that, only barriers show the groups.
+    sees_groups: bool,
+    /// Each may cost a run of gcc.
+    other_launches: usize,
     /// Of the whole range, and of a whole work-group.
     items: usize,
     group_items: usize,
@@ -78,6 +103,10 @@ struct Generator {
     locals: Vec<Ownership>,
     /// Each with the one operation that it takes.
     counters: Vec<(usize, Atomic)>,
+    /// A global array through which neighbours talk, and the argument that says how far a group reaches.
+    mailboxes: Option<(usize, usize)>,
+    /// With a lock, the counters are updated under it.
+    lock: Option<synchronise::Lock>,
     /// The kernel's small `int` arguments.
     arguments: Vec<Bounded>,
     /// For each finished function, whether all work-items must call it together.
@@ -92,9 +121,21 @@ impl Generator {
         let odds = [0, 4, 8][rng.usize(..3)];
         scalars.extend(Scalar::INTEGERS.into_iter().chain([Scalar::Double]).filter(|_| rng.u32(..10) < odds));
         scalars.extend(rng.bool().then_some([Scalar::Float; 2]).into_iter().flatten());
-        let launch = launch(&mut rng, theme);
-        let mut has = |own: Theme, odds: usize| theme == own || rng.usize(..odds) < size.most - 1;
-        let (has_barriers, has_gotos) = (has(Theme::Barriers, 4), has(Theme::Gotos, 8));
+        scalars.extend((rng.u32(..10) == 0).then_some([Scalar::Half; 2]).into_iter().flatten());
+        let launch = launches::largest(&mut rng, theme);
+        let mut has = |own: bool, odds: usize| own || rng.usize(..odds) < size.most - 1;
+        let (has_barriers, has_gotos) = (has(theme.is_about_barriers(), 4), has(theme == Theme::Gotos, 8));
+        let has_barriers = has_barriers || (matches!(theme, Theme::Locks | Theme::Collectives) && rng.bool());
+        let is_blind = has_barriers && theme != Theme::Collectives && launch.has_whole_groups() && rng.u32(..3) == 0;
+        let is_relaunched = rng.u32(
+            ..if is_blind {
+                1
+            } else if has_barriers {
+                4
+            } else {
+                8
+            },
+        ) == 0;
         Self {
             scalars,
             size,
@@ -102,9 +143,12 @@ impl Generator {
             has_vectors: rng.usize(..8) < size.most + usize::from(theme == Theme::Arithmetic),
             has_barriers: has_barriers && !launch.local.is_empty(),
             has_gotos,
+            has_images: rng.u32(..16) == 0,
+            sees_groups: !is_blind && !launch.local.is_empty(),
+            other_launches: usize::from(is_relaunched) * [1, 1, 1, 2, 5][rng.usize(..5)],
             items: launch.global.iter().product(),
             group_items: launch.local.iter().product(),
-            case: Case { style: format!("{} {theme:?}", size.name).to_lowercase(), launch, ..Case::default() },
+            case: Case { launch, ..Case::default() },
             rng,
             scope: Scope::default(),
             inputs: Vec::new(),
@@ -113,6 +157,8 @@ impl Generator {
             outputs: Vec::new(),
             locals: Vec::new(),
             counters: Vec::new(),
+            mailboxes: None,
+            lock: None,
             arguments: Vec::new(),
             is_collective: Vec::new(),
             statements_left: 0,
@@ -143,10 +189,13 @@ impl Generator {
     }
 
     fn case(mut self) -> Case {
-        let Launch { global, local, .. } = &self.case.launch;
-        let divides = local.iter().zip(global).all(|(local, global)| global % local == 0);
-        self.case.requires_size = divides && !local.is_empty() && self.rng.u32(..4) == 0;
-        self.case.options = if divides && self.rng.bool() { "-cl-std=CL1.2" } else { "-cl-std=CL3.0" };
+        let divides = self.case.launch.has_whole_groups();
+        self.case.requires_size = divides && self.sees_groups && self.other_launches == 0 && self.one_in(4);
+        self.case.is_version_3 = !divides || self.has_images || self.theme == Theme::Collectives || self.rng.bool();
+        self.case.has_debug_option = self.one_in(if self.has_barriers { 6 } else { 16 });
+        if self.theme == Theme::Collectives && !self.one_in(4) {
+            self.case.sub_group_size = Some(self.among([4, 8, 8, 16, 32]));
+        }
         self.small_arguments();
         if self.theme == Theme::Streams {
             let body = self.stream();
@@ -164,7 +213,10 @@ impl Generator {
     fn helper(&mut self) {
         self.scope = Scope::default();
         let mut params: Vec<_> = (0..2).map(|_| self.variable(INT)).collect();
-        self.begin_scope([params[0], params[1]]);
+        // A function that asks for an id is inlined whatever it says.
+        let stays_call = self.one_in(2);
+        let may_query = !stays_call || self.one_in(8);
+        self.begin_scope([params[0], params[1]], may_query);
         for _ in 0..self.few() {
             let ty = self.ty();
             params.push(self.variable(ty));
@@ -176,7 +228,7 @@ impl Generator {
         let mut body = self.private_objects();
         body.extend(self.statements(&Context::function(Some(result), is_collective)));
         body.push(Action::Return.of([self.expr(result, 3, false)]));
-        let attribute = self.among(["", "static ", "__attribute__((noinline)) "]);
+        let attribute = if stays_call { "__attribute__((noinline)) " } else { self.among(["", "static "]) };
         self.case.functions.push(Function { attribute, params, pointer: Some(pointer), result: Some(result), body });
         self.is_collective.push(is_collective);
     }
@@ -184,9 +236,9 @@ impl Generator {
     fn kernel(&mut self, hashes: usize) {
         self.scope = Scope::default();
         let ids = [self.variable(INT), self.variable(INT)];
-        self.begin_scope(ids);
+        self.begin_scope(ids, true);
         let mut body = vec![self.whole(ids[0]).assign(self.linear_id(Query::GlobalId, Query::GlobalSize))];
-        if !self.case.launch.local.is_empty() {
+        if self.sees_groups {
             body.push(self.whole(ids[1]).assign(self.linear_id(Query::LocalId, Query::LocalSize)));
         }
         let locals = std::mem::take(&mut self.locals);
@@ -194,7 +246,7 @@ impl Generator {
         body.extend(self.fill_local_memory(locals));
         // Filling local memory counts as one.
         self.statements_left = self.size.statements - usize::from(self.has_barriers);
-        let is_collective = self.has_barriers || self.one_in(3);
+        let is_collective = self.has_barriers || self.theme == Theme::Collectives || self.one_in(3);
         body.extend(self.statements(&Context::function(None, is_collective)));
         body.extend(self.read_local_counters());
         if self.has_barriers && self.one_in(6) {
@@ -204,27 +256,4 @@ impl Generator {
         body.extend(self.publish(hashes, &body));
         self.case.functions.push(Function { body, ..Function::default() });
     }
-}
-
-fn launch(rng: &mut Rng, theme: Theme) -> Launch {
-    let dimensions = [1, 1, 1, 2, 2, 3][rng.usize(..6)];
-    let widths: &[usize] = match dimensions {
-        1 if theme == Theme::Streams => &[7, 16, 33, 64, 64, 100, 128, 256],
-        1 => &[1, 3, 4, 7, 8, 13, 16, 16, 16, 24, 32, 32, 33, 48, 64, 64, 100, 128],
-        2 => &[1, 2, 4, 5, 8, 8, 16, 16, 19, 32, 32],
-        _ => &[1, 2, 4, 7, 8, 16],
-    };
-    let (is_uniform, has_offset) = (rng.u32(..4) > 0, rng.u32(..4) == 0);
-    let mut launch = Launch::default();
-    for dimension in 0..dimensions {
-        let local = if dimension == 0 { widths[rng.usize(..widths.len())] } else { rng.usize(1..=7 - dimensions) };
-        let groups = rng.usize(1..=if dimension == 0 && local < 64 { 3 } else { 2 });
-        launch.local.push(local);
-        launch.global.push(local * groups + if is_uniform { 0 } else { rng.usize(..local) });
-        launch.offset.push(if has_offset { rng.usize(..40) } else { 0 });
-    }
-    if rng.u32(..5) == 0 && theme != Theme::Barriers {
-        launch.local.clear();
-    }
-    launch
 }

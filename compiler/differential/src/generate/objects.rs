@@ -3,6 +3,7 @@
 use super::Generator;
 use super::indices::{Bounded, Ownership};
 use super::style::Theme;
+use super::synchronise::Lock;
 use crate::ast::*;
 use crate::print::literal;
 
@@ -48,6 +49,7 @@ impl Generator {
         let number = f64::from(self.rng.i32(-3000..3000)) / self.among([1.0, 16.0, 77.0]);
         let (sign, small, any) = (1 << (scalar.bits() - 1), self.rng.u64(..20), self.rng.u64(..));
         match scalar {
+            Scalar::Half => crate::reference::half::from_real(number / 16.0),
             Scalar::Float => (number as f32).to_bits().into(),
             Scalar::Double => number.to_bits(),
             _ => {
@@ -79,13 +81,13 @@ impl Generator {
     }
 
     /// Gives a view of each member. `count` is that of an array.
-    fn object(&mut self, home: Home, space: &str, element: &Element, count: Option<usize>) -> Vec<usize> {
+    pub(super) fn object(&mut self, home: Home, space: &str, element: &Element, count: Option<usize>) -> Vec<usize> {
         let (object, first_view) = (self.case.objects.len(), self.case.views.len());
         let prefix = match home {
             Home::Function(_) => 'v',
             Home::LocalArgument | Home::LocalVariable => 'l',
-            Home::ValueArgument => 'u',
-            Home::Buffer | Home::ProgramConstant => 'g',
+            Home::ValueArgument | Home::GroupWidth => 'u',
+            Home::Buffer | Home::Image(_) | Home::ProgramConstant => 'g',
         };
         let name = format!("{prefix}{object}");
         for (member, ty, offset, length) in element.members.iter().cloned() {
@@ -122,7 +124,15 @@ impl Generator {
             Home::LocalVariable => format!("local {variable}"),
             _ => parameter.clone(),
         };
-        self.case.objects.push(Object { name, home, declaration, parameter, initial, storage: object });
+        self.case.objects.push(Object {
+            name,
+            home,
+            declaration,
+            parameter,
+            initial,
+            storage: object,
+            starts_unset: false,
+        });
         (first_view..self.case.views.len()).collect()
     }
 
@@ -160,6 +170,22 @@ impl Generator {
 
     pub(super) fn variable(&mut self, ty: Type) -> usize {
         self.object(self.here(), "", &ty.into(), None)[0]
+    }
+
+    pub(super) fn unset_array(&mut self) -> usize {
+        let (ty, count) = (self.scalar().times(1), self.among([2, 3, 4, 8]));
+        let view = self.object(self.here(), "", &ty.into(), Some(count))[0];
+        let object = &mut self.case.objects[self.case.views[view].object];
+        (object.declaration, object.starts_unset) = (format!("{ty} {}[{count}]", object.name), true);
+        view
+    }
+
+    /// A `uint` in global memory that starts at 0.
+    fn word(&mut self) -> usize {
+        let view = self.object(Home::Buffer, "global", &UINT.into(), Some(1))[0];
+        self.case.objects[self.case.views[view].object].initial.fill(0);
+        self.case.views[view].text = self.case.views[view].text.replace('@', "0");
+        view
     }
 
     /// The view of a variable that has no index.
@@ -217,9 +243,9 @@ impl Generator {
         for _ in 0..self.rng.usize(1..4) {
             let (ty, space) = (self.unpadded_ty(), self.among(["global", "const global", "const global", "constant"]));
             let count = if space == "constant" { 64 } else { input_count };
-            let view = self.buffer(space, &ty.into(), count)[0];
+            let view = self.array(space, ty, count);
             self.inputs.push(view);
-            if ty.lanes == 1 && self.has_vectors {
+            if ty.lanes == 1 && self.has_vectors && !self.is_image(view) {
                 let lanes = self.among([2, 3, 4]);
                 let vectors = self.vector_view(view, lanes);
                 self.inputs.push(vectors);
@@ -239,8 +265,16 @@ impl Generator {
             self.record_element = Some(record);
         }
         self.output_objects();
-        if self.has_barriers {
+        if self.has_barriers && self.sees_groups {
             self.local_objects();
+        }
+        if self.has_barriers && self.case.launch.has_whole_groups() {
+            let mailboxes = self.buffer("global", &UINT.into(), self.items)[0];
+            self.mailboxes = Some((mailboxes, self.object(Home::GroupWidth, "", &INT.into(), None)[0]));
+        }
+        // The members of a sub-group cannot wait for each other.
+        if self.theme == Theme::Locks || (self.case.sub_group_size.is_none() && self.size.most > 1 && self.one_in(8)) {
+            self.lock = Some(Lock { flag: self.word(), next_ticket: self.word(), sum: self.word() });
         }
         hashes
     }
@@ -252,16 +286,21 @@ impl Generator {
             let is_vectored =
                 self.has_vectors && element.bytes == element.members[0].1.scalar.bytes() && self.rng.bool();
             let lanes = if is_vectored { self.among([2, 3, 4]) } else { 1 };
-            for view in self.buffer("global", &element, (ownership.length() + SLACK) * lanes) {
+            let count = (ownership.length() + SLACK) * lanes;
+            let views = match element.members[..] {
+                [(_, ty, ..)] if !is_vectored => vec![self.array("global", ty, count)],
+                _ => self.buffer("global", &element, count),
+            };
+            for view in views {
                 let view = if is_vectored { self.vector_view(view, lanes) } else { view };
                 self.outputs.push(Ownership { view, ..ownership });
-                if self.one_in(4) {
+                if self.one_in(4) && !self.is_image(view) {
                     let view = self.alias(view);
                     self.outputs.push(Ownership { view, ..ownership });
                 }
             }
         }
-        if self.theme == Theme::Atomics || self.features(Theme::Atomics, 4) {
+        if matches!(self.theme, Theme::Atomics | Theme::Locks) || self.features(Theme::Atomics, 4) {
             self.counter(Home::Buffer, "global");
         }
     }
@@ -327,7 +366,7 @@ impl Generator {
         }
         self.scope.private.extend(arrays);
         if self.features(Theme::Memory, 5) {
-            let space = if self.case.options.ends_with("3.0") && self.rng.bool() { "" } else { "private" };
+            let space = if self.case.is_version_3 && self.rng.bool() { "" } else { "private" };
             let pointer = self.pointer(space);
             body.push(Action::Point(pointer).of([Form::View(target).of(UINT, [Expr::constant(INT, 0)])]));
         }

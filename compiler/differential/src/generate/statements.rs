@@ -15,7 +15,7 @@ const MAX_NESTING: u32 = 4;
 #[derive(Clone)]
 pub struct Context {
     /// All work-items of the group get here together, or none.
-    together: bool,
+    pub together: bool,
     nesting: u32,
     result: Option<Type>,
     /// Each with whether the work-items must take it together.
@@ -27,7 +27,7 @@ impl Context {
         Self { together, nesting: 0, result, jumps: vec![(Action::Return, together)] }
     }
 
-    fn inner(&self, together: bool, jumps: &[Action]) -> Self {
+    pub fn inner(&self, together: bool, jumps: &[Action]) -> Self {
         let kept = self.jumps.iter().filter(|(jump, _)| !jumps.contains(jump)).cloned();
         let jumps = kept.chain(jumps.iter().map(|jump| (jump.clone(), together))).collect();
         Self { together, nesting: self.nesting + 1, result: self.result, jumps }
@@ -49,7 +49,7 @@ impl Generator {
         (0..self.few()).flat_map(|_| self.nested_statement(context)).collect()
     }
 
-    fn nested_statement(&mut self, context: &Context) -> Vec<Stmt> {
+    pub(super) fn nested_statement(&mut self, context: &Context) -> Vec<Stmt> {
         let kinds = if self.one_in(3) { ANY_KIND } else { self.theme.nested_favourites() };
         self.statement(context, kinds)
     }
@@ -73,6 +73,9 @@ impl Generator {
             Kind::Jump => self.jump(context),
             Kind::Exchange if synchronises => self.exchange(context),
             Kind::Barrier if synchronises => self.overlap(),
+            Kind::Straddle if synchronises && nests => self.straddle(context),
+            Kind::Collective if context.together && self.sees_groups && self.case.is_version_3 => self.collective(),
+            Kind::Ticket if let Some(lock) = self.lock => self.ticket(lock, synchronises),
             Kind::Call => vec![self.call(context).unwrap_or_else(|| self.assignment(context))],
             Kind::Memory => vec![self.memory_statement().unwrap_or_else(|| self.assignment(context))],
             _ => vec![self.assignment(context)],
@@ -115,8 +118,13 @@ impl Generator {
             && !self.one_in(3)
         {
             let uniform = self.one_in(3);
-            let exprs = [self.element(view, 1, uniform), self.expr(UINT, 1, false)];
-            return Some(Action::Atomic(op, self.one_in(3)).of(exprs));
+            let mut exprs = vec![self.element(view, 1, uniform), self.expr(UINT, 1, false)];
+            exprs.extend(self.lock.map(|lock| self.whole(lock.flag)));
+            let means = match self.lock {
+                Some(_) => self.among([Means::Lock, Means::LockInCalls]),
+                None => self.among([Means::Builtin, Means::Builtin, Means::CompareExchange]),
+            };
+            return Some(Action::Atomic(op, means).of(exprs));
         }
         if let Some(&to) = self.rng.choice(&self.scope.records) {
             let from = *self.rng.choice(if self.scope.records[0] == to {
@@ -129,7 +137,7 @@ impl Generator {
         }
         let is_word = |output: &&Ownership| {
             let view = &self.case.views[output.view];
-            view.ty == UINT && view.stride == 4
+            view.ty == UINT && view.stride == 4 && view.store_text.is_none()
         };
         let word = self.outputs.iter().find(is_word).copied();
         let Some(&pointer) = self.rng.choice(&self.scope.pointers) else {

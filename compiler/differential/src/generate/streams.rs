@@ -27,8 +27,9 @@ impl Generator {
         let lanes = self.weighted(&[(28, 1), (4, 2), (3, 3), (12, 4), (2, 8), (1, 16)]);
         let scalars =
             [(5, Uchar), (2, Char), (2, Ushort), (2, Short), (2, Int), (2, Uint), (1, Ulong), (5, Float), (1, Double)];
-        let stored = self.weighted(&scalars);
+        let stored = if self.one_in(16) { Half } else { self.weighted(&scalars) };
         let computed = match stored.bytes() {
+            _ if stored == Half => self.among([Half, Float]),
             1 => self.among([stored, Short, Ushort, Int, Int, Uint, Float]),
             2 => self.among([stored, Int, Int, Uint]),
             _ => stored,
@@ -36,11 +37,11 @@ impl Generator {
         let written = if self.one_in(4) { computed } else { stored };
         let inputs = (0..self.rng.usize(1..3)).map(|_| self.stream_buffer("const global", stored.times(lanes)));
         let mut inputs: Vec<_> = inputs.collect();
-        if self.one_in(8) {
+        if self.one_in(8) && !self.is_image(inputs[0]) {
             inputs.push(self.alias(inputs[0]));
         }
         let mut outputs = vec![self.stream_buffer("global", written.times(lanes))];
-        if self.one_in(3) {
+        if self.one_in(3) && !self.is_image(outputs[0]) {
             outputs.push(self.alias(outputs[0]));
         }
         let index = self.index_scalar();
@@ -62,7 +63,7 @@ impl Generator {
             let scalars = self.buffer(space, &ty.scalar.times(1).into(), count * ty.lanes)[0];
             return self.vector_view(scalars, ty.lanes);
         }
-        self.buffer(space, &ty.into(), count)[0]
+        self.array(space, ty, count)
     }
 
     /// An `int` a little below `number`, which the compiler cannot know.

@@ -1,4 +1,4 @@
-//! Statements that share local memory across barriers.
+//! Statements in which work-items talk: across barriers, under a lock, or through collective functions.
 
 use super::Generator;
 use super::indices::Ownership;
@@ -6,9 +6,77 @@ use super::statements::{Context, combined};
 use crate::ast::Operator::*;
 use crate::ast::*;
 
+/// Views of single words in global memory.
+#[derive(Clone, Copy)]
+pub struct Lock {
+    pub flag: usize,
+    pub next_ticket: usize,
+    pub sum: usize,
+}
+
 impl Generator {
+    /// Each work-item draws a ticket under the lock. The sum of their squares shows whether all differ.
+    pub(super) fn ticket(&mut self, lock: Lock, may_wait: bool) -> Vec<Stmt> {
+        let (ticket, means) = (self.variable(UINT), self.among([Means::Lock, Means::LockInCalls]));
+        let ticket = self.whole(ticket);
+        let mut body =
+            vec![Action::Ticket(means).of([ticket.clone(), self.whole(lock.next_ticket), self.whole(lock.flag)])];
+        body.extend(may_wait.then(|| Action::Barrier.of([])));
+        body.push(
+            Action::Atomic(Atomic::Add, Means::Builtin).of([self.whole(lock.sum), ticket.clone().binary(Mul, ticket)]),
+        );
+        body
+    }
+
+    pub(super) fn collective(&mut self) -> Vec<Stmt> {
+        use Collective::*;
+        let op = self.among([Atomic::Add, Atomic::Add, Atomic::Min, Atomic::Max]);
+        let combining = self.among([Reduce(op), ScanInclusive(op), ScanExclusive(op)]);
+        let sub_group_size = self.case.sub_group_size;
+        let (among, collective, takes_part) = match sub_group_size {
+            None => (Among::WorkGroup, combining, Expr::constant(INT, 1)),
+            Some(_) if self.one_in(3) => (Among::SubGroupNonUniform, self.among([combining, Ballot]), self.test(false)),
+            Some(size) => {
+                let every_other = self.scope.ids[1].clone().by(Div, size as i64).by(And, 1);
+                let takes_part = if self.one_in(3) { every_other } else { Expr::constant(INT, 1) };
+                (Among::SubGroup, self.among([combining, combining, Shuffle, Ballot]), takes_part)
+            }
+        };
+        let ty = self.among([UINT, UINT, Scalar::Ulong.times(1)]);
+        let (result, is_broadcast) = (self.variable(ty), self.one_in(3));
+        let (value, member) = (self.expr(ty, 1, false), self.index(32, 0, is_broadcast).to(Scalar::Uint));
+        let call = Action::Collective(among, collective).of([self.whole(result), value, member, takes_part]);
+        vec![call, self.note(self.whole(result))]
+    }
+
+    /// Adds a value to a variable that ends up in the results.
+    pub(super) fn note(&mut self, value: Expr) -> Stmt {
+        let variable = self.whole(self.scope.private[0]);
+        let sum = combined(variable.clone(), self.adapt(value, variable.ty));
+        variable.assign(sum)
+    }
+
+    /// Reads what a neighbour in the group wrote to global memory, without asking anything about the group.
+    fn global_exchange(&mut self, mailboxes: usize, width: usize) -> Vec<Stmt> {
+        let (id, width) = (self.scope.ids[0].clone(), self.whole(width));
+        let mailbox = |index: Expr| Form::View(mailboxes).of(UINT, [index]);
+        let place = id.clone().binary(Rem, width.clone());
+        let other_place = match self.rng.bool() {
+            true => width.by(Sub, 1).binary(Sub, place.clone()),
+            false => place.clone().by(Add, self.rng.i64(1..20)).binary(Rem, width),
+        };
+        let write = mailbox(id.clone()).assign(combined(self.expr(UINT, 1, false), id.clone().to(Scalar::Uint)));
+        let read = self.note(mailbox(id.binary(Sub, place).binary(Add, other_place)));
+        vec![Action::Barrier.of([]), write, Action::Barrier.of([]), read]
+    }
+
     /// Writes to a local array between two barriers.
     pub(super) fn exchange(&mut self, context: &Context) -> Vec<Stmt> {
+        if let Some((mailboxes, width)) = self.mailboxes
+            && (self.locals.is_empty() || self.one_in(4))
+        {
+            return self.global_exchange(mailboxes, width);
+        }
         let index = self.rng.usize(..self.locals.len());
         let barrier = || Action::Barrier.of([]);
         let local = self.locals[index];
@@ -23,9 +91,8 @@ impl Generator {
         body.push(if self.one_in(3) { Action::If.with([self.test(false)], [vec![write], Vec::new()]) } else { write });
         body.extend(self.one_in(3).then(|| self.assignment(context)));
         self.locals.insert(index, local);
-        let (variable, read) = (self.whole(self.scope.private[0]), self.local_element(local, 0, false));
-        let sum = combined(variable.clone(), self.adapt(read, variable.ty));
-        body.extend([barrier(), variable.assign(sum)]);
+        let read = self.local_element(local, 0, false);
+        body.extend([barrier(), self.note(read)]);
         body
     }
 

@@ -1,6 +1,6 @@
 //! OpenCL C's operators and built-ins on one lane, in numbers wide enough not to overflow.
 
-use super::Outcome;
+use super::{Outcome, half};
 use crate::ast::{Atomic, Builtin, Operator, Scalar};
 
 pub fn integer(scalar: Scalar, bits: u64) -> i128 {
@@ -18,11 +18,18 @@ pub fn saturate(scalar: Scalar, number: i128) -> u64 {
 }
 
 fn real(scalar: Scalar, bits: u64) -> f64 {
-    if scalar == Scalar::Float { f32::from_bits(bits as u32).into() } else { f64::from_bits(bits) }
+    match scalar {
+        Scalar::Half => half::to_real(bits),
+        Scalar::Float => f32::from_bits(bits as u32).into(),
+        _ => f64::from_bits(bits),
+    }
 }
 
 /// Devices differ in denormals and in the bits of a NaN.
 fn round(scalar: Scalar, number: f64) -> Outcome<u64> {
+    if scalar == Scalar::Half && !number.is_nan() {
+        return Ok(half::from_real(number));
+    }
     if number != 0.0 && !(1e-30..1e30).contains(&number.abs()) {
         return Err("a float leaves the ordinary range");
     }
@@ -31,8 +38,9 @@ fn round(scalar: Scalar, number: f64) -> Outcome<u64> {
 
 pub fn convert(from: Scalar, to: Scalar, bits: u64) -> Outcome<u64> {
     Ok(match (from.is_float(), to) {
-        (true, Scalar::Float | Scalar::Double) => round(to, real(from, bits))?,
+        (true, _) if to.is_float() => round(to, real(from, bits))?,
         (true, _) => saturate(to, real(from, bits) as i128),
+        (false, Scalar::Half) => half::from_real(integer(from, bits) as f64),
         (false, Scalar::Float) => (integer(from, bits) as f32).to_bits().into(),
         (false, Scalar::Double) => (integer(from, bits) as f64).to_bits(),
         (false, _) => wrap(to, integer(from, bits)),
@@ -91,6 +99,7 @@ pub fn builtin(builtin: Builtin, scalar: Scalar, [a, b, c]: [u64; 3]) -> Outcome
             Clamp if b < c && b != 0.0 && c != 0.0 => a.clamp(b, c),
             Fabs => a.abs(),
             Floor => a.floor(),
+            Fma if scalar == Scalar::Half => return Err("a fused product of halves would be rounded twice"),
             Fma if scalar == Scalar::Float => (a as f32).mul_add(b as f32, c as f32).into(),
             Fma => a.mul_add(b, c),
             _ => return Err("the bounds of a clamp are in doubt"),
@@ -118,7 +127,8 @@ pub fn builtin(builtin: Builtin, scalar: Scalar, [a, b, c]: [u64; 3]) -> Outcome
     Ok(wrap(scalar, exact))
 }
 
-pub fn atomic(op: Atomic, old: u32, by: u32) -> u32 {
+/// The caller cuts the result to its type.
+pub fn atomic(op: Atomic, old: u64, by: u64) -> u64 {
     match op {
         Atomic::Add => old.wrapping_add(by),
         Atomic::Xor => old ^ by,

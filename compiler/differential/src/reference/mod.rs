@@ -3,6 +3,8 @@
 //! It refuses whatever those rules leave open, so the generator and the reducer need only aim at being well-defined.
 
 mod arithmetic;
+mod collective;
+pub mod half;
 mod races;
 mod steps;
 
@@ -10,6 +12,7 @@ pub use arithmetic::integer;
 
 use crate::ast::*;
 use arithmetic::wrap;
+use collective::Share;
 use races::{History, Now, Use};
 use steps::{Label, Step, Steps};
 
@@ -29,14 +32,21 @@ pub struct Run {
     pub diverges: bool,
 }
 
-pub fn run(case: &Case) -> Outcome<Run> {
+/// For each launch, the final bytes of each object.
+pub type Expected = Vec<Vec<Vec<u8>>>;
+
+pub fn expected(case: &Case) -> Outcome<Expected> {
+    case.launches.iter().map(|launch| Ok(run(case, launch)?.bytes)).collect()
+}
+
+pub fn run(case: &Case, launch: &Launch) -> Outcome<Run> {
     let steps = Steps::of(case)?;
     let padded = |sizes: &[usize], or| [0, 1, 2].map(|d| sizes.get(d).copied().unwrap_or(or));
-    let (global, local) = (padded(&case.launch.global, 1), padded(&case.launch.local, 1));
+    let (global, local) = (padded(&launch.global, 1), padded(&launch.local, 1));
     let groups = [0, 1, 2].map(|d| global[d].div_ceil(local[d]));
-    let offset = padded(&case.launch.offset, 0);
+    let offset = padded(&launch.offset, 0);
     let mut shared = Shared {
-        bytes: case.objects.iter().map(|object| object.initial.clone()).collect(),
+        bytes: case.objects.iter().map(|object| object.initial_in(launch)).collect(),
         histories: vec![Vec::new(); case.objects.len()],
         now: Now::default(),
         steps_taken: 0,
@@ -57,6 +67,7 @@ pub fn run(case: &Case) -> Outcome<Run> {
                 offset,
             ],
             private: vec![Vec::new(); case.objects.len()],
+            unset: vec![Vec::new(); case.objects.len()],
             pointers: vec![None; case.pointers.len()],
             at: start,
             path: 0,
@@ -86,8 +97,8 @@ fn run_group(case: &Case, steps: &Steps, items: &mut [Item], shared: &mut Shared
     }
     let first_item = shared.now.item + 1;
     shared.now.first_phase_of_group = shared.now.phase + 1;
+    shared.now.phase += 1;
     loop {
-        shared.now.phase += 1;
         let mut stops = Vec::new();
         for (number, item) in (first_item..).zip(&mut *items) {
             shared.now.item = number;
@@ -96,10 +107,37 @@ fn run_group(case: &Case, steps: &Steps, items: &mut [Item], shared: &mut Shared
         if stops.iter().any(|stop| *stop != stops[0]) {
             return Err("a barrier is divergent");
         }
-        if stops[0].is_none() {
-            return Ok(());
+        let Some((next, _)) = stops[0] else { return Ok(()) };
+        match steps.list[next - 1] {
+            Step::Do(Stmt { action: Action::Collective(among, collective), exprs, .. }) => {
+                let size = case.sub_group_size.filter(|_| *among != Among::WorkGroup).unwrap_or(items.len());
+                for (first, members) in (first_item..).step_by(size).zip(items.chunks_mut(size)) {
+                    run_collective((*among, *collective), exprs, first, members, shared)?;
+                }
+            }
+            _ => shared.now.phase += 1,
         }
     }
+}
+
+fn run_collective(
+    (among, collective): (Among, Collective),
+    exprs: &[Expr],
+    first_item: u32,
+    members: &mut [Item],
+    shared: &mut Shared,
+) -> Outcome<()> {
+    let mut shares = Vec::new();
+    for (number, item) in (first_item..).zip(&mut *members) {
+        shared.now.item = number;
+        let mut value = |index: usize| item.value(&exprs[index], shared).map(|lanes| lanes[0]);
+        shares.push(if value(3)? == 0 { None } else { Some(Share { value: value(1)?, asked_member: value(2)? }) });
+    }
+    for (member, item) in members.iter_mut().enumerate().filter(|&(member, _)| shares[member].is_some()) {
+        shared.now.item = first_item + member as u32;
+        item.assign(&exprs[0], [collective::result(among, collective, &shares, member)?; MAX_LANES], shared)?;
+    }
+    Ok(())
 }
 
 struct Shared {
@@ -125,6 +163,8 @@ struct Item<'c> {
     /// By [`Query`] and dimension.
     queries: [[usize; 3]; 7],
     private: Vec<Vec<u8>>,
+    /// By object and byte. Empty for an object with an initialiser.
+    unset: Vec<Vec<bool>>,
     pointers: Vec<Option<Place>>,
     at: usize,
     /// A hash of the steps so far.
@@ -137,12 +177,13 @@ impl Item<'_> {
     fn enter(&mut self, function: usize) {
         for (id, object) in self.case.objects.iter().enumerate().filter(|(_, o)| o.home == Home::Function(function)) {
             self.private[id].clone_from(&object.initial);
+            self.unset[id] = vec![true; if object.starts_unset { object.initial.len() } else { 0 }];
         }
         let own = self.pointers.iter_mut().zip(&self.case.pointers).filter(|(_, data)| data.function == function);
         own.for_each(|(pointer, _)| *pointer = None);
     }
 
-    /// Gives false at the kernel's end.
+    /// Also stops at a collective function. Gives false at the kernel's end.
     fn run_to_barrier(&mut self, steps: &Steps, shared: &mut Shared) -> Outcome<bool> {
         loop {
             shared.steps_taken += 1;
@@ -158,7 +199,7 @@ impl Item<'_> {
                 Step::JumpIfEqual(value, case, label) => (self.value(value, shared)?[0] == case).then_some(label),
                 Step::End | Step::Do(Stmt { action: Action::Return, .. }) if self.calls.is_empty() => return Ok(false),
                 Step::End => return Err("a function gives no result"),
-                Step::Do(Stmt { action: Action::Barrier, .. }) => return Ok(true),
+                Step::Do(Stmt { action: Action::Barrier | Action::Collective(..), .. }) => return Ok(true),
                 Step::Do(Stmt { action: Action::Return, exprs, .. }) => {
                     let (result, call) = (self.value(&exprs[0], shared)?, self.calls.pop().unwrap_or(0));
                     if let Step::Do(call) = steps.list[call] {
@@ -189,6 +230,12 @@ impl Item<'_> {
                 let old = self.update(op, Use::Write, &exprs[1..], shared)?;
                 self.assign(&exprs[0], [old.into(); MAX_LANES], shared)?;
             }
+            // The generator uses tickets only in ways that their order cannot change.
+            Action::Ticket(_) => {
+                let next = [exprs[1].clone(), Expr::constant(UINT, 1)];
+                let ticket = self.update(Atomic::Add, Use::Update(Atomic::Add), &next, shared)?;
+                self.assign(&exprs[0], [ticket.into(); MAX_LANES], shared)?;
+            }
             Action::Point(pointer) => self.pointers[pointer] = Some(self.place(&exprs[0], shared)?),
             Action::Advance(pointer) => self.pointers[pointer] = Some(self.pointee(pointer, &exprs[0], shared)?),
             Action::Call(callee) => {
@@ -213,7 +260,7 @@ impl Item<'_> {
         let (place, by) = (self.place(&exprs[0], shared)?, self.value(&exprs[1], shared)?[0]);
         let bytes = self.bytes(place, 4, kind, shared)?;
         let old = u32::from_le_bytes(std::array::from_fn(|index| bytes[index]));
-        bytes.copy_from_slice(&arithmetic::atomic(op, old, by as u32).to_le_bytes());
+        bytes.copy_from_slice(&arithmetic::atomic(op, old.into(), by).to_le_bytes()[..4]);
         Ok(old)
     }
 
@@ -235,6 +282,11 @@ impl Item<'_> {
         let start = view.offset + view.stride * place.index as usize + place.offset;
         let Object { home, storage, .. } = self.case.objects[view.object];
         if let Home::Function(_) = home {
+            let unset = self.unset[view.object].get_mut(start..start + length).unwrap_or_default();
+            if kind != Use::Write && unset.contains(&true) {
+                return Err("private memory is read before it is written");
+            }
+            unset.fill(false);
             return Ok(&mut self.private[view.object][start..][..length]);
         }
         let histories = &mut shared.histories[storage];

@@ -143,6 +143,26 @@ fn convert(conversion: Conversion, a: u64, from: Type, to: Type) -> Option<u64> 
         Conversion::FToS => to_integer(-1 << (to.bits(8) - 1)),
         Conversion::FToU => to_integer(0),
         Conversion::FToF => float_bits(to, float(from, a)?),
-        Conversion::HalfToFloat | Conversion::FloatToHalf => None,
+        Conversion::HalfToFloat => float_bits(to, half_to_real(a)?),
+        Conversion::FloatToHalf => float(from, a).filter(|number| !number.is_nan()).map(real_to_half),
     }
+}
+
+const HALF_SIGN: u64 = 0x8000;
+const HALF_INFINITY: u64 = 0x7c00;
+
+fn half_to_real(bits: u64) -> Option<f64> {
+    let size = match bits & !HALF_SIGN {
+        HALF_INFINITY => f64::INFINITY,
+        // The fields move to a double's places, and the product mends the exponent's bias, denormals too.
+        size @ ..HALF_INFINITY => f64::from_bits(size << 42) * 2f64.powi(1008),
+        _ => return None,
+    };
+    Some(if bits & HALF_SIGN == 0 { size } else { -size })
+}
+
+fn real_to_half(number: f64) -> u64 {
+    let scaled = (number.abs() * 2f64.powi(-1008)).to_bits();
+    let size = (scaled + (1 << 41) - 1 + (scaled >> 42 & 1)) >> 42;
+    size.min(HALF_INFINITY) | if number.is_sign_negative() { HALF_SIGN } else { 0 }
 }
