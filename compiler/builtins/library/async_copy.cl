@@ -1,10 +1,11 @@
 // Asynchronous copies. The group's first work-item makes the whole copy, by DMA on Epiphany, and waiting is a barrier.
-// So events carry nothing.
+// So events carry nothing, except in a checked kernel.
 
 // Strides count elements.
 @for TO,FROM in local:global global:local
 void __copy_elements($TO uchar *to, const $FROM uchar *from, size_t bytes, size_t count, size_t to_stride,
                      size_t from_stride) {
+    count = __ir_annotate_transfer(to, from, bytes, to_stride, from_stride, count);
 #if __EPICL_EPIPHANY__
     __attribute__((native)) void epicl_dma_copy(generic void *, const generic void *, uint, uint, uint, uint);
     epicl_dma_copy(to, from, bytes, count, to_stride, from_stride);
@@ -22,11 +23,13 @@ void __copy_elements($TO uchar *to, const $FROM uchar *from, size_t bytes, size_
 @for T in scalars
 @for N in widths
 event_t async_work_group_strided_copy($TO $T$N *to, const $FROM $T$N *from, size_t count, size_t stride, event_t e) {
+    e = __ir_annotate_async_copy(to, from, sizeof($T$N), count, $STRIDES, e);
     if (__is_first_item())
         __copy_elements(($TO uchar *)to, (const $FROM uchar *)from, sizeof($T$N), count, $STRIDES);
     return e;
 }
 event_t async_work_group_copy($TO $T$N *to, const $FROM $T$N *from, size_t count, event_t e) {
+    e = __ir_annotate_async_copy(to, from, sizeof($T$N), count, 1, 1, e);
     if (__is_first_item())
         __copy_elements(($TO uchar *)to, (const $FROM uchar *)from, sizeof($T$N), count, 1, 1);
     return e;
@@ -37,6 +40,8 @@ event_t async_work_group_copy($TO $T$N *to, const $FROM $T$N *from, size_t count
 event_t async_work_group_copy_3D3D($TO void *to, size_t to_offset, const $FROM void *from, size_t from_offset,
                                    size_t bytes, size_t per_line, size_t lines, size_t planes, size_t from_line,
                                    size_t from_plane, size_t to_line, size_t to_plane, event_t e) {
+    e = __ir_annotate_async_copy(($TO uchar *)to + to_offset * bytes, (const $FROM uchar *)from + from_offset * bytes,
+                                 bytes * per_line, lines * planes, to_line + to_plane, from_line + from_plane, e);
     if (!__is_first_item())
         return e;
     for (size_t z = 0; z < planes; z++) {
@@ -57,6 +62,7 @@ event_t async_work_group_copy_2D2D($TO void *to, size_t to_offset, const $FROM v
 
 @for S in private generic
 void wait_group_events(int count, $S event_t *events) {
+    __ir_annotate_wait_events(count, events);
 #if __EPICL_EPIPHANY__
     __attribute__((native)) void epicl_dma_wait(void);
     if (__is_first_item())

@@ -11,15 +11,20 @@ void barrier(cl_mem_fence_flags flags) {
 #if __EPICL_EPIPHANY__
     __fence(flags, memory_scope_work_group);
 #endif
+    __ir_annotate_barrier(flags, memory_scope_work_group);
     __ir_barrier();
 }
 
 // OpenCL C 1.x has no scopes, and its programs use these to talk between groups.
 @for F in mem_fence read_mem_fence write_mem_fence
-void $F(cl_mem_fence_flags flags) { __fence(flags, memory_scope_device); }
+void $F(cl_mem_fence_flags flags) {
+    __ir_annotate_fence(flags, memory_order_acq_rel, memory_scope_device);
+    __fence(flags, memory_scope_device);
+}
 
 void sub_group_barrier(cl_mem_fence_flags flags) {
     __fence(flags, memory_scope_sub_group);
+    __ir_annotate_sub_group_barrier(flags, memory_scope_sub_group);
     __ir_sub_group_barrier();
 }
 
@@ -27,13 +32,16 @@ void sub_group_barrier(cl_mem_fence_flags flags) {
 void work_group_barrier(cl_mem_fence_flags flags) { barrier(flags); }
 void work_group_barrier(cl_mem_fence_flags flags, memory_scope scope) {
     __fence(flags, scope);
+    __ir_annotate_barrier(flags, scope);
     __ir_barrier();
 }
 void sub_group_barrier(cl_mem_fence_flags flags, memory_scope scope) {
     __fence(flags, scope);
+    __ir_annotate_sub_group_barrier(flags, scope);
     __ir_sub_group_barrier();
 }
 void atomic_work_item_fence(cl_mem_fence_flags flags, memory_order order, memory_scope scope) {
+    __ir_annotate_fence(flags, order, scope);
     if (order != memory_order_relaxed)
         __fence(flags, scope);
 }

@@ -15,6 +15,7 @@
 //! | `__ir_global_id(0)`, `__ir_work_dim()`, `__ir_printf_buffer()` | any query; a dimension is a literal, a pointer is `global void *` |
 //! | `__ir_atomic_add(p, v)`, `__ir_atomic_compare_exchange(p, expected, desired)` | any atomic operation, on a pointer to a 32- or 64-bit integer in any space |
 //! | `__ir_barrier()`, `__ir_fence()`, `__ir_copy(to, from, bytes)` | |
+//! | `__ir_annotate_barrier(flags, scope)` | any annotation |
 //! | `__ir_in_global(p)`, `__ir_in_local(p)`, `__ir_in_private(p)` | |
 //! | `__ir_sub_group_shuffle(x, id)`, `__ir_sub_group_ballot(c)`, `__ir_sub_group_barrier()` | |
 //!

@@ -247,6 +247,49 @@ impl Query {
     }
 }
 
+named! {
+    /// What the source asked for, where the operations around it do more or cannot tell. Flags, orders and scopes have
+    /// OpenCL C's numbers, and are operands because a kernel may compute them.
+    Annotation {
+        /// Flags, scope: of the next `Barrier` in the block.
+        Barrier = "barrier",
+        /// Flags, scope: of the next `SubGroupBarrier` in the block.
+        SubGroupBarrier = "sub_group_barrier",
+        /// Flags, order, scope.
+        Fence = "fence",
+        /// Order, scope: of the next `Atomic` in the block. Those of OpenCL C 1.x have none.
+        Atomic = "atomic",
+        /// Destination, source, bytes of an element, elements, both strides, event. Each work-item asks for the copy.
+        AsyncCopy = "async_copy",
+        /// Destination, source, bytes of an element, both strides, elements. One work-item goes on to move as many
+        /// elements of the last `AsyncCopy` as this gives.
+        Transfer = "transfer",
+        /// A count and the address of that many events.
+        WaitEvents = "wait_events",
+        /// Index, length: an element of an array that is part of a larger object is read or written.
+        Subscript = "subscript",
+        /// Three coordinates and the image's three sizes, where no addressing mode keeps them inside it.
+        Pixel = "pixel",
+    }
+}
+
+impl Annotation {
+    /// The operands' types, and whether there is a result. That is the last operand.
+    pub fn signature(self, pointer_bytes: u32) -> (Vec<Type>, bool) {
+        use Type::{I32, Ptr};
+        let size = Type::int(pointer_bytes);
+        match self {
+            Self::Barrier | Self::SubGroupBarrier | Self::Atomic => (vec![I32; 2], false),
+            Self::Fence => (vec![I32; 3], false),
+            Self::AsyncCopy => (vec![Ptr, Ptr, size, size, size, size, Ptr], true),
+            Self::Transfer => (vec![Ptr, Ptr, size, size, size, size], true),
+            Self::WaitEvents => (vec![I32, Ptr], false),
+            Self::Subscript => (vec![size; 2], false),
+            Self::Pixel => (vec![I32; 6], false),
+        }
+    }
+}
+
 /// What the source promises about an `Add`, `Sub`, `Mul` or `Shl`. The result wraps all the same, but where it does,
 /// an address computed from it need not be the wrapped one.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -313,6 +356,8 @@ pub enum Op {
     SubGroupBallot,
     /// A barrier for the sub-group. It only makes its members run in lockstep.
     SubGroupBarrier,
+    /// Does nothing. The optimiser's first pass drops it, after the run-time checks have read it.
+    Annotate(Annotation),
     Call(FuncId),
 }
 

@@ -255,6 +255,10 @@ fn is_well_typed(op: Op, args: &[Type], results: &[Type], pointer_bytes: u32) ->
             r == query.result_type(pointer_bytes) && dimension < if query.has_dimension() { 3 } else { 1 }
         }
         (Op::InSpace(space), [Ptr], [Bool]) => !matches!(space, AddressSpace::Constant | AddressSpace::Generic),
+        (Op::Annotate(annotation), _, _) => {
+            let (params, has_result) = annotation.signature(pointer_bytes);
+            args == params && results == &params[params.len() - usize::from(has_result)..]
+        }
         (Op::SubGroupShuffle, &[a, I32], &[r]) => a == r,
         _ => false,
     }

@@ -24,6 +24,10 @@ pub fn specialise(function: &mut Function, target: Target, options: &CodegenOpti
                 Op::Query(Query::MaxSubGroupSize, _) => {
                     replacements.insert(results[0], function.constant(Type::I32, sub_group_size.into()));
                 }
+                Op::Annotate(_) => {
+                    results.iter().zip(args.last()).for_each(|(&result, &last)| replacements.insert(result, last));
+                    continue;
+                }
                 _ => {}
             }
             function.blocks[block].insts.push(inst);

@@ -31,7 +31,7 @@ $R4 read_image$X($READ $I image, int$N at) {
     return convert_$R4(__read_$K(__IMAGE(image), CLK_ADDRESS_NONE, (int3)($XYZ)));
 }
 void write_image$X($WRITE $I image, int$N at, $R4 colour) {
-    if (__is_inside(__IMAGE(image), (int3)($XYZ)))
+    if (__can_write(__IMAGE(image), (int3)($XYZ)))
         __store(__IMAGE(image), (int3)($XYZ), convert_$K4(colour));
 }
 
@@ -55,7 +55,7 @@ float read_imagef($READ $I image, int$N at) {
     return __read_float(__IMAGE(image), CLK_ADDRESS_NONE, (int3)(at.xy, $Z)).x;
 }
 void write_imagef($WRITE $I image, int$N at, float depth) {
-    if (__is_inside(__IMAGE(image), (int3)(at.xy, $Z)))
+    if (__can_write(__IMAGE(image), (int3)(at.xy, $Z)))
         __store_any(__IMAGE(image), (int3)(at.xy, $Z), (float4)depth);
 }
 

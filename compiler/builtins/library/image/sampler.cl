@@ -9,11 +9,22 @@ bool __is_inside(__image image, int3 at) {
     return (place.x <= last.x) & (place.y <= last.y) & (place.z <= last.z);
 }
 
+void __must_be_inside(__image image, int3 at) {
+    __ir_annotate_pixel(at.x, at.y, at.z, image->width, image->height, image->depth * image->layers);
+}
+
+bool __can_write(__image image, int3 at) {
+    __must_be_inside(image, at);
+    return __is_inside(image, at);
+}
+
 int __layer(__image image, int layer) { return clamp(layer, 0, image->layers - 1); }
 int __layer(__image image, float layer) { return __layer(image, convert_int_sat_rte(layer)); }
 
 @for T in float int
 $T4 __read_$T(__image image, uint sampler, int3 at) {
+    // A linear filter looks past the edge for coordinates that are inside.
+    __must_be_inside(image, at & -((sampler & (0xE | CLK_FILTER_LINEAR)) == CLK_ADDRESS_NONE));
     $T4 colour = __load_$T(image, clamp(at, (int3)0, __last_position(image)));
     if (__addressing(sampler) != CLK_ADDRESS_CLAMP)
         return colour;

@@ -8,7 +8,7 @@ use crate::source::Pos;
 use crate::symbol::Symbol;
 use crate::types::{Qualified, Scalar, Type};
 use epicl_abi::AddressSpace;
-use epicl_ir::{Access, AtomicOp, BinaryOp, Conversion, NoWrap, Op, Query, UnaryOp};
+use epicl_ir::{Access, Annotation, AtomicOp, BinaryOp, Conversion, NoWrap, Op, Query, UnaryOp};
 
 const COMPILER_FUNCTIONS: &str = "expect assume unreachable trap constant_p memcpy memset shufflevector inf inff huge_val \
     huge_valf nan nanf offsetof astype convertvector choose_expr types_compatible_p";
@@ -195,6 +195,16 @@ impl Checker<'_> {
                 let mut parameters = vec![first];
                 parameters.resize(arguments.len(), value);
                 (Op::Atomic(op, pointee.space()), parameters, if op == AtomicOp::Store { Type::Void } else { value })
+            }
+            _ if let Some(annotation) = name.strip_prefix("annotate_").and_then(Annotation::from_name) => {
+                let (types, has_result) = annotation.signature(self.types().pointer_bytes);
+                let parameter = |(&id, ty): (&ExprId, epicl_ir::Type)| match ty {
+                    epicl_ir::Type::Ptr => self.ty(id),
+                    ty => Type::Scalar(Scalar::integer(ty.bytes(0), false)),
+                };
+                let parameters: Vec<_> = arguments.iter().zip(types).map(parameter).collect();
+                let result = parameters.last().copied().filter(|_| has_result).unwrap_or(Type::Void);
+                (Op::Annotate(annotation), parameters, result)
             }
             _ if let Some(query) = Query::from_name(name) => {
                 let dimension = arguments.first().map(|&id| self.integer_constant(id, "a dimension")).transpose()?;

@@ -32,7 +32,7 @@ impl Lowering<'_, '_> {
             _ if self.is_past_limit() => self.zeros(ty),
             ExprKind::Constant(bits) => one(self.b.constant(program.types.ir(ty), bits)),
             ExprKind::Load(place) => self.read(place),
-            ExprKind::AddressOf(place) => one(self.memory(place).address),
+            ExprKind::AddressOf(place) => one(self.address_of(place)),
             ExprKind::Convert(a) if ty == Type::Void => {
                 self.discard(a);
                 Values::new()

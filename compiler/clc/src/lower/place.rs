@@ -94,10 +94,42 @@ impl Lowering<'_, '_> {
         }
     }
 
+    /// An address may lie past the end of its array, so its own subscript is not annotated.
+    pub(super) fn address_of(&mut self, id: ExprId) -> Value {
+        match self.program.exprs[id].kind {
+            ExprKind::Element(array, index) => self.element(id, array, index).0.address,
+            _ => self.memory(id).address,
+        }
+    }
+
+    /// Also gives the index.
+    fn element(&mut self, id: ExprId, array: ExprId, index: ExprId) -> (Memory, Value) {
+        let (whole, index, size) = (self.memory(array), self.scalar(index), self.program.types.size(self.ty(id)));
+        self.locate(self.program.exprs[id].pos);
+        let address = self.scaled(whole.address, index, size as i64);
+        (Memory { address, access: aligned_after(whole.access, size) }, index)
+    }
+
+    /// The length of an array inside a struct or another array. A struct's last member of one element stands for any
+    /// number of them in older C.
+    fn inner_length(&self, array: ExprId) -> Option<u64> {
+        let (types, Expr { kind, ty, .. }) = (&self.program.types, &self.program.exprs[array]);
+        let length = types.array(ty.ty)?.length?;
+        match *kind {
+            ExprKind::Member(record, offset) => {
+                let record = self.program.exprs[record].ty;
+                let is_last = types.size(record.ty) - offset - types.size(ty.ty) < types.align(record).into();
+                (length > 1 || !is_last).then_some(length)
+            }
+            ExprKind::Element(..) => Some(length),
+            _ => None,
+        }
+    }
+
     /// Evaluates any expression, as far as it can without reading the result.
     pub(super) fn place(&mut self, id: ExprId) -> Place {
         let program = self.program;
-        let Expr { ref kind, ty, pos, .. } = program.exprs[id];
+        let Expr { ref kind, ty, .. } = program.exprs[id];
         let access = |align| Access { space: ty.space(), align, volatile: ty.is_volatile };
         let memory = match *kind {
             ExprKind::Local(local) => return self.local(local),
@@ -121,12 +153,13 @@ impl Lowering<'_, '_> {
                 self.part(whole, offset)
             }
             ExprKind::Element(array, index) => {
-                let (whole, index, size) = (self.memory(array), self.scalar(index), program.types.size(ty.ty));
-                self.locate(pos);
-                Memory {
-                    address: self.scaled(whole.address, index, size as i64),
-                    access: aligned_after(whole.access, size),
+                let (element, index) = self.element(id, array, index);
+                let may_overrun = |&length: &u64| self.b.function.as_const(index).is_none_or(|index| index >= length);
+                if let Some(length) = self.inner_length(array).filter(may_overrun) {
+                    let length = self.b.size(length);
+                    self.b.push(Op::Annotate(ir::Annotation::Subscript), &[index, length], &[]);
                 }
+                element
             }
             ExprKind::Swizzle(vector, lanes) => return self.swizzle(vector, lanes),
             ExprKind::Lane(vector, index) => {

@@ -124,6 +124,7 @@ fn operation(word: &str) -> Option<Op> {
         "sub_group_shuffle" => Op::SubGroupShuffle,
         "sub_group_ballot" => Op::SubGroupBallot,
         "sub_group_barrier" => Op::SubGroupBarrier,
+        "annotate" => Op::Annotate(Annotation::from_name(parts.next()?)?),
         "call" => Op::Call(FuncId(numbered('f', parts.next()?)?)),
         name => BinaryOp::from_name(name)
             .map(|op| Op::Binary(op, NoWrap { signed: flag(parts, "nsw"), unsigned: flag(parts, "nuw") }))

@@ -162,6 +162,7 @@ impl Display for Op {
             Op::SubGroupShuffle => f.write_str("sub_group_shuffle"),
             Op::SubGroupBallot => f.write_str("sub_group_ballot"),
             Op::SubGroupBarrier => f.write_str("sub_group_barrier"),
+            Op::Annotate(annotation) => write!(f, "annotate.{}", annotation.name()),
             Op::Call(callee) => write!(f, "call.{callee}"),
         }
     }

@@ -5,7 +5,7 @@ use super::{Body, Computation, Parts};
 use crate::Result;
 use crate::binary::Instruction;
 use crate::types::{Scalar, Ty};
-use epicl_ir::{AddressSpace, AtomicOp, Op as IrOp, Predicate, Type, Value};
+use epicl_ir::{AddressSpace, Annotation, AtomicOp, Op as IrOp, Predicate, Type, Value};
 use smallvec::smallvec;
 use spirv::{MemorySemantics, Op, Scope};
 
@@ -54,6 +54,7 @@ impl<'b> Body<'_, 'b> {
                 values.push(self.bitcast(value, integer));
             }
         }
+        self.annotate_atomic(operands)?;
         let old = self.code.value(IrOp::Atomic(atomic, space), &values, integer);
         Ok(Some(smallvec![match op {
             Op::AtomicFlagTestAndSet => self.compare_with_zero(Predicate::Ne, old),
@@ -69,7 +70,35 @@ impl<'b> Body<'_, 'b> {
             let [value] = self.operands(instruction.skip(3))?;
             self.bitcast(value.single()?, atomic_integer(value.ty.scalar()?)?)
         };
+        self.annotate_atomic(instruction)?;
         self.code.push(IrOp::Atomic(AtomicOp::Store, space), &[address, value], &[]);
+        Ok(())
+    }
+
+    /// Gives the order and the scope OpenCL C's numbers. What is not a constant is taken at its strongest.
+    fn annotate_atomic(&mut self, operands: Instruction) -> Result<()> {
+        let [scope, semantics] = operands.skip(1).first()?;
+        let semantics = self.module.integer(semantics).map_or(u32::MAX, |bits| bits as u32);
+        let has = |order: MemorySemantics| {
+            let both = MemorySemantics::ACQUIRE_RELEASE | MemorySemantics::SEQUENTIALLY_CONSISTENT;
+            MemorySemantics::from_bits_truncate(semantics).intersects(order | both)
+        };
+        let order = match (has(MemorySemantics::ACQUIRE), has(MemorySemantics::RELEASE)) {
+            (false, false) => 0,
+            (true, false) => 2,
+            (false, true) => 3,
+            (true, true) => 4,
+        };
+        let scope = match self.module.integer(scope).ok().and_then(|number| Scope::from_u32(number as u32)) {
+            Some(Scope::Invocation) => 0,
+            // This is how LLVM's translator writes the atomics of OpenCL C 1.x, which do reach across groups.
+            Some(Scope::Workgroup) if order == 0 => return Ok(()),
+            Some(Scope::Workgroup) => 1,
+            Some(Scope::Subgroup) => 4,
+            _ => 2,
+        };
+        let args = [order, scope].map(|number| self.code.constant(Type::I32, number));
+        self.code.push(IrOp::Annotate(Annotation::Atomic), &args, &[]);
         Ok(())
     }
 
