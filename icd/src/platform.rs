@@ -69,10 +69,15 @@ impl Platform {
             | CL_DEVICE_TYPE_GPU
             | CL_DEVICE_TYPE_ACCELERATOR
             | CL_DEVICE_TYPE_CUSTOM;
-        let is_valid = wanted == CL_DEVICE_TYPE_ALL || (wanted != 0 && wanted & !TYPES == 0);
+        // Programs that keep `CL_DEVICE_TYPE_ALL` in an `int` pass it with its sign extended.
+        let is_all = wanted == CL_DEVICE_TYPE_ALL || wanted == cl_device_type::MAX;
+        let is_valid = is_all || (wanted != 0 && wanted & !TYPES == 0);
         ensure!(is_valid, CL_INVALID_DEVICE_TYPE, "{wanted:#x} is not a device type");
-        let wanted = if wanted & CL_DEVICE_TYPE_DEFAULT != 0 { wanted | CL_DEVICE_TYPE_CPU } else { wanted };
-        let found: Vec<_> = self.devices.iter().filter(|device| device_type(device) & wanted != 0).cloned().collect();
+        let is_wanted = |&(index, device): &(usize, &Arc<DeviceObject>)| {
+            device_type(device) & wanted != 0 || (index == 0 && wanted & CL_DEVICE_TYPE_DEFAULT != 0)
+        };
+        let found: Vec<_> =
+            self.devices.iter().enumerate().filter(is_wanted).map(|(_, device)| device.clone()).collect();
         ensure!(!found.is_empty(), CL_DEVICE_NOT_FOUND, "no device has the type {wanted:#x}");
         Ok(found)
     }

@@ -77,8 +77,7 @@ impl Command {
 
     pub fn migrate(queue: &Queue, objects: Vec<Arc<Memory>>, flags: cl_mem_migration_flags) -> Result<Self> {
         Self::check_migration_flags(flags)?;
-        let residency = queue.context.engines[queue.device_index].residency.as_ref();
-        let residency = residency.filter(|_| flags & CL_MIGRATE_MEM_OBJECT_HOST == 0);
+        let residency = queue.residency().filter(|_| flags & CL_MIGRATE_MEM_OBJECT_HOST == 0);
         if let Some(residency) = residency {
             residency.check_fit(objects.iter())?;
         }
@@ -122,7 +121,7 @@ impl Command {
                 memory::fill(context, to, *region, pattern)?;
             }
             Work::HostAccess { object, bytes, access } => object.use_on_host(&bytes, access)?,
-            Work::Migrate { objects, to_host, access } => match &context.residency {
+            Work::Migrate { objects, to_host, access } => match queue.residency() {
                 Some(residency) if !to_host => {
                     let needs: Vec<_> =
                         objects.iter().map(|memory| Need { memory, access, pinned_image: None }).collect();

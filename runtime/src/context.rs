@@ -7,7 +7,7 @@ use opencl_sys::{CL_INVALID_CONTEXT, CL_INVALID_DEVICE, CL_INVALID_OPERATION, cl
 
 use crate::device::HostMemory;
 use crate::device_object::Engine;
-use crate::memory::{Residency, SharedAllocations};
+use crate::memory::SharedAllocations;
 use crate::process::lock;
 use crate::scheduler::Scheduler;
 use crate::{Destructors, DeviceObject, Header, Queue, Result, ensure, error, process};
@@ -24,8 +24,6 @@ pub struct Context {
     pub shared: SharedAllocations,
     pub(crate) engines: Vec<Arc<Engine>>,
     pub(crate) host: Arc<dyn HostMemory>,
-    /// That of the one device with memory of its own, if the context holds it.
-    pub(crate) residency: Option<Arc<Residency>>,
     pub(crate) scheduler: &'static Scheduler,
     pub(crate) settings: &'static Settings,
     on_error: Option<ErrorCallback>,
@@ -53,7 +51,6 @@ impl Context {
             properties,
             destructors: Destructors::default(),
             shared: SharedAllocations::default(),
-            residency: engines.iter().find_map(|engine| engine.residency.clone()),
             engines,
             host,
             scheduler: Scheduler::get(),
@@ -91,6 +88,9 @@ impl Context {
         let mut queues = lock(&self.queues);
         if queues.len() == queues.capacity() {
             queues.retain(|queue| queue.strong_count() > 0);
+            // Else a list that stays nearly full would be swept for every queue.
+            let live = queues.len();
+            queues.reserve(live);
         }
         queues.push(Arc::downgrade(queue));
     }

@@ -8,6 +8,7 @@ use opencl_sys::{
     cl_command_queue_properties, cl_command_type, cl_queue_properties,
 };
 
+use crate::memory::Residency;
 use crate::scheduler::{LaneId, Submission};
 use crate::{Command, Context, DeviceObject, Event, Header, Result, ensure};
 
@@ -56,6 +57,11 @@ impl Queue {
 
     pub fn device(&self) -> &Arc<DeviceObject> {
         &self.context.devices[self.device_index]
+    }
+
+    /// Present where the device has memory of its own.
+    pub(crate) fn residency(&self) -> Option<&Arc<Residency>> {
+        self.context.engines[self.device_index].residency.as_ref()
     }
 
     /// Checks that the device works on host memory, which `feature` needs.

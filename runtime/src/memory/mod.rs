@@ -3,6 +3,7 @@
 
 mod flags;
 pub mod image;
+mod mappings;
 mod pixel;
 mod ranges;
 mod residency;
@@ -11,20 +12,21 @@ mod transfer;
 
 use std::ops::Range;
 use std::ptr::NonNull;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
 use opencl_sys::{
-    CL_INVALID_BUFFER_SIZE, CL_INVALID_MEM_OBJECT, CL_INVALID_OPERATION, CL_INVALID_VALUE, CL_MEM_COPY_HOST_PTR,
+    CL_INVALID_BUFFER_SIZE, CL_INVALID_MEM_OBJECT, CL_INVALID_VALUE, CL_MEM_COPY_HOST_PTR,
     CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_MEM_READ_WRITE, CL_MEM_USE_HOST_PTR, CL_MISALIGNED_SUB_BUFFER_OFFSET,
     cl_mem_flags, cl_mem_properties,
 };
 
 use crate::device::HostMemory;
 use crate::process::lock;
-use crate::{Context, Destructors, Header, Result, ensure, error, fail};
+use crate::{Context, Destructors, Header, Result, ensure, fail};
 pub use flags::{Access, Flags};
 pub use image::Image;
+use mappings::Mappings;
+use residency::Holders;
 pub(crate) use residency::{Need, Residency};
 pub use shared::{Allocation, SharedAllocations, SharedKind};
 pub use transfer::{HostPointer, Layout, Place, Region};
@@ -76,12 +78,6 @@ enum Home {
     View(Arc<Memory>),
 }
 
-struct Mapping {
-    place: Place,
-    region: Region,
-    access: Access,
-}
-
 #[repr(C)]
 pub struct Memory {
     header: Header,
@@ -93,9 +89,11 @@ pub struct Memory {
     pub destructors: Destructors,
     address: usize,
     home: Home,
-    /// Of a root: it has a copy in separate memory.
-    is_resident: AtomicBool,
-    mappings: Mutex<Vec<Mapping>>,
+    /// Of a root: what the address of each copy is a multiple of.
+    alignment: usize,
+    /// Of a root: the separate memories that have a copy of it.
+    holders: Holders,
+    mappings: Mutex<Mappings>,
     pub context: Arc<Context>,
 }
 
@@ -111,14 +109,17 @@ impl Memory {
             destructors: Destructors::default(),
             address,
             home,
-            is_resident: false.into(),
+            alignment: ALIGNMENT,
+            holders: Holders::default(),
             mappings: Mutex::default(),
         }
     }
 
     fn allocate(context: Arc<Context>, flags: Flags, size: usize, alignment: usize) -> Result<Self> {
         let block = Block::new(&context.host, size, alignment)?;
-        Ok(Self::new(context, flags, size, block.start, Home::Owned { _block: block }))
+        let mut object = Self::new(context, flags, size, block.start, Home::Owned { _block: block });
+        object.alignment = alignment.max(ALIGNMENT);
+        Ok(object)
     }
 
     fn view(parent: Arc<Self>, flags: Flags, offset: usize, size: usize) -> Self {
@@ -206,11 +207,10 @@ impl Memory {
     /// Makes these bytes current in host memory, and notes if the host changes them.
     #[inline]
     pub(crate) fn use_on_host(self: &Arc<Self>, bytes: &Range<usize>, access: Access) -> Result<()> {
-        match &self.context.residency {
-            Some(residency) if self.root().is_resident.load(Ordering::Acquire) => {
-                residency.use_on_host(self.root(), self.in_root(bytes), access)
-            }
-            _ => Ok(()),
+        let root = self.root();
+        match root.holders.is_empty() {
+            true => Ok(()),
+            false => root.holders.all().iter().try_for_each(|holder| holder.share(root, self.in_root(bytes), access)),
         }
     }
 
@@ -218,22 +218,14 @@ impl Memory {
     pub fn map(&self, layout: Layout, region: Region, access: Access) -> Result<usize> {
         self.check_range(&layout.bytes)?;
         self.flags.check_host_access(access)?;
-        let (place, mut mappings) = (Place::at(self.address, layout), lock(&self.mappings));
-        let mut written = mappings.iter().filter(|other| access != Access::Read && other.access != Access::Read);
-        let clashes = written.any(|other| place.overlaps(region, &other.place, other.region));
-        ensure!(!clashes, CL_INVALID_OPERATION, "the region overlaps one that is already mapped for writing");
-        let address = place.start();
-        mappings.push(Mapping { place, region, access });
+        let address = self.address + layout.bytes.start;
+        lock(&self.mappings).insert(layout, region, access)?;
         Ok(address)
     }
 
     /// Forgets a mapping, and gives the bytes that the host may have changed.
     pub fn unmap(&self, address: usize) -> Result<Range<usize>> {
-        let mut mappings = lock(&self.mappings);
-        let found = mappings.iter().rposition(|mapping| mapping.place.start() == address);
-        let index = found.ok_or_else(|| error!(CL_INVALID_VALUE, "{address:#x} is not a mapping of this object"))?;
-        let Mapping { place, access, .. } = mappings.remove(index);
-        Ok(if access == Access::Read { 0..0 } else { place.layout.bytes })
+        lock(&self.mappings).remove(address.wrapping_sub(self.address))
     }
 
     pub fn map_count(&self) -> usize {
@@ -243,8 +235,8 @@ impl Memory {
 
 impl Drop for Memory {
     fn drop(&mut self) {
-        if let (Some(residency), true) = (&self.context.residency, *self.is_resident.get_mut()) {
-            residency.forget(self);
+        if !self.holders.is_empty() {
+            self.holders.all().iter().for_each(|holder| holder.forget(self));
         }
         self.destructors.run();
     }

@@ -15,6 +15,10 @@ impl RangeSet {
         parts.filter(|part| !part.is_empty()).collect()
     }
 
+    pub fn meets(&self, range: &Range<usize>) -> bool {
+        !range.is_empty() && self.0.range(..range.end).next_back().is_some_and(|(_, &end)| end > range.start)
+    }
+
     pub fn insert(&mut self, mut range: Range<usize>) {
         if range.is_empty() {
             return;
@@ -56,6 +60,7 @@ mod tests {
             let asked = &ranges[number % ranges.len()];
             let mut found: Vec<_> = set.within(asked).into_iter().flatten().collect();
             found.sort();
+            assert_eq!(set.meets(asked), !found.is_empty());
             assert_eq!(found, asked.clone().filter(|&byte| bitmap[byte]).collect::<Vec<_>>());
         }
     }

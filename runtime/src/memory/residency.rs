@@ -1,18 +1,23 @@
-//! Copies of buffers in a device's separate memory.
+//! Copies of buffers in the devices' separate memories, of which a context may have any number.
 //!
-//! A root has at most one copy. Which side is newer is tracked by byte range, so only what a command touches moves,
-//! and two devices may write disjoint sub-buffers at once. When the memory is full, the copies that have gone longest
-//! without use return to the host. A copy is of the whole root, unless there is room only for the sub-buffers in use.
+//! A root has at most one copy in each. Which side is newer is tracked by byte range, between each copy and the root's
+//! home, so only what a command touches moves, and devices may write disjoint sub-buffers at once. Bytes go from one
+//! separate memory to another by way of the home, and no thread holds the locks of two.
+//!
+//! When a memory is full, the copies that have gone longest without use return to the host. A copy is of the whole
+//! root, unless there is room only for the sub-buffers in use.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
-use std::sync::atomic::Ordering;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, Weak};
 
 use opencl_sys::{CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_OUT_OF_RESOURCES};
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::ranges::RangeSet;
-use super::{Access, Memory};
+use super::{ALIGNMENT, Access, Memory};
 use crate::device::{Device, Failure, SeparateMemory};
 use crate::process::lock;
 use crate::{Error, Result, error, fail};
@@ -25,11 +30,38 @@ pub struct Need<'a> {
     pub pinned_image: Option<&'a dyn Fn(u64) -> Vec<u8>>,
 }
 
+/// The separate memories that have a copy of one root.
+#[derive(Default)]
+pub(super) struct Holders {
+    /// Spares the lock where all is on the host.
+    has_any: AtomicBool,
+    list: Mutex<SmallVec<[Arc<Residency>; 2]>>,
+}
+
+impl Holders {
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        !self.has_any.load(Ordering::Acquire)
+    }
+
+    pub fn all(&self) -> SmallVec<[Arc<Residency>; 2]> {
+        lock(&self.list).clone()
+    }
+
+    fn change(&self, change: impl FnOnce(&mut SmallVec<[Arc<Residency>; 2]>)) {
+        let mut list = lock(&self.list);
+        change(&mut list);
+        self.has_any.store(!list.is_empty(), Ordering::Release);
+    }
+}
+
 struct Resident {
     root: Weak<Memory>,
     /// The root's bytes that the copy has room for, and where the first of them is.
     span: Range<usize>,
     address: u64,
+    /// The address and size of what was allocated, which is more where the root has a strict alignment.
+    allocation: (u64, u64),
     newer_on_host: RangeSet,
     newer_on_device: RangeSet,
     last_use: u64,
@@ -40,6 +72,8 @@ struct Resident {
 struct State {
     /// By the root's own address, which the `Weak` keeps from being used again.
     residents: FxHashMap<usize, Resident>,
+    /// The last use and the key of each resident that is not pinned.
+    by_age: BTreeSet<(u64, usize)>,
     uses: u64,
 }
 
@@ -59,7 +93,8 @@ fn key(root: &Memory) -> usize {
 fn spans<'a>(objects: impl Iterator<Item = &'a Arc<Memory>>) -> FxHashMap<usize, Range<usize>> {
     let mut spans = FxHashMap::<_, Range<usize>>::default();
     for object in objects {
-        let bytes = object.in_root(&(0..object.size));
+        let mut bytes = object.in_root(&(0..object.size));
+        bytes.start -= bytes.start % ALIGNMENT;
         let span = spans.entry(key(object.root())).or_insert(bytes.clone());
         *span = span.start.min(bytes.start)..span.end.max(bytes.end);
     }
@@ -116,7 +151,8 @@ impl Residency {
         Ok(())
     }
 
-    pub fn use_on_host(&self, root: &Memory, bytes: Range<usize>, access: Access) -> Result<()> {
+    /// Prepares for a use of these bytes on the host, or in another separate memory.
+    pub(super) fn share(&self, root: &Memory, bytes: Range<usize>, access: Access) -> Result<()> {
         let mut state = lock(&self.state);
         let Some(resident) = state.residents.get_mut(&key(root)) else { return Ok(()) };
         match access {
@@ -130,7 +166,13 @@ impl Residency {
     }
 
     /// Makes the objects current on the device, and calls `work` with their addresses while nothing can move.
-    pub fn use_on_device<T>(&self, needs: &[Need], work: impl FnOnce(&[u64]) -> T) -> Result<T> {
+    pub fn use_on_device<T>(self: &Arc<Self>, needs: &[Need], work: impl FnOnce(&[u64]) -> T) -> Result<T> {
+        for &Need { memory, access, .. } in needs {
+            let root = memory.root();
+            for other in root.holders.all().iter().filter(|holder| !Arc::ptr_eq(holder, self)) {
+                other.share(root, memory.in_root(&(0..memory.size)), access)?;
+            }
+        }
         // Declared before the guard, so that a last reference, and with it a destructor callback, outlives the lock.
         let mut evicted = Vec::new();
         let mut state = lock(&self.state);
@@ -167,7 +209,7 @@ impl Residency {
 
     /// Tells whether there was room.
     fn place_all(
-        &self,
+        self: &Arc<Self>,
         state: &mut State,
         needs: &[Need],
         whole_roots: bool,
@@ -176,7 +218,12 @@ impl Residency {
         let (now, spans) = (state.uses, spans(needs.iter().map(|need| need.memory)));
         for (&key, span) in &spans {
             match state.residents.get_mut(&key) {
-                Some(copy) if copy.span.start <= span.start && span.end <= copy.span.end => copy.last_use = now,
+                Some(copy) if copy.span.start <= span.start && span.end <= copy.span.end => {
+                    if state.by_age.remove(&(copy.last_use, key)) {
+                        state.by_age.insert((now, key));
+                    }
+                    copy.last_use = now;
+                }
                 Some(_) => self.evict(state, key, evicted)?,
                 None => {}
             }
@@ -184,9 +231,10 @@ impl Residency {
         for need in needs {
             let root = need.memory.root();
             let span = if whole_roots { 0..root.size } else { spans[&key(root)].clone() };
+            let bytes = (span.len() + root.alignment - ALIGNMENT) as u64;
             while !state.residents.contains_key(&key(root)) {
-                match self.memory().allocate(span.len() as u64).map_err(broken)? {
-                    Some(address) => Self::settle(state, need, span.clone(), address),
+                match self.memory().allocate(bytes).map_err(broken)? {
+                    Some(address) => self.settle(state, need, span.clone(), (address, bytes)),
                     None if self.evict_oldest(state, now, evicted)? => {}
                     None => return Ok(false),
                 }
@@ -195,8 +243,9 @@ impl Residency {
         Ok(true)
     }
 
-    fn settle(state: &mut State, need: &Need, span: Range<usize>, address: u64) {
+    fn settle(self: &Arc<Self>, state: &mut State, need: &Need, span: Range<usize>, allocation: (u64, u64)) {
         let root = need.memory.root();
+        let address = allocation.0.next_multiple_of(root.alignment as u64);
         if let Some(image) = need.pinned_image {
             root.initialise(&image(address));
         }
@@ -204,20 +253,25 @@ impl Residency {
             root: Arc::downgrade(root),
             span,
             address,
+            allocation,
             newer_on_host: RangeSet::default(),
             newer_on_device: RangeSet::default(),
             last_use: state.uses,
             is_pinned: need.pinned_image.is_some(),
         };
         resident.newer_on_host.insert(0..root.size);
+        if !resident.is_pinned {
+            state.by_age.insert((resident.last_use, key(root)));
+        }
         state.residents.insert(key(root), resident);
-        root.is_resident.store(true, Ordering::Release);
+        root.holders.change(|holders| holders.push(self.clone()));
     }
 
     /// Tells whether there was a copy, last used before `use_number`, to evict.
     fn evict_oldest(&self, state: &mut State, use_number: u64, evicted: &mut Vec<Arc<Memory>>) -> Result<bool> {
-        let candidates = state.residents.iter().filter(|(_, copy)| !copy.is_pinned && copy.last_use < use_number);
-        let Some((&key, _)) = candidates.min_by_key(|(_, copy)| copy.last_use) else { return Ok(false) };
+        let Some(&(_, key)) = state.by_age.first().filter(|&&(last_use, _)| last_use < use_number) else {
+            return Ok(false);
+        };
         self.evict(state, key, evicted)?;
         Ok(true)
     }
@@ -227,15 +281,21 @@ impl Residency {
         if let Some(root) = resident.root.upgrade() {
             evicted.push(root.clone());
             resident.pull(self.memory(), &root, &(0..root.size))?;
-            root.is_resident.store(false, Ordering::Release);
+            root.holders.change(|holders| holders.retain(|holder| !std::ptr::eq(&**holder, self)));
         }
-        self.memory().free(resident.address, resident.span.len() as u64);
-        state.residents.remove(&key);
+        self.free(state, key);
         Ok(())
     }
 
+    fn free(&self, state: &mut State, key: usize) {
+        let Resident { allocation: (address, bytes), last_use, .. } =
+            state.residents.remove(&key).expect("the caller has seen it");
+        state.by_age.remove(&(last_use, key));
+        self.memory().free(address, bytes);
+    }
+
     /// Frees the copy of a root that is being dropped, now or after the running launch.
-    pub fn forget(&self, root: &Memory) {
+    pub(super) fn forget(&self, root: &Memory) {
         lock(&self.forgotten).push(key(root));
         if let Ok(mut state) = self.state.try_lock() {
             self.sweep(&mut state);
@@ -247,8 +307,7 @@ impl Residency {
         for key in forgotten {
             // Eviction may have come first, and the key may be a new root's by now.
             if state.residents.get(&key).is_some_and(|resident| resident.root.strong_count() == 0) {
-                let resident = state.residents.remove(&key).expect("it has just been seen");
-                self.memory().free(resident.address, resident.span.len() as u64);
+                self.free(state, key);
             }
         }
     }

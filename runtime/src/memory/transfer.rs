@@ -51,6 +51,14 @@ impl Layout {
         Self { bytes: start..start.saturating_add(offset([width, rows - 1, slices - 1])), row_pitch, slice_pitch }
     }
 
+    /// The region's bytes, as one range if it has no gaps and else row by row.
+    pub(super) fn runs(&self, region: Region) -> impl Iterator<Item = Range<usize>> + use<> {
+        let [width, rows, slices] = if self.bytes.len() == region.total() { [region.total(), 1, 1] } else { region.0 };
+        let (start, row_pitch, slice_pitch) = (self.bytes.start, self.row_pitch, self.slice_pitch);
+        let starts = (0..slices).flat_map(move |z| (0..rows).map(move |y| start + z * slice_pitch + y * row_pitch));
+        starts.map(move |start| start..start + width)
+    }
+
     /// With pitches as the application gives them, where 0 means no gap.
     pub fn with_pitches(origin: [usize; 3], region: Region, row_pitch: usize, slice_pitch: usize) -> Result<Self> {
         let [width, rows, _] = region.0;
@@ -86,16 +94,12 @@ impl HostPointer {
 pub struct Place {
     object: Option<Arc<Memory>>,
     base: usize,
-    pub(super) layout: Layout,
+    layout: Layout,
 }
 
 impl Place {
-    pub(super) fn at(base: usize, layout: Layout) -> Self {
-        Self { object: None, base, layout }
-    }
-
     pub fn host(pointer: HostPointer, layout: Layout) -> Self {
-        Self::at(pointer.0, layout)
+        Self { object: None, base: pointer.0, layout }
     }
 
     pub fn inside(object: Arc<Memory>, layout: Layout) -> Result<Self> {
@@ -103,7 +107,7 @@ impl Place {
         Ok(Self { base: object.address, object: Some(object), layout })
     }
 
-    pub(super) fn start(&self) -> usize {
+    fn start(&self) -> usize {
         self.base.saturating_add(self.layout.bytes.start)
     }
 

@@ -78,6 +78,8 @@ struct Lane {
     ready: VecDeque<NodeId>,
     running: u32,
     is_listed: bool,
+    /// The queue is gone, and the lane goes when it leaves the list.
+    is_released: bool,
     unreported: Option<Error>,
 }
 
@@ -101,8 +103,10 @@ impl Graph {
     }
 
     pub fn remove_lane(&mut self, lane: LaneId) {
-        self.listed.retain(|listed| listed.0 != lane.0);
-        self.lanes.remove(lane.0);
+        match self.lanes[lane.0].is_listed {
+            true => self.lanes[lane.0].is_released = true,
+            false => self.lanes.remove(lane.0),
+        }
     }
 
     pub fn is_live(&self, id: NodeId) -> bool {
@@ -195,11 +199,14 @@ impl Graph {
     /// The position in `listed` of a lane with a command for an executor.
     fn find_flushed(&mut self) -> Option<usize> {
         let mut position = 0;
-        while let Some(id) = self.listed.get(position) {
+        while let Some(&id) = self.listed.get(position) {
             let lane = &mut self.lanes[id.0];
             match lane.ready.front() {
                 None => {
                     lane.is_listed = false;
+                    if lane.is_released {
+                        self.lanes.remove(id.0);
+                    }
                     self.listed.swap_remove_front(position);
                 }
                 Some(next) if next.serial <= self.horizon && lane.running < MAX_RUNNING_PER_LANE => {

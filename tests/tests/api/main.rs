@@ -64,6 +64,7 @@ cases! {
     }
     memory {
         sub_buffers_follow_between_devices on CPU,
+        many_mappings_are_open_at_once on CPU,
         buffers_may_exceed_separate_memory on EPIPHANY,
         host_pointers_are_current_when_mapped on BOTH,
         native_kernels_see_what_epiphany_wrote on CPU,

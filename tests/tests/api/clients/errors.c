@@ -5,6 +5,8 @@ CASE(platforms_devices_and_contexts) {
     cl_uint count = 7;
     char small[2];
     EQUAL(clGetDeviceIDs(platform, 0, 0, NULL, &count), CL_INVALID_DEVICE_TYPE);
+    OK(clGetDeviceIDs(platform, (int)CL_DEVICE_TYPE_ALL, 0, NULL, &count));
+    EQUAL(count, 2);
     EQUAL(clGetDeviceIDs(platform, CL_DEVICE_TYPE_GPU, 0, NULL, &count), CL_DEVICE_NOT_FOUND);
     EQUAL(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 0, &device, NULL), CL_INVALID_VALUE);
     EQUAL(clGetDeviceInfo(device, CL_DEVICE_NAME, sizeof small, small, NULL), CL_INVALID_VALUE);

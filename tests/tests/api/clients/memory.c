@@ -66,6 +66,26 @@ CASE(sub_buffers_follow_between_devices) {
     for (int i = 0; i < INTS; i++) EQUAL(int_at(whole, i), model[i] + 50);
 }
 
+/* Searching the open mappings for each new one would take minutes. */
+CASE(many_mappings_are_open_at_once) {
+    enum { MAPPINGS = 200000 };
+    open_device();
+    cl_mem buffer = zeros(MAPPINGS);
+    int *first = MAKE(clEnqueueMapBuffer, queue, buffer, CL_TRUE, CL_MAP_READ, 0, sizeof(int), NO_EVENTS);
+    OK(clEnqueueUnmapMemObject(queue, buffer, first, NO_EVENTS));
+    for (size_t i = 0; i < MAPPINGS; i++) {
+        size_t at = i * 7 % MAPPINGS;
+        EQUAL(MAKE(clEnqueueMapBuffer, queue, buffer, CL_FALSE, CL_MAP_WRITE, at * sizeof(int), sizeof(int), NO_EVENTS), first + at);
+    }
+    EQUAL(INFO(cl_uint, clGetMemObjectInfo, buffer, CL_MEM_MAP_COUNT), MAPPINGS);
+    OK(clEnqueueUnmapMemObject(queue, buffer, first + 5, NO_EVENTS));
+    REFUSE(CL_INVALID_OPERATION, clEnqueueMapBuffer, queue, buffer, CL_TRUE, CL_MAP_WRITE, 20, 5, NO_EVENTS);
+    MAKE(clEnqueueMapBuffer, queue, buffer, CL_TRUE, CL_MAP_WRITE, 20, 4, NO_EVENTS);
+    for (size_t i = 0; i < MAPPINGS; i++) OK(clEnqueueUnmapMemObject(queue, buffer, first + i, NO_EVENTS));
+    EQUAL(INFO(cl_uint, clGetMemObjectInfo, buffer, CL_MEM_MAP_COUNT), 0);
+    OK(clFinish(queue));
+}
+
 CASE(buffers_may_exceed_separate_memory) {
     enum { BUFFERS = 9 };
     open_device();
