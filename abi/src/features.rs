@@ -98,6 +98,11 @@ pub fn supports(target: Target, name: &str) -> bool {
     extensions(target).chain(language_features(target)).any(|known| known == name)
 }
 
+/// Whether an extension is only for devices that work on the application's own memory, which a remote CPU does not.
+pub fn needs_host_memory(name: &str) -> bool {
+    name == "cl_intel_unified_shared_memory"
+}
+
 /// The image formats that kernels can read and write, as the API's `cl_channel_order` and `cl_channel_type`.
 pub fn image_formats(kind: ImageKind) -> impl Iterator<Item = (u32, u32)> {
     const SNORM_INT8: u32 = 0x10D0;

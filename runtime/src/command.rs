@@ -1,7 +1,7 @@
 //! The work that a queue can hold.
 
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use opencl_sys::{
     CL_INVALID_VALUE, CL_MEM_COPY_OVERLAP, CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED, CL_MIGRATE_MEM_OBJECT_HOST,
@@ -10,7 +10,9 @@ use opencl_sys::{
 use smallvec::SmallVec;
 
 use crate::launch::KernelLaunch;
-use crate::memory::{self, Access, Need, Place, Region};
+use crate::memory::{self, Access, Need, Place, Region, in_place};
+use crate::pipeline::Progress;
+use crate::process::lock;
 use crate::{Memory, Queue, Result, ensure};
 
 const MAX_PATTERN_BYTES: usize = 128;
@@ -26,7 +28,12 @@ enum Work {
     Fill(Box<(Place, Region, SmallVec<[u8; 16]>)>),
     HostAccess { object: Arc<Memory>, bytes: Range<usize>, access: Access },
     Migrate { objects: Vec<Arc<Memory>>, to_host: bool, access: Access },
-    Call { objects: Vec<Arc<Memory>>, function: Box<dyn FnOnce() + Send> },
+    Call(Box<Call>),
+}
+
+struct Call {
+    objects: Vec<Arc<Memory>>,
+    function: Mutex<Option<Box<dyn FnOnce() + Send>>>,
 }
 
 impl Command {
@@ -94,46 +101,59 @@ impl Command {
 
     /// Calls `function` once `objects` are current on the host.
     pub fn call(objects: Vec<Arc<Memory>>, function: impl FnOnce() + Send + 'static) -> Self {
-        Self(Work::Call { objects, function: Box::new(function) })
+        Self(Work::Call(Box::new(Call { objects, function: Mutex::new(Some(Box::new(function))) })))
     }
 
     /// Such code may need a lock that a waiting thread holds, so it runs on one of ours.
     pub(crate) fn calls_application(&self) -> bool {
-        matches!(self.0, Work::Call { .. })
+        matches!(self.0, Work::Call(_))
     }
 
-    /// Gives how long it took, if by an emulated clock.
+    /// A pipelined device can skip a launch by itself, so one may be issued before the events that it awaits end.
+    pub(crate) fn is_launch(&self) -> bool {
+        matches!(self.0, Work::Launch(_))
+    }
+
+    /// Runs the command, or issues it if the queue's device has a pipeline.
     #[inline]
-    pub(crate) fn run(self, queue: &Queue) -> Result<Option<u64>> {
+    pub(crate) fn run(&self, queue: &Queue, progress: &mut Progress) -> Result<()> {
         let context = &queue.context;
         let all_on_host = |objects: &[Arc<Memory>], access| {
             objects.iter().try_for_each(|object| object.use_on_host(&(0..object.size), access))
         };
-        match self.0 {
+        match &self.0 {
             Work::Nothing => {}
-            Work::Launch(launch) => return launch.run(queue),
+            Work::Launch(launch) => launch.run(queue, progress)?,
             Work::Copy(copy) => {
-                let (from, to, region) = &*copy;
-                memory::copy(context, from, to, *region)?;
+                let (from, to, region) = &**copy;
+                match in_place::copy(queue, from, to, *region) {
+                    Some(ticket) => progress.tickets.push(ticket),
+                    None => memory::copy(context, from, to, *region)?,
+                }
             }
             Work::Fill(fill) => {
-                let (to, region, pattern) = &*fill;
-                memory::fill(context, to, *region, pattern)?;
+                let (to, region, pattern) = &**fill;
+                match in_place::fill(queue, to, *region, pattern) {
+                    Some(ticket) => progress.tickets.push(ticket),
+                    None => memory::fill(context, to, *region, pattern)?,
+                }
             }
-            Work::HostAccess { object, bytes, access } => object.use_on_host(&bytes, access)?,
-            Work::Migrate { objects, to_host, access } => match queue.residency() {
+            Work::HostAccess { object, bytes, access } => object.use_on_host(bytes, *access)?,
+            &Work::Migrate { ref objects, to_host, access } => match queue.residency() {
                 Some(residency) if !to_host => {
                     let needs: Vec<_> =
                         objects.iter().map(|memory| Need { memory, access, pinned_image: None }).collect();
                     residency.use_on_device(&needs, |_| ())?;
+                    progress.tickets.extend(queue.pipeline().map(|pipeline| pipeline.fence()));
                 }
-                _ => all_on_host(&objects, access)?,
+                _ => all_on_host(objects, access)?,
             },
-            Work::Call { objects, function } => {
-                all_on_host(&objects, Access::ReadWrite)?;
-                function();
+            Work::Call(call) => {
+                all_on_host(&call.objects, Access::ReadWrite)?;
+                let function = lock(&call.function).take();
+                function.into_iter().for_each(|function| function());
             }
         }
-        Ok(None)
+        Ok(())
     }
 }

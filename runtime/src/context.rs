@@ -26,6 +26,7 @@ pub struct Context {
     pub(crate) host: Arc<dyn HostMemory>,
     pub(crate) scheduler: &'static Scheduler,
     pub(crate) settings: &'static Settings,
+    _claims: Vec<Box<dyn Send + Sync>>,
     on_error: Option<ErrorCallback>,
     queues: Mutex<Vec<Weak<Queue>>>,
 }
@@ -51,6 +52,7 @@ impl Context {
             properties,
             destructors: Destructors::default(),
             shared: SharedAllocations::default(),
+            _claims: engines.iter().filter_map(|engine| engine.device.claim()).collect(),
             engines,
             host,
             scheduler: Scheduler::get(),
@@ -77,6 +79,12 @@ impl Context {
     pub fn needs_host_device(&self, feature: &str) -> Result<()> {
         let found = self.devices.iter().any(|device| device.shares_host_memory());
         ensure!(found, CL_INVALID_OPERATION, "no device of this context supports {feature}");
+        Ok(())
+    }
+
+    pub fn needs_images(&self) -> Result<()> {
+        let found = self.devices.iter().any(|device| device.has_images());
+        ensure!(found, CL_INVALID_OPERATION, "no device of this context supports images and samplers");
         Ok(())
     }
 

@@ -9,6 +9,8 @@ use std::sync::Arc;
 
 use epicl_abi::{NdRange, Target, check};
 
+use crate::pipeline::{Pipeline, Ticket};
+
 /// A built program.
 pub use epicl_compiler_driver::Program as Executable;
 
@@ -41,6 +43,17 @@ pub trait Device: Send + Sync {
 
     /// `None` where kernels work on host memory.
     fn separate_memory(&self) -> Option<&dyn SeparateMemory> {
+        None
+    }
+
+    /// Present where commands are sent ahead of their turn. Such a device has separate memory.
+    fn pipeline(&self) -> Option<&dyn Pipeline> {
+        None
+    }
+
+    /// A context keeps the result for as long as it lives. A device lets go of what it holds for the process when the
+    /// last is dropped.
+    fn claim(&self) -> Option<Box<dyn Send + Sync>> {
         None
     }
 
@@ -101,6 +114,11 @@ pub trait Plan: Send + Sync {
     /// # Safety
     /// The addresses in `launch` must be the device's, and stay allocated until this returns.
     unsafe fn run(&self, launch: &Launch) -> Outcome;
+
+    /// Takes the place of [`Plan::run`] on a device with a [`Pipeline`]. The launch is skipped if any of `after` fails.
+    fn issue(&self, _launch: &Launch, _after: &[Ticket]) -> Option<Ticket> {
+        None
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -119,7 +137,7 @@ pub struct Outcome {
     pub printed: Vec<u8>,
     /// A fault, which fails the event.
     pub failure: Option<Failure>,
-    /// How long the launch took by an emulated clock. Profiling then reports this and not the host's time.
+    /// How long the launch took by an emulated clock, or another machine's. Profiling then reports this and not the host's time.
     pub emulated_nanoseconds: Option<u64>,
 }
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use epicl_abi::Target;
+use epicl_abi::{Target, features};
 use epicl_compiler_driver::Compiler;
 use opencl_sys::{
     CL_DEVICE_NOT_AVAILABLE, CL_DEVICE_PARTITION_FAILED, CL_INVALID_DEVICE_PARTITION_COUNT, CL_INVALID_VALUE,
@@ -44,6 +44,8 @@ enum Source {
 pub struct DeviceObject {
     header: Header,
     pub properties: Properties,
+    shares_host_memory: bool,
+    is_remote: bool,
     source: Source,
 }
 
@@ -51,19 +53,30 @@ impl DeviceObject {
     /// `reopen` serves a child process, in which the handle stays good.
     pub fn root(device: Arc<dyn Device>, reopen: Reopen) -> Arc<Self> {
         let properties = device.properties().clone();
+        let (shares_host_memory, is_remote) = (device.separate_memory().is_none(), device.pipeline().is_some());
         let engine = PerProcess::new();
         let _ = engine.get_or_init(|| Ok(Engine::new(device)));
-        Arc::new(Self { header: Header::default(), properties, source: Source::Root(engine, reopen) })
+        Arc::new(Self {
+            header: Header::default(),
+            properties,
+            shares_host_memory,
+            is_remote,
+            source: Source::Root(engine, reopen),
+        })
     }
 
     pub(crate) fn engine(&self) -> Result<Arc<Engine>> {
-        match &self.source {
-            Source::Root(engine, reopen) => engine
-                .get_or_init(|| reopen().map(Engine::new))
-                .clone()
-                .map_err(|why| error!(CL_DEVICE_NOT_AVAILABLE, "{why}")),
+        let engine = match &self.source {
+            Source::Root(engine, reopen) => engine.get_or_init(|| reopen().map(Engine::new)).clone(),
             Source::Part { engine, .. } => Ok(engine.clone()),
-        }
+        };
+        let unless_lost =
+            |engine: Arc<Engine>| engine.device.pipeline().and_then(|pipeline| pipeline.loss()).map_or(Ok(engine), Err);
+        engine.and_then(unless_lost).map_err(|why| error!(CL_DEVICE_NOT_AVAILABLE, "{why}"))
+    }
+
+    pub fn is_available(&self) -> bool {
+        !self.is_remote || self.engine().is_ok()
     }
 
     pub fn target(&self) -> Target {
@@ -71,12 +84,20 @@ impl DeviceObject {
     }
 
     pub fn supports(&self, feature: &str) -> bool {
-        epicl_abi::features::supports(self.target(), feature)
+        features::supports(self.target(), feature) && (self.shares_host_memory || !features::needs_host_memory(feature))
     }
 
-    /// Images, shared virtual memory and native kernels all need this.
-    pub fn shares_host_memory(&self) -> bool {
+    pub fn extensions(&self) -> impl Iterator<Item = &'static str> {
+        features::extensions(self.target()).filter(|name| self.supports(name))
+    }
+
+    pub fn has_images(&self) -> bool {
         self.target().is_cpu()
+    }
+
+    /// Shared virtual memory, native kernels and sub-devices all need this.
+    pub fn shares_host_memory(&self) -> bool {
+        self.shares_host_memory
     }
 
     /// The device that this one is part of, and how it was cut.
@@ -94,7 +115,7 @@ impl DeviceObject {
 
     pub fn max_sub_devices(&self) -> u32 {
         let units = self.properties.compute_units;
-        if self.target().is_cpu() && units > 1 { units } else { 0 }
+        if self.shares_host_memory && units > 1 { units } else { 0 }
     }
 
     /// The compute units of each sub-device that `scheme` makes.
@@ -131,7 +152,7 @@ impl DeviceObject {
         let part = |device: Arc<dyn Device>| {
             let properties = device.properties().clone();
             let source = Source::Part { parent: self.clone(), engine: Engine::new(device), scheme: scheme.clone() };
-            Arc::new(Self { header: Header::default(), properties, source })
+            Arc::new(Self { header: Header::default(), properties, shares_host_memory: true, is_remote: false, source })
         };
         Ok(parts.into_iter().map(part).collect())
     }

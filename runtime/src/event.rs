@@ -131,6 +131,16 @@ impl Event {
         }
     }
 
+    /// Moves the times of a command that was issued early to after the end of the one before it.
+    pub(crate) fn stamp_retired(&self, queue: &Queue, nanoseconds: Option<u64>) {
+        let Some([_, _, start, end]) = &self.times else { return };
+        let started = start.load(Ordering::Relaxed).max(queue.last_end.load(Ordering::Relaxed));
+        let ended = nanoseconds.map_or(end.load(Ordering::Relaxed).max(started), |time| started.saturating_add(time));
+        [(start, started), (end, ended), (&queue.last_end, ended)]
+            .iter()
+            .for_each(|(place, time)| place.store(*time, Ordering::Relaxed));
+    }
+
     pub fn time(&self, stage: Stage) -> Result<u64> {
         let Some(times) = &self.times else {
             fail!(CL_PROFILING_INFO_NOT_AVAILABLE, "the event is not from a queue with CL_QUEUE_PROFILING_ENABLE")

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Weak};
 
-use epicl_abi::{ArgKind, KernelInfo, check, launch};
+use epicl_abi::{AccessQualifier, ArgKind, KernelInfo, check, launch};
 use opencl_sys::{
     CL_INVALID_GLOBAL_OFFSET, CL_INVALID_GLOBAL_WORK_SIZE, CL_INVALID_KERNEL_ARGS, CL_INVALID_WORK_GROUP_SIZE,
     CL_INVALID_WORK_ITEM_SIZE, CL_MEM_READ_ONLY, CL_OUT_OF_RESOURCES,
@@ -12,7 +12,8 @@ use smallvec::SmallVec;
 use crate::device::{Launch, Outcome, Plan, Properties, Refusal, Request};
 use crate::kernel::{Bound, Instance};
 use crate::memory::{Access, Need};
-use crate::process::{self, lock};
+use crate::pipeline::Progress;
+use crate::process::lock;
 use crate::{Command, Kernel, Memory, Queue, Result, ensure, error, fail};
 
 /// A range as the application gives it. Dimensions that it does not use have offset 0 and size 1.
@@ -120,7 +121,9 @@ impl Packed {
                         Some(image) => place.copy_from_slice(&image.descriptor(object.address()).to_bytes()),
                         None => put(place, object.address() as u64),
                     }
-                    let only_reads = parameter.kind == ArgKind::Constant || object.flags.has(CL_MEM_READ_ONLY);
+                    let only_reads =
+                        matches!(parameter.kind, ArgKind::Constant | ArgKind::Image(_, AccessQualifier::ReadOnly))
+                            || object.flags.has(CL_MEM_READ_ONLY);
                     let access = if only_reads { Access::Read } else { Access::ReadWrite };
                     packed.bindings.push(Binding { object, index: index as u32, access });
                 }
@@ -253,27 +256,28 @@ impl Kernel {
 }
 
 impl KernelLaunch {
-    /// Gives how long it took, if by an emulated clock.
     #[inline]
-    pub fn run(&self, queue: &Queue) -> Result<Option<u64>> {
-        let Outcome { printed, failure, emulated_nanoseconds } = self.start(queue)?;
-        if !printed.is_empty() {
-            process::print(&printed);
-        }
-        failure.map_or(Ok(emulated_nanoseconds), |why| Err(error!(CL_OUT_OF_RESOURCES, "{why}")))
+    pub fn run(&self, queue: &Queue, progress: &mut Progress) -> Result<()> {
+        let outcome = self.start(queue, progress)?;
+        progress.record(outcome)
     }
 
     #[inline]
-    fn start(&self, queue: &Queue) -> Result<Outcome> {
+    fn start(&self, queue: &Queue, progress: &mut Progress) -> Result<Outcome> {
         let Planned { instance, plan, device, .. } = &*self.planned;
         let Packed { block, bindings, ranges } = &self.packed;
         let (context, variables) = (&queue.context, instance.program.variables.as_ref());
-        let run = |arguments: &[u8], mut ranges: Vec<check::Range>, address: u64| {
+        let mut run = |arguments: &[u8], mut ranges: Vec<check::Range>, address: u64| {
             if let (Some(memory), true) = (variables, context.settings.check) {
                 ranges.push(check::Range { start: address, size: memory.size as u64 });
             }
+            let launch = Launch { arguments, variables: address, ranges: &ranges };
+            if let Some(ticket) = plan.issue(&launch, &progress.after) {
+                progress.tickets.push(ticket);
+                return Outcome::default();
+            }
             // SAFETY: the launch holds every object whose address it passes, and they do not move meanwhile.
-            unsafe { plan.run(&Launch { arguments, variables: address, ranges: &ranges }) }
+            unsafe { plan.run(&launch) }
         };
         let Some(residency) = &context.engines[*device].residency else {
             for Binding { object, access, .. } in bindings.iter() {
@@ -292,7 +296,8 @@ impl KernelLaunch {
             let (pinned, buffers) = addresses.split_at(needs.len() - bindings.len());
             for (binding, &address) in bindings.iter().zip(buffers) {
                 let parameter = &instance.info().args[binding.index as usize];
-                put(&mut block[parameter.offset as usize..][..parameter.size as usize], address);
+                // An image's descriptor begins with its address.
+                put(&mut block[parameter.offset as usize..][..parameter.size.min(8) as usize], address);
                 if let Some(range) = ranges.get_mut(binding.index as usize) {
                     range.start = address;
                 }

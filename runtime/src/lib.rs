@@ -12,6 +12,7 @@ mod header;
 mod kernel;
 mod launch;
 pub mod memory;
+pub mod pipeline;
 pub mod process;
 mod program;
 mod queue;

@@ -9,6 +9,7 @@ use opencl_sys::{
 };
 
 use crate::memory::Residency;
+use crate::pipeline::Pipeline;
 use crate::scheduler::{LaneId, Submission};
 use crate::{Command, Context, DeviceObject, Event, Header, Result, ensure};
 
@@ -28,6 +29,8 @@ pub struct Queue {
     /// An index into the context's devices.
     pub(crate) device_index: usize,
     pub(crate) lane: LaneId,
+    /// On a pipelined device, when the latest profiled command ended.
+    pub(crate) last_end: AtomicU64,
     flags: AtomicU64,
 }
 
@@ -44,8 +47,15 @@ impl Queue {
         let device_index = context.index_of(device)?;
         Self::check_flags(flags)?;
         let lane = context.scheduler.add_lane();
-        let queue =
-            Arc::new(Self { header: Header::default(), context, properties, device_index, lane, flags: flags.into() });
+        let queue = Arc::new(Self {
+            header: Header::default(),
+            context,
+            properties,
+            device_index,
+            lane,
+            last_end: 0.into(),
+            flags: flags.into(),
+        });
         queue.context.add_queue(&queue);
         Ok(queue)
     }
@@ -62,6 +72,17 @@ impl Queue {
     /// Present where the device has memory of its own.
     pub(crate) fn residency(&self) -> Option<&Arc<Residency>> {
         self.context.engines[self.device_index].residency.as_ref()
+    }
+
+    #[inline]
+    pub(crate) fn pipeline(&self) -> Option<&dyn Pipeline> {
+        self.residency().and_then(|_| self.context.engines[self.device_index].device.pipeline())
+    }
+
+    pub fn needs_images(&self) -> Result<()> {
+        let device = self.device();
+        ensure!(device.has_images(), CL_INVALID_OPERATION, "{} has no images", device.properties.name);
+        Ok(())
     }
 
     /// Checks that the device works on host memory, which `feature` needs.

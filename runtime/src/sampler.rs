@@ -32,7 +32,7 @@ impl Sampler {
         filter: cl_filter_mode,
         properties: Vec<cl_sampler_properties>,
     ) -> Result<Arc<Self>> {
-        context.needs_host_device("samplers")?;
+        context.needs_images()?;
         ensure!(normalized <= CL_TRUE, CL_INVALID_VALUE, "normalized_coords is neither CL_TRUE nor CL_FALSE");
         let address_bits = match addressing {
             CL_ADDRESS_NONE => sampler::ADDRESS_NONE,

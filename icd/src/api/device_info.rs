@@ -118,11 +118,12 @@ fn identity(device: &DeviceObject, name: cl_device_info) -> Option<Answer> {
         CL_DEVICE_PROFILE => string(if target.is_cpu() { "FULL_PROFILE" } else { "EMBEDDED_PROFILE" }),
         CL_DEVICE_VERSION => string(version_string()),
         CL_DEVICE_NUMERIC_VERSION => one::<cl_version>(NUMERIC_VERSION),
-        CL_DEVICE_EXTENSIONS => string(features::extensions(target).collect::<Vec<_>>().join(" ")),
-        CL_DEVICE_EXTENSIONS_WITH_VERSION => versioned(features::extensions(target).map(extension_version)),
+        CL_DEVICE_EXTENSIONS => string(device.extensions().collect::<Vec<_>>().join(" ")),
+        CL_DEVICE_EXTENSIONS_WITH_VERSION => versioned(device.extensions().map(extension_version)),
         // The form that the specification asks for, with no date.
         CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED => string("v0000-01-01-00"),
-        CL_DEVICE_AVAILABLE | CL_DEVICE_ENDIAN_LITTLE => flag(true),
+        CL_DEVICE_AVAILABLE => flag(device.is_available()),
+        CL_DEVICE_ENDIAN_LITTLE => flag(true),
         CL_DEVICE_UUID => uuid(&properties.name),
         CL_DRIVER_UUID => uuid(epicl_compiler_driver::IDENTITY),
         CL_DEVICE_LUID_VALID => flag(false),
@@ -274,8 +275,9 @@ fn storage(device: &DeviceObject, name: cl_device_info) -> Option<Answer> {
         | CL_UNIFIED_SHARED_MEMORY_CONCURRENT_ACCESS_INTEL
         | CL_UNIFIED_SHARED_MEMORY_CONCURRENT_ATOMIC_ACCESS_INTEL;
     let (properties, is_host) = (&device.properties, device.shares_host_memory());
+    let is_cpu = device.target().is_cpu();
     // Constants and variables are ordinary global memory, so these are sizes to plan by and not limits.
-    let advised_bytes = properties.max_allocation_bytes.min(if is_host { 4 << 20 } else { 256 << 10 });
+    let advised_bytes = properties.max_allocation_bytes.min(if is_cpu { 4 << 20 } else { 256 << 10 });
     Some(match name {
         CL_DEVICE_ADDRESS_BITS => one::<cl_uint>(device.target().pointer_bytes() * 8),
         CL_DEVICE_GLOBAL_MEM_SIZE => one::<cl_ulong>(properties.global_memory_bytes),
@@ -285,14 +287,14 @@ fn storage(device: &DeviceObject, name: cl_device_info) -> Option<Answer> {
         }
         CL_DEVICE_GLOBAL_MEM_CACHE_SIZE => one::<cl_ulong>(properties.cache_bytes),
         CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE => one::<cl_uint>(properties.cache_line_bytes),
-        CL_DEVICE_LOCAL_MEM_TYPE => one::<cl_uint>(if is_host { CL_GLOBAL } else { CL_LOCAL }),
+        CL_DEVICE_LOCAL_MEM_TYPE => one::<cl_uint>(if is_cpu { CL_GLOBAL } else { CL_LOCAL }),
         CL_DEVICE_LOCAL_MEM_SIZE => one::<cl_ulong>(properties.local_memory_bytes),
         CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE => one::<cl_ulong>(advised_bytes),
-        CL_DEVICE_MAX_CONSTANT_ARGS => one::<cl_uint>(if is_host { 64 } else { 16 }),
+        CL_DEVICE_MAX_CONSTANT_ARGS => one::<cl_uint>(if is_cpu { 64 } else { 16 }),
         CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE | CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE => {
             one(advised_bytes as usize)
         }
-        CL_DEVICE_MAX_PARAMETER_SIZE => one::<usize>(if is_host { 4096 } else { 1024 }),
+        CL_DEVICE_MAX_PARAMETER_SIZE => one::<usize>(if is_cpu { 4096 } else { 1024 }),
         CL_DEVICE_MEM_BASE_ADDR_ALIGN => one(memory::ALIGNMENT as cl_uint * 8),
         CL_DEVICE_MIN_DATA_TYPE_ALIGN_SIZE => one(memory::ALIGNMENT as cl_uint),
         CL_DEVICE_ERROR_CORRECTION_SUPPORT => flag(false),

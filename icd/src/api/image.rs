@@ -40,7 +40,7 @@ unsafe fn create(
     host_ptr: *mut c_void,
 ) -> Result<cl_mem> {
     let context = context.share()?;
-    context.needs_host_device("images")?;
+    context.needs_images()?;
     let (properties, host) = unsafe { (read_properties(properties)?, HostPointer::new(host_ptr)) };
     Flags::new(flags)?;
     let format = format.ok_or_else(|| error!(CL_INVALID_IMAGE_FORMAT_DESCRIPTOR, "image_format is null"))?;
@@ -94,7 +94,7 @@ struct Part {
 impl Part {
     fn new(queue: &Queue, handle: &Handle<Memory>, origin: Triple, pixels: Triple) -> Result<Self> {
         let (object, image) = (handle.on(queue)?, handle.image()?);
-        queue.needs_host_device("images")?;
+        queue.needs_images()?;
         let (layout, region) = image.locate(*required(origin, "origin")?, *required(pixels, "region")?)?;
         Ok(Self { object, image, layout, region })
     }
@@ -159,7 +159,7 @@ returning_pointer!(
         slice_pitch: usize,
         host_ptr: *mut c_void,
     ) {
-        context.get()?.needs_host_device("images")?;
+        context.get()?.needs_images()?;
         ensure!(depth > 1, CL_INVALID_IMAGE_SIZE, "the depth must be above 1");
         let (size, pitches) = ([width, height, depth], [row_pitch, slice_pitch]);
         unsafe { create_sized(&context, flags, format, CL_MEM_OBJECT_IMAGE3D, size, pitches, host_ptr) }
@@ -198,7 +198,7 @@ returning_code!(
         formats: *mut cl_image_format,
         count: Out<cl_uint>,
     ) {
-        let has_images = context.get()?.devices.iter().any(|device| device.shares_host_memory());
+        let has_images = context.get()?.devices.iter().any(|device| device.has_images());
         Flags::new(flags & !CL_MEM_KERNEL_READ_AND_WRITE)?;
         let Some(kind) = kind_of(image_type) else { fail!(CL_INVALID_VALUE, "{image_type:#x} is not a type of image") };
         ensure!(room > 0 || formats.is_null(), CL_INVALID_VALUE, "num_entries is 0");

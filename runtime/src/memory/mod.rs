@@ -3,6 +3,7 @@
 
 mod flags;
 pub mod image;
+pub(crate) mod in_place;
 mod mappings;
 mod pixel;
 mod ranges;

@@ -48,6 +48,10 @@ impl Holders {
         lock(&self.list).clone()
     }
 
+    pub fn contains(&self, residency: &Arc<Residency>) -> bool {
+        lock(&self.list).iter().any(|holder| Arc::ptr_eq(holder, residency))
+    }
+
     fn change(&self, change: impl FnOnce(&mut SmallVec<[Arc<Residency>; 2]>)) {
         let mut list = lock(&self.list);
         change(&mut list);
@@ -136,7 +140,7 @@ impl Residency {
         Self { device, state: Mutex::default(), forgotten: Mutex::default() }
     }
 
-    fn memory(&self) -> &dyn SeparateMemory {
+    pub(super) fn memory(&self) -> &dyn SeparateMemory {
         self.device.separate_memory().expect("only such a device has a residency")
     }
 
@@ -167,6 +171,10 @@ impl Residency {
 
     /// Makes the objects current on the device, and calls `work` with their addresses while nothing can move.
     pub fn use_on_device<T>(self: &Arc<Self>, needs: &[Need], work: impl FnOnce(&[u64]) -> T) -> Result<T> {
+        // Before any bytes are taken to be newest there.
+        if let Some(why) = self.device.pipeline().and_then(|pipeline| pipeline.loss()) {
+            return Err(broken(why));
+        }
         for &Need { memory, access, .. } in needs {
             let root = memory.root();
             for other in root.holders.all().iter().filter(|holder| !Arc::ptr_eq(holder, self)) {

@@ -17,7 +17,7 @@ impl Region {
         Self([size, 1, 1])
     }
 
-    fn total(self) -> usize {
+    pub(super) fn total(self) -> usize {
         self.0.iter().fold(1, |total, &size| total.saturating_mul(size))
     }
 }
@@ -92,7 +92,7 @@ impl HostPointer {
 
 /// One side of a transfer.
 pub struct Place {
-    object: Option<Arc<Memory>>,
+    pub(super) object: Option<Arc<Memory>>,
     base: usize,
     layout: Layout,
 }
@@ -107,7 +107,14 @@ impl Place {
         Ok(Self { base: object.address, object: Some(object), layout })
     }
 
-    fn start(&self) -> usize {
+    /// An object of just the region's bytes, if they are an object's and have no gaps.
+    pub(super) fn view(&self, region: Region) -> Option<Arc<Memory>> {
+        let object = self.object.clone().filter(|_| self.is_packed(region) && region.total() > 0)?;
+        let flags = object.flags;
+        Some(Arc::new(Memory::view(object, flags, self.layout.bytes.start, region.total())))
+    }
+
+    pub(super) fn start(&self) -> usize {
         self.base.saturating_add(self.layout.bytes.start)
     }
 
@@ -117,12 +124,12 @@ impl Place {
         (0..slices).flat_map(move |z| (0..rows).map(move |y| start + z * slice_pitch + y * row_pitch))
     }
 
-    fn is_packed(&self, region: Region) -> bool {
+    pub(super) fn is_packed(&self, region: Region) -> bool {
         self.layout.bytes.len() == region.total()
     }
 
     /// Whether the spans from first byte to last have a byte in common.
-    fn meets(&self, other: &Self) -> bool {
+    pub(super) fn meets(&self, other: &Self) -> bool {
         let end = |place: &Self| place.base.saturating_add(place.layout.bytes.end);
         self.start() < end(other) && other.start() < end(self)
     }

@@ -16,9 +16,10 @@ use std::time::Duration;
 
 use opencl_sys::{CL_COMPLETE, CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, cl_int};
 
+use crate::pipeline::{Pipeline, Progress};
 use crate::process::{self, PerProcess, lock};
 use crate::{Error, Event, Queue, Result, Stage};
-use graph::{Callback, Graph, Holders, Job};
+use graph::{Callback, Graph, Holders, Job, Ran, Task};
 pub(crate) use graph::{LaneId, NodeId, Submission};
 
 const TICK: Duration = Duration::from_millis(1);
@@ -147,8 +148,8 @@ impl Scheduler {
         state.graph.horizon = state.graph.latest;
         let mut spent = None;
         while state.graph.is_live(goal) {
-            if let Some(job) = state.graph.take_towards(goal) {
-                state = self.run(state, job, &mut spent);
+            if let Some(task) = state.graph.take_towards(goal) {
+                state = self.perform(state, task, &mut spent);
             } else if spent.is_some() {
                 state = self.let_go(state, &mut spent);
             } else {
@@ -168,23 +169,40 @@ impl Scheduler {
         lock(&self.state)
     }
 
-    /// Runs a job without the lock. Its holders replace those in `spent`, because they must not be dropped under it.
+    /// Does a task without the lock. Its holders replace those in `spent`, because they must not be dropped under it.
     #[inline]
-    fn run(&'static self, mut state: Locked<'static>, job: Job, spent: &mut Option<Holders>) -> Locked<'static> {
+    fn perform(&'static self, mut state: Locked<'static>, task: Task, spent: &mut Option<Holders>) -> Locked<'static> {
         self.hand_over(&mut state);
         drop(state);
-        let Job { node, command, holders, is_doomed } = job;
-        let Holders { queue, event } = spent.insert(holders);
+        *spent = None;
+        let (ran, holders) = match task {
+            Task::Run(job) => {
+                let (ran, holders) = run(job);
+                if let Some(pipeline) = holders.queue.pipeline() {
+                    pipeline.flush();
+                    let mut state = lock(&self.state);
+                    state.graph.mark_issued(ran, holders);
+                    return state;
+                }
+                (ran, holders)
+            }
+            Task::Retire(issued) => {
+                let (mut ran, holders) = *issued;
+                await_device(&mut ran, holders.queue.pipeline().expect("only such a queue issues"));
+                holders.event.iter().for_each(|event| event.stamp_retired(&holders.queue, ran.progress.nanoseconds));
+                (ran, holders)
+            }
+        };
+        self.end(ran, spent.insert(holders))
+    }
+
+    #[inline]
+    fn end(&'static self, ran: Ran, Holders { queue, event }: &Holders) -> Locked<'static> {
         let (mut status, mut unreported) = (CL_COMPLETE, None);
-        if let Some(event) = event {
-            event.stamp(Stage::Started);
-        }
-        let outcome = Error::catch(|| if is_doomed { Ok(None) } else { command.run(queue) });
-        match (outcome, &event) {
-            (Ok(_), _) if is_doomed => status = CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST,
-            (Ok(emulated_nanoseconds), Some(event)) => event.stamp_end(emulated_nanoseconds),
-            (Ok(_), None) => {}
-            (Err(failure), _) => {
+        match ran.outcome {
+            Ok(()) if ran.is_doomed => status = CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST,
+            Ok(()) => {}
+            Err(failure) => {
                 queue.context.report(&failure.why);
                 status = failure.code;
                 match event {
@@ -197,7 +215,7 @@ impl Scheduler {
         if let Some(failure) = unreported {
             state.graph.unreported(queue.lane).get_or_insert(failure);
         }
-        if state.graph.end(node, event.as_deref(), status) {
+        if state.graph.end(ran.node, event.as_deref(), status) {
             self.watched_node_ended.notify_all();
         }
         state
@@ -254,7 +272,7 @@ impl Scheduler {
         let mut spent = None;
         loop {
             state = match state.graph.take_flushed() {
-                Some(job) => self.run(state, job, &mut spent),
+                Some(task) => self.perform(state, task, &mut spent),
                 None if spent.is_some() => self.let_go(state, &mut spent),
                 None => self.sleep(state, Role::Executor),
             };
@@ -293,6 +311,34 @@ impl Scheduler {
                 }
                 None => self.sleep(state, Role::Caller),
             };
+        }
+    }
+}
+
+#[inline]
+fn run(Job { node, command, holders, is_doomed, after }: Job) -> (Ran, Holders) {
+    let (Holders { queue, event }, mut progress) = (&holders, Progress { after, ..Progress::default() });
+    if let Some(event) = event {
+        event.stamp(Stage::Started);
+    }
+    let outcome = Error::catch(|| {
+        let command = command;
+        if is_doomed { Ok(()) } else { command.run(queue, &mut progress) }
+    });
+    if let Some(event) = event {
+        event.stamp_end(progress.nanoseconds);
+    }
+    (Ran { node, is_doomed, outcome, progress }, holders)
+}
+
+/// Adds the device's answers to what issuing the command gave. The first failure counts.
+fn await_device(ran: &mut Ran, pipeline: &dyn Pipeline) {
+    for ticket in std::mem::take(&mut ran.progress.tickets) {
+        let outcome = pipeline.wait(ticket);
+        ran.is_doomed |= outcome.is_none();
+        let recorded = ran.progress.record(outcome.unwrap_or_default());
+        if ran.outcome.is_ok() {
+            ran.outcome = recorded;
         }
     }
 }
