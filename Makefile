@@ -13,8 +13,8 @@ sources = $(wildcard $(shell git ls-files --cached --others --exclude-standard $
 .NOTPARALLEL:
 .PHONY: build demo demo-client picture test lint help FORCE
 
-build: setup-build ## Build target/release/libepicl.so and target/release/epicl
-	$(CARGO) build --release --package epicl-icd --package epicl-cli
+build: setup-build ## Build libepicl.so, libstdcl.so and epicl in target/release
+	$(CARGO) build --release --package epicl-icd --package epicl-cli --package epicl-stdcl
 
 demo: demo-client ## Render a Mandelbrot picture on the CPU, then on the emulated Epiphany
 	$(RUN_DEMO) cpu 1920 1080 '$(DEMO)/mandelbrot-cpu.png'

@@ -9,7 +9,7 @@ ZIG := $(or $(XDG_DATA_HOME),$(HOME)/.local/share)/epicl/zig
 dist: $(DIST_ARCHITECTURES:%=dist-%) ## Leave .deb packages for armhf, arm64 and amd64 in dist/
 
 $(DIST_ARCHITECTURES:%=dist-%): dist-%: setup-build setup-dist rust-target-% $(ZIG)/bin/cargo-zigbuild
-	PATH='$(ZIG)/bin':"$$PATH" $(CARGO) zigbuild --release --package epicl-icd --package epicl-cli \
+	PATH='$(ZIG)/bin':"$$PATH" $(CARGO) zigbuild --release --package epicl-icd --package epicl-cli --package epicl-stdcl \
 		--target $(TRIPLE_$*).$(DIST_GLIBC) --target-dir '$(TARGET_DIR)/dist'
 	scripts/package.sh $* '$(TARGET_DIR)/dist/$(TRIPLE_$*)/release' $(DIST_GLIBC) dist
 

@@ -11,7 +11,7 @@ architecture=$1 built=$2 glibc=$3 output=$4
 repository=$(dirname "$(realpath "$0")")/..
 version=$(sed -n 's/^version = "\(.*\)"$/\1/p' "$repository/Cargo.toml")
 
-needed=$(readelf --version-info "$built/libepicl.so" "$built/epicl" | grep -oP 'GLIBC_\K[0-9.]+' | sort -V | tail -n 1)
+needed=$(readelf --version-info "$built"/{libepicl.so,libstdcl.so,epicl} | grep -oP 'GLIBC_\K[0-9.]+' | sort -V | tail -n 1)
 if [[ $(printf '%s\n' "$needed" "$glibc" | sort -V | tail -n 1) != "$glibc" ]]; then
     echo "package: the build in $built needs glibc $needed, which is newer than $glibc." >&2
     exit 1
@@ -36,13 +36,27 @@ Maintainer: The epicl developers
 Installed-Size: $size
 Depends: libc6 (>= $glibc)
 Recommends: gcc, ocl-icd-libopencl1 | libopencl1
+Suggests: ocl-icd-opencl-dev, libboost-dev, gfortran
 Provides: opencl-icd
 Section: libs
 Priority: optional
 Description: OpenCL driver for CPUs and the Epiphany coprocessor
  epicl compiles OpenCL C and SPIR-V with gcc, and runs them on the host's
  processor and on the Epiphany chip of a Parallella board.
+ It includes STDCL and clcc, for programs that were written for COPRTHR.
 CONTROL
+
+# A Fortran module suits only the gfortran that made it.
+install -m 755 /dev/stdin "$root/DEBIAN/postinst" <<'SCRIPT'
+#!/bin/sh
+if command -v gfortran >/dev/null; then
+    gfortran -fsyntax-only -J /usr/include/epicl /usr/include/epicl/stdcl.f90 || true
+fi
+SCRIPT
+install -m 755 /dev/stdin "$root/DEBIAN/prerm" <<'SCRIPT'
+#!/bin/sh
+rm -f /usr/include/epicl/stdcl.mod
+SCRIPT
 
 # Ubuntu 14.04's dpkg reads a control archive only in gzip.
 mkdir -p "$output"

@@ -154,13 +154,19 @@ fn write(path: &Path, bytes: &[u8]) -> Result<(), String> {
 
 /// Prints each log once, though several instruction sets have the same to say.
 #[derive(Default)]
-struct Logs(Mutex<Vec<String>>);
+struct Logs {
+    seen: Mutex<Vec<String>>,
+    /// They are only gathered.
+    is_quiet: bool,
+}
 
 impl Logs {
     fn show(&self, log: &str) {
-        let mut shown = self.0.lock().unwrap();
+        let mut shown = self.seen.lock().unwrap();
         if !log.is_empty() && !shown.iter().any(|earlier| earlier == log) {
-            eprintln!("{}", log.trim_end());
+            if !self.is_quiet {
+                eprintln!("{}", log.trim_end());
+            }
             shown.push(log.into());
         }
     }
@@ -245,6 +251,29 @@ impl Job<'_> {
         self.logs.show(&program.log()[earlier..]);
         Ok(listings.join("\n"))
     }
+}
+
+/// What `clcc` needs of a build: one source's programs for the CPU or the Epiphany, if it builds, and the logs.
+pub fn executables(
+    path: &Path,
+    source: &[u8],
+    options: Options,
+    is_cpu: bool,
+    with_objects: bool,
+) -> (Option<Vec<Arc<Program>>>, Vec<String>) {
+    let arguments = Arguments {
+        inputs: vec![path.into()],
+        output: None,
+        device: vec![if is_cpu { Device::Cpu } else { Device::Epiphany }],
+        emit: Emit::Binary,
+        compile_only: false,
+        kernel: None,
+        local_size: Vec::new(),
+    };
+    let logs = Logs { is_quiet: true, ..Logs::default() };
+    let job = Job { arguments: &arguments, files: vec![source.into()], options, kind: BinaryKind::Executable, logs };
+    let programs: Option<Vec<_>> = arguments.targets().into_iter().map(|target| job.program(target)).collect();
+    (programs.filter(|programs| !with_objects || job.binary(programs).is_some()), job.logs.seen.into_inner().unwrap())
 }
 
 pub fn main(arguments: &Arguments, options: &[String]) -> Outcome {

@@ -2,6 +2,7 @@
 
 mod build;
 mod cache;
+mod coprthr;
 mod doctor;
 mod installation;
 mod manual;
@@ -31,6 +32,9 @@ enum Command {
     Cache(cache::Arguments),
     /// List the settings, and the values in force
     Settings,
+    Clcc(coprthr::clcc::Arguments),
+    Clld(coprthr::clld::Arguments),
+    Clnm(coprthr::clnm::Arguments),
     #[command(hide = true)]
     Manual(manual::Arguments),
 }
@@ -50,7 +54,8 @@ fn print(bytes: impl AsRef<[u8]>) -> Result<(), String> {
 }
 
 fn main() -> ExitCode {
-    let (words, build_options) = build::separate_options(std::env::args_os());
+    let (words, build_options) =
+        build::separate_options(coprthr::as_subcommand(std::env::args_os().collect()).into_iter());
     let command = Cli::parse_from(words).command;
     if !matches!(command, Command::Doctor) {
         epicl_config::settings().problems.iter().for_each(|problem| eprintln!("epicl: warning: {problem}"));
@@ -62,6 +67,9 @@ fn main() -> ExitCode {
         Command::Selftest(arguments) => selftest::main(&arguments),
         Command::Cache(arguments) => cache::main(&arguments),
         Command::Settings => print(manual::settings_in_force()).map(|()| ExitCode::SUCCESS),
+        Command::Clcc(arguments) => coprthr::finish("clcc", coprthr::clcc::main(&arguments)),
+        Command::Clld(arguments) => coprthr::finish("clld", coprthr::clld::main(&arguments)),
+        Command::Clnm(arguments) => coprthr::finish("clnm", coprthr::clnm::main(&arguments)),
         Command::Manual(arguments) => manual::main(&arguments),
     };
     outcome.unwrap_or_else(|message| {

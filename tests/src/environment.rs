@@ -67,7 +67,13 @@ fn build_driver() {
     let profile = folder.file_name().unwrap();
     let mut target_folder = folder.parent().unwrap();
     let mut cargo = Command::new(env!("CARGO"));
-    cargo.current_dir(repository()).args(["build", "--package=epicl-icd", "--package=epicl-cli", "--profile"]);
+    cargo.current_dir(repository()).args([
+        "build",
+        "--package=epicl-icd",
+        "--package=epicl-cli",
+        "--package=epicl-stdcl",
+    ]);
+    cargo.arg("--profile");
     cargo.arg(if profile == "debug" { "dev".as_ref() } else { profile });
     if target_folder.ends_with(TARGET) {
         cargo.args(["--target", TARGET]);

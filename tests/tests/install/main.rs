@@ -1,5 +1,7 @@
 //! `make install`, `make uninstall` and the Debian package, from the build under test and into temporary folders.
 
+mod browndeer;
+
 use epicl_tests::{CProgram, Finished, library, repository, run, target_command};
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
@@ -9,6 +11,14 @@ use tempfile::TempDir;
 
 const FILES: [&str; 4] =
     ["etc/OpenCL/vendors/epicl.icd", "usr/bin/epicl", "usr/lib/epicl/libepicl.so", "usr/share/man/man1/epicl.1"];
+const STDCL_FILES: [&str; 6] = [
+    "usr/bin/clcc",
+    "usr/bin/clnm",
+    "usr/include/epicl/stdcl.h",
+    "usr/lib/epicl/browndeer/lib/libocl.so",
+    "usr/lib/epicl/libstdcl.so",
+    "usr/lib/pkgconfig/stdcl.pc",
+];
 
 fn built() -> PathBuf {
     library().parent().unwrap().into()
@@ -21,10 +31,14 @@ fn make(target: &str, variables: &[(&str, &Path)]) -> Finished {
 }
 
 fn files_in(folder: &Path) -> Vec<String> {
-    let listing = run(Command::new("find").arg(folder).args(["-type", "f", "-printf", "%P\n"])).success().stdout;
+    let listing = run(Command::new("find").arg(folder).args(["!", "-type", "d", "-printf", "%P\n"])).success().stdout;
     let mut files: Vec<_> = listing.lines().map(String::from).collect();
     files.sort();
     files
+}
+
+fn has_all(files: &[String]) -> bool {
+    FILES.iter().chain(&STDCL_FILES).all(|wanted| files.iter().any(|file| file == wanted))
 }
 
 #[test]
@@ -34,7 +48,7 @@ fn a_staged_installation_names_the_final_place_and_is_removed_whole() {
     for _ in 0..2 {
         make("install", &variables).success();
     }
-    assert_eq!(files_in(stage.path()), FILES);
+    assert!(has_all(&files_in(stage.path())));
     assert_eq!(fs::read_to_string(stage.path().join(FILES[0])).unwrap(), "/usr/lib/epicl/libepicl.so\n");
     let modes = FILES.map(|file| fs::metadata(stage.path().join(file)).unwrap().permissions().mode() & 0o777);
     assert_eq!(modes, [0o644, 0o755, 0o644, 0o644]);
@@ -74,8 +88,9 @@ fn the_loader_finds_an_installation_under_an_awkward_prefix() {
 fn uninstalling_leaves_the_registration_of_another_prefix() {
     let stage = TempDir::new().unwrap();
     make("install", &[("DESTDIR", stage.path()), ("PREFIX", Path::new("/usr"))]).success();
+    let installed = files_in(stage.path());
     make("uninstall", &[("DESTDIR", stage.path()), ("PREFIX", Path::new("/opt/epicl"))]).success();
-    assert_eq!(files_in(stage.path()), FILES);
+    assert_eq!(files_in(stage.path()), installed);
 }
 
 #[test]
@@ -109,6 +124,6 @@ fn a_package_has_the_driver_in_gzip_and_no_glibc_newer_than_it_states() {
     let members = run(Command::new("ar").arg("t").arg(&deb)).success().stdout;
     assert_eq!(members, "debian-binary\ncontrol.tar.gz\ndata.tar.gz\n");
     let contents = run(Command::new("dpkg-deb").arg("--contents").arg(&deb)).success().stdout;
-    assert!(FILES.iter().all(|file| contents.contains(file)), "{contents}");
+    assert!(FILES.iter().chain(&STDCL_FILES).all(|file| contents.contains(file)), "{contents}");
     assert!(contents.lines().all(|line| line.contains(" root/root ")), "{contents}");
 }

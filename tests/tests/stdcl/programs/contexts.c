@@ -1,0 +1,14 @@
+/* Counts the default contexts' devices, and then runs the command in its arguments. */
+#include <sys/wait.h>
+
+#include "check.h"
+
+int main(int argc, char **argv)
+{
+    printf("dev %u cpu %u gpu %u acc %u\n", clgetndev(stddev), clgetndev(stdcpu), clgetndev(stdgpu), clgetndev(stdacc));
+    fflush(stdout);
+    if (argc > 1 && fork() == 0)
+        execvp(argv[1], argv + 1);
+    wait(NULL);
+    return 0;
+}
