@@ -4,6 +4,7 @@ use std::ffi::c_char;
 
 use opencl_sys::cl_icd::cl_icd_dispatch;
 
+use crate::api::command_buffer::{self, dispatch, record};
 use crate::api::{self, kernel, launch, platform, program, queue, usm};
 use crate::arguments::text;
 use crate::handle::Handle;
@@ -91,6 +92,26 @@ pub unsafe extern "C" fn clGetExtensionFunctionAddress(name: *const c_char) -> *
         "clEnqueueMemsetINTEL" => usm::clEnqueueMemsetINTEL as _,
         "clEnqueueMigrateMemINTEL" => usm::clEnqueueMigrateMemINTEL as _,
         "clEnqueueMemAdviseINTEL" => usm::clEnqueueMemAdviseINTEL as _,
+        "clCreateCommandBufferKHR" => command_buffer::clCreateCommandBufferKHR as _,
+        "clRetainCommandBufferKHR" => command_buffer::clRetainCommandBufferKHR as _,
+        "clReleaseCommandBufferKHR" => command_buffer::clReleaseCommandBufferKHR as _,
+        "clFinalizeCommandBufferKHR" => command_buffer::clFinalizeCommandBufferKHR as _,
+        "clEnqueueCommandBufferKHR" => command_buffer::clEnqueueCommandBufferKHR as _,
+        "clGetCommandBufferInfoKHR" => command_buffer::clGetCommandBufferInfoKHR as _,
+        "clCommandBarrierWithWaitListKHR" => record::clCommandBarrierWithWaitListKHR as _,
+        "clCommandCopyBufferKHR" => record::clCommandCopyBufferKHR as _,
+        "clCommandCopyBufferRectKHR" => record::clCommandCopyBufferRectKHR as _,
+        "clCommandFillBufferKHR" => record::clCommandFillBufferKHR as _,
+        "clCommandCopyBufferToImageKHR" => record::clCommandCopyBufferToImageKHR as _,
+        "clCommandCopyImageKHR" => record::clCommandCopyImageKHR as _,
+        "clCommandCopyImageToBufferKHR" => record::clCommandCopyImageToBufferKHR as _,
+        "clCommandFillImageKHR" => record::clCommandFillImageKHR as _,
+        "clCommandSVMMemcpyKHR" => record::clCommandSVMMemcpyKHR as _,
+        "clCommandSVMMemFillKHR" => record::clCommandSVMMemFillKHR as _,
+        "clCommandNDRangeKernelKHR" => dispatch::clCommandNDRangeKernelKHR as _,
+        "clUpdateMutableCommandsKHR" => dispatch::clUpdateMutableCommandsKHR as _,
+        "clGetMutableCommandInfoKHR" => dispatch::clGetMutableCommandInfoKHR as _,
+        "clSetKernelArgDevicePointerEXT" => kernel::clSetKernelArgDevicePointerEXT as _,
         _ => std::ptr::null(),
     }
 }

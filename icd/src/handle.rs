@@ -5,11 +5,12 @@ use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
+use epicl_runtime::{CommandBuffer, Dispatch, ensure, error, fail};
 use epicl_runtime::{Context, DeviceObject, Event, Header, Kernel, Memory, Program, Queue, Result, Sampler};
-use epicl_runtime::{ensure, error, fail};
 use opencl_sys::{
-    CL_INVALID_COMMAND_QUEUE, CL_INVALID_CONTEXT, CL_INVALID_DEVICE, CL_INVALID_EVENT, CL_INVALID_KERNEL,
-    CL_INVALID_MEM_OBJECT, CL_INVALID_PLATFORM, CL_INVALID_PROGRAM, CL_INVALID_SAMPLER, cl_int, cl_uint,
+    CL_INVALID_COMMAND_BUFFER_KHR, CL_INVALID_COMMAND_QUEUE, CL_INVALID_CONTEXT, CL_INVALID_DEVICE, CL_INVALID_EVENT,
+    CL_INVALID_KERNEL, CL_INVALID_MEM_OBJECT, CL_INVALID_MUTABLE_COMMAND_KHR, CL_INVALID_PLATFORM, CL_INVALID_PROGRAM,
+    CL_INVALID_SAMPLER, cl_int, cl_uint,
 };
 
 use crate::dispatch::TABLE;
@@ -48,11 +49,17 @@ pub unsafe trait Object: Sized {
 
     /// Hands a new object to the application, with one reference.
     fn publish(self: Arc<Self>) -> *mut c_void {
+        self.lend();
+        self.header().references.store(1, Ordering::Relaxed);
+        Arc::into_raw(self).cast_mut().cast()
+    }
+
+    /// A handle with no reference, which is good for as long as the object's owner keeps it.
+    fn lend(&self) -> *mut c_void {
         let header = self.header();
         header.dispatch.store((&raw const TABLE).cast_mut().cast(), Ordering::Relaxed);
         header.kind.store(Self::KIND, Ordering::Relaxed);
-        header.references.store(1, Ordering::Relaxed);
-        Arc::into_raw(self).cast_mut().cast()
+        self.handle()
     }
 }
 
@@ -85,6 +92,8 @@ objects! {
     Program, "program", CL_INVALID_PROGRAM, |program| Some(&program.context);
     Kernel, "kernel", CL_INVALID_KERNEL, |kernel| Some(Kernel::context(kernel));
     Event, "event", CL_INVALID_EVENT, |event| Some(Event::context(event));
+    CommandBuffer, "command buffer", CL_INVALID_COMMAND_BUFFER_KHR, |buffer| Some(&buffer.queue.context);
+    Dispatch, "mutable command", CL_INVALID_MUTABLE_COMMAND_KHR, |dispatch| Some(Kernel::context(&dispatch.kernel));
 }
 
 /// A handle as the application gave it: null, or an OpenCL object of any kind and any driver.

@@ -18,17 +18,20 @@ use crate::{Memory, Queue, Result, ensure};
 const MAX_PATTERN_BYTES: usize = 128;
 
 /// Checked work, holding all that it needs.
+#[derive(Clone)]
 pub struct Command(Work);
 
 /// Kept small, since the scheduler moves it about.
+#[derive(Clone)]
 enum Work {
     Nothing,
     Launch(Arc<KernelLaunch>),
-    Copy(Box<(Place, Place, Region)>),
-    Fill(Box<(Place, Region, SmallVec<[u8; 16]>)>),
+    Copy(Arc<(Place, Place, Region)>),
+    Fill(Arc<(Place, Region, SmallVec<[u8; 16]>)>),
     HostAccess { object: Arc<Memory>, bytes: Range<usize>, access: Access },
     Migrate { objects: Vec<Arc<Memory>>, to_host: bool, access: Access },
-    Call(Box<Call>),
+    Call(Arc<Call>),
+    Sequence(Arc<Vec<Command>>),
 }
 
 struct Call {
@@ -45,9 +48,13 @@ impl Command {
         Self(Work::Launch(launch))
     }
 
+    pub(crate) fn sequence(commands: Arc<Vec<Self>>) -> Self {
+        Self(Work::Sequence(commands))
+    }
+
     /// A read or a write. Both layouts must be those of `region`.
     pub fn transfer(from: Place, to: Place, region: Region) -> Self {
-        Self(Work::Copy(Box::new((from, to, region))))
+        Self(Work::Copy(Arc::new((from, to, region))))
     }
 
     /// As [`Command::transfer`], between places that must not overlap.
@@ -74,7 +81,7 @@ impl Command {
 
     pub fn fill(to: Place, region: Region, pattern: &[u8]) -> Result<Self> {
         Self::check_pattern(pattern.len(), 0, region.0[0])?;
-        Ok(Self(Work::Fill(Box::new((to, region, pattern.into())))))
+        Ok(Self(Work::Fill(Arc::new((to, region, pattern.into())))))
     }
 
     /// A map or an unmap.
@@ -101,7 +108,7 @@ impl Command {
 
     /// Calls `function` once `objects` are current on the host.
     pub fn call(objects: Vec<Arc<Memory>>, function: impl FnOnce() + Send + 'static) -> Self {
-        Self(Work::Call(Box::new(Call { objects, function: Mutex::new(Some(Box::new(function))) })))
+        Self(Work::Call(Arc::new(Call { objects, function: Mutex::new(Some(Box::new(function))) })))
     }
 
     /// Such code may need a lock that a waiting thread holds, so it runs on one of ours.
@@ -148,6 +155,14 @@ impl Command {
                 }
                 _ => all_on_host(objects, access)?,
             },
+            // As in a queue, a failure does not stop the commands after it.
+            Work::Sequence(commands) => {
+                let mut outcome = Ok(());
+                for command in commands.iter() {
+                    outcome = outcome.and(command.run(queue, progress));
+                }
+                outcome?;
+            }
             Work::Call(call) => {
                 all_on_host(&call.objects, Access::ReadWrite)?;
                 let function = lock(&call.function).take();

@@ -7,7 +7,7 @@ use opencl_sys::{CL_INVALID_CONTEXT, CL_INVALID_DEVICE, CL_INVALID_OPERATION, cl
 
 use crate::device::HostMemory;
 use crate::device_object::Engine;
-use crate::memory::SharedAllocations;
+use crate::memory::{FixedBuffers, SharedAllocations};
 use crate::process::lock;
 use crate::scheduler::Scheduler;
 use crate::{Destructors, DeviceObject, Header, Queue, Result, ensure, error, process};
@@ -22,6 +22,7 @@ pub struct Context {
     pub properties: Vec<cl_context_properties>,
     pub destructors: Destructors,
     pub shared: SharedAllocations,
+    pub(crate) fixed_buffers: FixedBuffers,
     pub(crate) engines: Vec<Arc<Engine>>,
     pub(crate) host: Arc<dyn HostMemory>,
     pub(crate) scheduler: &'static Scheduler,
@@ -52,6 +53,7 @@ impl Context {
             properties,
             destructors: Destructors::default(),
             shared: SharedAllocations::default(),
+            fixed_buffers: FixedBuffers::default(),
             _claims: engines.iter().filter_map(|engine| engine.device.claim()).collect(),
             engines,
             host,

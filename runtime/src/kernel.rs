@@ -23,6 +23,8 @@ pub enum Argument<'a> {
     Object(Arc<Memory>),
     /// Shared virtual memory, or null.
     Pointer(usize),
+    /// An address on the device that will run the kernel, in a buffer whose address is fixed.
+    DevicePointer(u64),
     LocalBytes(usize),
     Sampler(&'a Sampler),
 }
@@ -35,6 +37,7 @@ pub(crate) enum Bound {
     /// The specification does not let an argument keep its object alive.
     Object(Weak<Memory>),
     Pointer(usize),
+    DevicePointer(u64),
     LocalBytes(usize),
 }
 
@@ -55,6 +58,8 @@ impl Instance {
 #[derive(Clone)]
 pub(crate) struct State {
     pub arguments: Vec<Bound>,
+    /// They lead to buffers that the kernel uses without an argument for them.
+    pub device_pointers: Vec<u64>,
     /// Most launches repeat the shape of the one before.
     pub last_plan: Option<Arc<Planned>>,
     /// A launch with that plan and these arguments. While it is pending, its repeats share it and allocate nothing.
@@ -98,6 +103,7 @@ impl Kernel {
         ensure!(agree, CL_INVALID_KERNEL_DEFINITION, "the kernel {name} differs between the program's devices");
         let state = Mutex::new(State {
             arguments: vec![Bound::Unset; infos[0].args.len()],
+            device_pointers: Vec::new(),
             last_plan: None,
             last_launch: Weak::new(),
         });
@@ -167,6 +173,16 @@ impl Kernel {
         lock(&self.state).arguments.iter().map(bytes).fold(0, u64::saturating_add)
     }
 
+    pub(crate) fn has_all_arguments(&self) -> bool {
+        !lock(&self.state).arguments.iter().any(|bound| matches!(bound, Bound::Unset))
+    }
+
+    pub fn set_device_pointers(&self, pointers: Vec<u64>) {
+        let mut state = lock(&self.state);
+        state.device_pointers = pointers;
+        state.last_launch = Weak::new();
+    }
+
     pub fn parameter(&self, index: u32) -> Result<&ArgInfo> {
         let KernelInfo { name, args, .. } = self.info();
         let missing = || error!(CL_INVALID_ARG_INDEX, "{name} has {} arguments, so none has index {index}", args.len());
@@ -200,6 +216,10 @@ impl Kernel {
                 let is_pointer = matches!(kind, ArgKind::Global | ArgKind::Constant);
                 ensure!(is_pointer, CL_INVALID_ARG_VALUE, "argument {index} is not a global or constant pointer");
                 Bound::Pointer(address)
+            }
+            Argument::DevicePointer(address) => {
+                ensure!(kind == ArgKind::Global, CL_INVALID_ARG_INDEX, "argument {index} is not a global pointer");
+                Bound::DevicePointer(address)
             }
             Argument::Sampler(sampler) => {
                 self.context().owns(&sampler.context, "sampler")?;

@@ -10,7 +10,7 @@ use opencl_sys::{
 use smallvec::SmallVec;
 
 use crate::device::{Launch, Outcome, Plan, Properties, Refusal, Request};
-use crate::kernel::{Bound, Instance};
+use crate::kernel::{Bound, Instance, State};
 use crate::memory::{Access, Need};
 use crate::pipeline::Progress;
 use crate::process::lock;
@@ -69,7 +69,8 @@ pub(crate) struct Planned {
 
 struct Binding {
     object: Arc<Memory>,
-    index: u32,
+    /// The argument that gets its address. A buffer that a device pointer leads to has none.
+    index: Option<u32>,
     access: Access,
 }
 
@@ -91,7 +92,8 @@ fn put(place: &mut [u8], value: u64) {
 impl Packed {
     /// Also gives the bytes that the `local` arguments take.
     #[inline]
-    fn new(queue: &Queue, info: &KernelInfo, arguments: &[Bound]) -> Result<(Self, u64)> {
+    fn new(queue: &Queue, info: &KernelInfo, state: &State) -> Result<(Self, u64)> {
+        let arguments = &state.arguments;
         let block = SmallVec::from_elem(0, info.args_bytes() as usize);
         let mut packed = Self { block, bindings: SmallVec::new(), ranges: Vec::new() };
         let (name, mut local_bytes) = (&info.name, 0u64);
@@ -105,6 +107,7 @@ impl Packed {
                     queue.needs_host_device("shared virtual memory")?;
                     put(place, address as u64);
                 }
+                &Bound::DevicePointer(address) => put(place, address),
                 &Bound::LocalBytes(bytes) => {
                     let offset = local_bytes.checked_next_multiple_of(launch::ALIGNMENT.into()).unwrap_or(u64::MAX);
                     put(place, offset);
@@ -125,14 +128,35 @@ impl Packed {
                         matches!(parameter.kind, ArgKind::Constant | ArgKind::Image(_, AccessQualifier::ReadOnly))
                             || object.flags.has(CL_MEM_READ_ONLY);
                     let access = if only_reads { Access::Read } else { Access::ReadWrite };
-                    packed.bindings.push(Binding { object, index: index as u32, access });
+                    packed.bindings.push(Binding { object, index: Some(index as u32), access });
                 }
             }
         }
         if queue.context.settings.check {
             packed.ranges = packed.checked_ranges(queue, arguments);
         }
+        for (index, bound) in arguments.iter().enumerate() {
+            if let &Bound::DevicePointer(address) = bound {
+                packed.reach(queue, address, Some(index));
+            }
+        }
+        state.device_pointers.iter().for_each(|&address| packed.reach(queue, address, None));
         Ok((packed, local_bytes))
+    }
+
+    /// Adds the buffer that a device pointer leads to. One that leads nowhere is allowed, until the kernel follows it.
+    #[cold]
+    fn reach(&mut self, queue: &Queue, pointer: u64, argument: Option<usize>) {
+        let Some((object, start)) = queue.context.fixed_buffers.find(queue.device_index, pointer) else { return };
+        if queue.context.settings.check {
+            let range = check::Range { start, size: object.size as u64 };
+            match argument {
+                Some(index) => self.ranges[index] = range,
+                None => self.ranges.push(range),
+            }
+        }
+        let access = if object.flags.has(CL_MEM_READ_ONLY) { Access::Read } else { Access::ReadWrite };
+        self.bindings.push(Binding { object, index: None, access });
     }
 
     /// The size of shared virtual memory is not always known, so a pointer to it may overlap anything.
@@ -141,7 +165,7 @@ impl Packed {
             self.bindings.iter().map(|Binding { object, .. }| (object.address(), object.size)).collect();
         spans.sort_unstable();
         spans.windows(2).all(|two| two[0].0 + two[0].1 <= two[1].0)
-            && !arguments.iter().any(|bound| matches!(bound, Bound::Pointer(1..)))
+            && !arguments.iter().any(|bound| matches!(bound, Bound::Pointer(1..) | Bound::DevicePointer(_)))
     }
 
     /// What each argument may reach, then all the shared memory, since a pointer to that may be stored anywhere.
@@ -159,7 +183,9 @@ impl Packed {
         };
         let mut ranges: Vec<_> = arguments.iter().map(of_argument).collect();
         for Binding { object, index, .. } in &self.bindings {
-            ranges[*index as usize] = range(object.address()..object.address() + object.size);
+            if let Some(index) = *index {
+                ranges[index as usize] = range(object.address()..object.address() + object.size);
+            }
         }
         if queue.device().shares_host_memory() {
             ranges.extend(shared.all().into_iter().map(range));
@@ -197,12 +223,12 @@ impl Kernel {
         if let Some(pending) = last.and_then(|_| state.last_launch.upgrade()) {
             return Ok(Some(pending));
         }
-        let (packed, local_bytes) = Packed::new(queue, instance.info(), &state.arguments)?;
+        let (packed, local_bytes) = Packed::new(queue, instance.info(), &state)?;
         if let Some(residency) = &queue.context.engines[device].residency {
             let objects = packed.bindings.iter().map(|binding| &binding.object);
             residency.check_fit(objects.chain(&instance.program.variables))?;
         }
-        let apart = packed.are_apart(&state.arguments);
+        let apart = packed.are_apart(&state.arguments) && state.device_pointers.is_empty();
         let Some(planned) =
             last.filter(|last| (last.local_argument_bytes, last.buffers_apart) == (local_bytes, apart)).cloned()
         else {
@@ -295,10 +321,11 @@ impl KernelLaunch {
             let (mut block, mut ranges) = (block.clone(), ranges.clone());
             let (pinned, buffers) = addresses.split_at(needs.len() - bindings.len());
             for (binding, &address) in bindings.iter().zip(buffers) {
-                let parameter = &instance.info().args[binding.index as usize];
+                let Some(index) = binding.index else { continue };
+                let parameter = &instance.info().args[index as usize];
                 // An image's descriptor begins with its address.
                 put(&mut block[parameter.offset as usize..][..parameter.size.min(8) as usize], address);
-                if let Some(range) = ranges.get_mut(binding.index as usize) {
+                if let Some(range) = ranges.get_mut(index as usize) {
                     range.start = address;
                 }
             }

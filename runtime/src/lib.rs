@@ -3,6 +3,7 @@
 //! The rules of the API that concern objects are checked here; those that concern C pointers are the ICD's.
 
 mod command;
+mod command_buffer;
 mod context;
 pub mod device;
 mod device_object;
@@ -20,6 +21,7 @@ mod sampler;
 mod scheduler;
 
 pub use command::Command;
+pub use command_buffer::{CommandBuffer, Configuration, Dispatch, Update};
 pub use context::{Context, ErrorCallback};
 pub use device_object::{DeviceObject, Partition};
 pub use error::{Error, Result};

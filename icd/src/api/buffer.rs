@@ -8,12 +8,13 @@ use epicl_runtime::{Command, Context, Event, Memory, Queue, Result, ensure};
 use opencl_sys::{
     CL_BUFFER_CREATE_TYPE_REGION, CL_COMMAND_COPY_BUFFER, CL_COMMAND_COPY_BUFFER_RECT, CL_COMMAND_FILL_BUFFER,
     CL_COMMAND_MAP_BUFFER, CL_COMMAND_READ_BUFFER, CL_COMMAND_READ_BUFFER_RECT, CL_COMMAND_WRITE_BUFFER,
-    CL_COMMAND_WRITE_BUFFER_RECT, CL_INVALID_MEM_OBJECT, CL_INVALID_VALUE, cl_bool, cl_buffer_create_type,
-    cl_buffer_region, cl_event, cl_map_flags, cl_mem_flags, cl_mem_properties, cl_uint,
+    CL_COMMAND_WRITE_BUFFER_RECT, CL_INVALID_MEM_OBJECT, CL_INVALID_PROPERTY, CL_INVALID_VALUE,
+    CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT, cl_bool, cl_buffer_create_type, cl_buffer_region, cl_event, cl_map_flags,
+    cl_mem_flags, cl_mem_properties, cl_uint,
 };
 
-use super::memory::{map, read_properties};
-use crate::arguments::{Out, Triple, host, nonempty, required};
+use super::memory::map;
+use crate::arguments::{Out, Properties, Triple, host, nonempty, required};
 use crate::enqueue::Enqueue;
 use crate::handle::{Handle, Object};
 
@@ -31,8 +32,20 @@ returning_pointer!(
         host_ptr: *mut c_void,
     ) {
         let context = context.share()?;
-        let (properties, host) = unsafe { (read_properties(properties)?, HostPointer::new(host_ptr)) };
-        Ok(Memory::buffer(context, Flags::new(flags)?, size, host, properties)?.publish())
+        let properties =
+            unsafe { Properties::read(properties, &[CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT], CL_INVALID_PROPERTY) }?;
+        let is_fixed = properties.get(CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT).unwrap_or(0);
+        ensure!(
+            is_fixed <= 1,
+            CL_INVALID_PROPERTY,
+            "CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT is neither CL_TRUE nor CL_FALSE"
+        );
+        let buffer =
+            Memory::buffer(context, Flags::new(flags)?, size, unsafe { HostPointer::new(host_ptr) }, properties.0)?;
+        if is_fixed == 1 {
+            buffer.fix_addresses()?;
+        }
+        Ok(buffer.publish())
     }
 
     fn clCreateSubBuffer(
@@ -94,6 +107,47 @@ pub unsafe fn pattern_for(pattern: &*const u8, pattern_size: usize, start: usize
     unsafe { nonempty(pattern, pattern_size, "pattern") }
 }
 
+/// Each pair has the source first.
+pub fn copy(queue: &Queue, buffers: [&Handle<Memory>; 2], offsets: [usize; 2], size: usize) -> Result<Command> {
+    let (source, destination) = (buffers[0].buffer_on(queue)?, buffers[1].buffer_on(queue)?);
+    let from = Place::inside(source, Layout::linear(offsets[0], size))?;
+    Command::copy(from, Place::inside(destination, Layout::linear(offsets[1], size))?, Region::bytes(size))
+}
+
+/// As [`copy`], with the pitches of rows and of slices.
+pub fn copy_rectangle(
+    queue: &Queue,
+    buffers: [&Handle<Memory>; 2],
+    origins: [Triple; 2],
+    region: Triple,
+    pitches: [(usize, usize); 2],
+) -> Result<Command> {
+    let (source, destination) = (buffers[0].buffer_on(queue)?, buffers[1].buffer_on(queue)?);
+    let region = Region(*required(region, "region")?);
+    let side = |side: usize| rectangle(origins[side], region, pitches[side].0, pitches[side].1);
+    let (from, to) = (side(0)?, side(1)?);
+    ensure!(
+        !Arc::ptr_eq(&source, &destination) || (from.row_pitch, from.slice_pitch) == (to.row_pitch, to.slice_pitch),
+        CL_INVALID_VALUE,
+        "a copy within one buffer needs the same pitches on both sides"
+    );
+    Command::copy(Place::inside(source, from)?, Place::inside(destination, to)?, region)
+}
+
+/// # Safety
+/// As for [`pattern_for`].
+pub unsafe fn fill(
+    queue: &Queue,
+    buffer: &Handle<Memory>,
+    pattern: *const u8,
+    pattern_size: usize,
+    offset: usize,
+    size: usize,
+) -> Result<Command> {
+    let to = Place::inside(buffer.buffer_on(queue)?, Layout::linear(offset, size))?;
+    Command::fill(to, Region::bytes(size), unsafe { pattern_for(&pattern, pattern_size, offset, size) }?)
+}
+
 enqueueing!(
     fn clEnqueueReadBuffer(
         call: Enqueue,
@@ -129,10 +183,10 @@ enqueueing!(
         destination_offset: usize,
         size: usize,
     ) {
-        let (source, destination) = (source.buffer_on(&call.queue)?, destination.buffer_on(&call.queue)?);
-        let from = Place::inside(source, Layout::linear(source_offset, size))?;
-        let to = Place::inside(destination, Layout::linear(destination_offset, size))?;
-        call.submit(CL_COMMAND_COPY_BUFFER, Command::copy(from, to, Region::bytes(size))?)
+        call.submit(
+            CL_COMMAND_COPY_BUFFER,
+            copy(&call.queue, [&source, &destination], [source_offset, destination_offset], size)?,
+        )
     }
 
     fn clEnqueueFillBuffer(
@@ -143,9 +197,7 @@ enqueueing!(
         offset: usize,
         size: usize,
     ) {
-        let to = Place::inside(buffer.buffer_on(&call.queue)?, Layout::linear(offset, size))?;
-        let pattern = unsafe { pattern_for(&pattern, pattern_size, offset, size) }?;
-        call.submit(CL_COMMAND_FILL_BUFFER, Command::fill(to, Region::bytes(size), pattern)?)
+        call.submit(CL_COMMAND_FILL_BUFFER, unsafe { fill(&call.queue, &buffer, pattern, pattern_size, offset, size) }?)
     }
 
     fn clEnqueueReadBufferRect(
@@ -206,16 +258,9 @@ enqueueing!(
         destination_row_pitch: usize,
         destination_slice_pitch: usize,
     ) {
-        let (source, destination) = (source.buffer_on(&call.queue)?, destination.buffer_on(&call.queue)?);
-        let region = Region(*required(region, "region")?);
-        let from = rectangle(source_origin, region, source_row_pitch, source_slice_pitch)?;
-        let to = rectangle(destination_origin, region, destination_row_pitch, destination_slice_pitch)?;
-        ensure!(
-            !Arc::ptr_eq(&source, &destination) || (from.row_pitch, from.slice_pitch) == (to.row_pitch, to.slice_pitch),
-            CL_INVALID_VALUE,
-            "a copy within one buffer needs the same pitches on both sides"
-        );
-        let command = Command::copy(Place::inside(source, from)?, Place::inside(destination, to)?, region)?;
+        let pitches = [(source_row_pitch, source_slice_pitch), (destination_row_pitch, destination_slice_pitch)];
+        let command =
+            copy_rectangle(&call.queue, [&source, &destination], [source_origin, destination_origin], region, pitches)?;
         call.submit(CL_COMMAND_COPY_BUFFER_RECT, command)
     }
 );

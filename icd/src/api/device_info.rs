@@ -81,17 +81,30 @@ pub fn version_string() -> String {
 }
 
 pub fn extension_version(name: &str) -> (&str, cl_version) {
-    let (major, minor) = match name {
-        "cl_khr_integer_dot_product" => (2, 0),
-        _ => (1, 0),
+    let (major, minor, patch) = match name {
+        "cl_khr_integer_dot_product" => (2, 0, 0),
+        "cl_khr_command_buffer" => (0, 9, 8),
+        "cl_khr_command_buffer_mutable_dispatch" => (0, 9, 5),
+        "cl_ext_buffer_device_address" => (1, 0, 2),
+        _ => (1, 0, 0),
     };
-    (name, version(major, minor))
+    (name, version(major, minor) | patch)
 }
 
 answering!(
     fn clGetDeviceInfo(device: Handle<DeviceObject>, name: cl_device_info) {
         let device = device.get()?;
-        let groups = [identity, language, execution, arithmetic, storage, images, partitioning, absent];
+        let groups = [
+            identity,
+            language,
+            execution,
+            arithmetic,
+            storage,
+            images,
+            partitioning,
+            super::command_buffer::device_info,
+            absent,
+        ];
         groups.iter().find_map(|group| group(device, name)).ok_or_else(|| unknown(name))
     }
 );

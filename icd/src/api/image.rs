@@ -212,6 +212,55 @@ returning_code!(
     }
 );
 
+/// Each pair has the source first.
+pub fn copy(queue: &Queue, images: [&Handle<Memory>; 2], origins: [Triple; 2], region: Triple) -> Result<Command> {
+    let (from, to) =
+        (Part::new(queue, images[0], origins[0], region)?, Part::new(queue, images[1], origins[1], region)?);
+    ensure!(from.image.format == to.image.format, CL_IMAGE_FORMAT_MISMATCH, "the two images differ in format");
+    let region = from.region;
+    Command::copy(from.place()?, to.place()?, region)
+}
+
+pub fn copy_to_buffer(
+    queue: &Queue,
+    [image, buffer]: [&Handle<Memory>; 2],
+    offset: usize,
+    origin: Triple,
+    region: Triple,
+) -> Result<Command> {
+    let (buffer, from) = (buffer.buffer_on(queue)?, Part::new(queue, image, origin, region)?);
+    let (to, region) = (from.in_buffer(buffer, offset)?, from.region);
+    Ok(Command::transfer(from.place()?, to, region))
+}
+
+pub fn copy_from_buffer(
+    queue: &Queue,
+    [buffer, image]: [&Handle<Memory>; 2],
+    offset: usize,
+    origin: Triple,
+    region: Triple,
+) -> Result<Command> {
+    let (buffer, to) = (buffer.buffer_on(queue)?, Part::new(queue, image, origin, region)?);
+    let (from, region) = (to.in_buffer(buffer, offset)?, to.region);
+    Ok(Command::transfer(from, to.place()?, region))
+}
+
+/// # Safety
+/// A colour that is not null must have the words that the image's format takes.
+pub unsafe fn fill(
+    queue: &Queue,
+    image: &Handle<Memory>,
+    colour: *const u32,
+    origin: Triple,
+    region: Triple,
+) -> Result<Command> {
+    let to = Part::new(queue, image, origin, region)?;
+    ensure!(!colour.is_null(), CL_INVALID_VALUE, "fill_color is null");
+    let (format, region) = (to.image.format, to.region);
+    let words: Vec<_> = (0..format.colour_words()).map(|index| unsafe { colour.add(index).read_unaligned() }).collect();
+    Command::fill(to.place()?, region, &format.pixel(&words))
+}
+
 enqueueing!(
     fn clEnqueueReadImage(
         call: Enqueue,
@@ -253,11 +302,10 @@ enqueueing!(
         destination_origin: Triple,
         region: Triple,
     ) {
-        let from = Part::new(&call.queue, &source, source_origin, region)?;
-        let to = Part::new(&call.queue, &destination, destination_origin, region)?;
-        ensure!(from.image.format == to.image.format, CL_IMAGE_FORMAT_MISMATCH, "the two images differ in format");
-        let region = from.region;
-        call.submit(CL_COMMAND_COPY_IMAGE, Command::copy(from.place()?, to.place()?, region)?)
+        call.submit(
+            CL_COMMAND_COPY_IMAGE,
+            copy(&call.queue, [&source, &destination], [source_origin, destination_origin], region)?,
+        )
     }
 
     fn clEnqueueCopyImageToBuffer(
@@ -268,9 +316,10 @@ enqueueing!(
         region: Triple,
         offset: usize,
     ) {
-        let (buffer, from) = (buffer.buffer_on(&call.queue)?, Part::new(&call.queue, &image, origin, region)?);
-        let (to, region) = (from.in_buffer(buffer, offset)?, from.region);
-        call.submit(CL_COMMAND_COPY_IMAGE_TO_BUFFER, Command::transfer(from.place()?, to, region))
+        call.submit(
+            CL_COMMAND_COPY_IMAGE_TO_BUFFER,
+            copy_to_buffer(&call.queue, [&image, &buffer], offset, origin, region)?,
+        )
     }
 
     fn clEnqueueCopyBufferToImage(
@@ -281,18 +330,14 @@ enqueueing!(
         origin: Triple,
         region: Triple,
     ) {
-        let (buffer, to) = (buffer.buffer_on(&call.queue)?, Part::new(&call.queue, &image, origin, region)?);
-        let (from, region) = (to.in_buffer(buffer, offset)?, to.region);
-        call.submit(CL_COMMAND_COPY_BUFFER_TO_IMAGE, Command::transfer(from, to.place()?, region))
+        call.submit(
+            CL_COMMAND_COPY_BUFFER_TO_IMAGE,
+            copy_from_buffer(&call.queue, [&buffer, &image], offset, origin, region)?,
+        )
     }
 
     fn clEnqueueFillImage(call: Enqueue, image: Handle<Memory>, colour: *const u32, origin: Triple, region: Triple) {
-        let to = Part::new(&call.queue, &image, origin, region)?;
-        ensure!(!colour.is_null(), CL_INVALID_VALUE, "fill_color is null");
-        let (format, region) = (to.image.format, to.region);
-        let words: Vec<_> =
-            (0..format.colour_words()).map(|index| unsafe { colour.add(index).read_unaligned() }).collect();
-        call.submit(CL_COMMAND_FILL_IMAGE, Command::fill(to.place()?, region, &format.pixel(&words))?)
+        call.submit(CL_COMMAND_FILL_IMAGE, unsafe { fill(&call.queue, &image, colour, origin, region) }?)
     }
 );
 

@@ -12,7 +12,7 @@ use opencl_sys::{
     CL_KERNEL_ARG_ADDRESS_QUALIFIER, CL_KERNEL_ARG_NAME, CL_KERNEL_ARG_TYPE_CONST, CL_KERNEL_ARG_TYPE_NAME,
     CL_KERNEL_ARG_TYPE_QUALIFIER, CL_KERNEL_ARG_TYPE_RESTRICT, CL_KERNEL_ARG_TYPE_VOLATILE, CL_KERNEL_ATTRIBUTES,
     CL_KERNEL_COMPILE_NUM_SUB_GROUPS, CL_KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL, CL_KERNEL_COMPILE_WORK_GROUP_SIZE,
-    CL_KERNEL_CONTEXT, CL_KERNEL_EXEC_INFO_INDIRECT_DEVICE_ACCESS_INTEL,
+    CL_KERNEL_CONTEXT, CL_KERNEL_EXEC_INFO_DEVICE_PTRS_EXT, CL_KERNEL_EXEC_INFO_INDIRECT_DEVICE_ACCESS_INTEL,
     CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL, CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL,
     CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM, CL_KERNEL_EXEC_INFO_SVM_PTRS, CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL,
     CL_KERNEL_FUNCTION_NAME, CL_KERNEL_LOCAL_MEM_SIZE, CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT,
@@ -20,7 +20,8 @@ use opencl_sys::{
     CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE, CL_KERNEL_PRIVATE_MEM_SIZE, CL_KERNEL_PROGRAM,
     CL_KERNEL_REFERENCE_COUNT, CL_KERNEL_SPILL_MEM_SIZE_INTEL, CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE,
     CL_KERNEL_WORK_GROUP_SIZE, cl_bitfield, cl_bool, cl_kernel, cl_kernel_arg_info, cl_kernel_exec_info,
-    cl_kernel_info, cl_kernel_sub_group_info, cl_kernel_work_group_info, cl_mem, cl_uint, cl_ulong,
+    cl_kernel_info, cl_kernel_sub_group_info, cl_kernel_work_group_info, cl_mem, cl_mem_device_address_ext, cl_uint,
+    cl_ulong,
 };
 
 use crate::answer::{many, one, string, unknown};
@@ -46,6 +47,72 @@ unsafe fn handle_in<T: Object>(size: usize, value: *const u8) -> Result<Handle<T
     unsafe {
         Ok(Handle::new(if value.is_null() { std::ptr::null_mut() } else { value.cast::<cl_mem>().read_unaligned() }))
     }
+}
+
+/// # Safety
+/// A value that is not null must have `size` bytes.
+#[inline]
+pub unsafe fn set_argument(kernel: &Kernel, index: cl_uint, size: usize, value: *const u8) -> Result<()> {
+    let parameter = kernel.parameter(index)?;
+    let sampler;
+    let argument = match parameter.kind {
+        ArgKind::Value => {
+            let bytes = parameter.size as usize;
+            ensure!(!value.is_null(), CL_INVALID_ARG_VALUE, "argument {index} needs a value");
+            ensure!(size == bytes, CL_INVALID_ARG_SIZE, "argument {index} has {bytes} bytes, not {size}");
+            Argument::Bytes(unsafe { std::slice::from_raw_parts(value, size) })
+        }
+        ArgKind::Local => {
+            ensure!(value.is_null(), CL_INVALID_ARG_VALUE, "argument {index} is local, and takes no value");
+            ensure!(size > 0, CL_INVALID_ARG_SIZE, "argument {index} is local, and needs a size");
+            Argument::LocalBytes(size)
+        }
+        ArgKind::Global | ArgKind::Constant => match unsafe { handle_in::<Memory>(size, value) }? {
+            buffer if buffer.is_null() => Argument::Pointer(0),
+            buffer => Argument::Object(buffer.share()?),
+        },
+        ArgKind::Image(..) => Argument::Object(unsafe { handle_in(size, value) }?.share()?),
+        ArgKind::Sampler => {
+            sampler = unsafe { handle_in::<Sampler>(size, value) }?;
+            Argument::Sampler(sampler.get()?)
+        }
+    };
+    kernel.set_argument(index, argument)
+}
+
+pub fn set_svm_pointer(kernel: &Kernel, index: cl_uint, pointer: *const c_void) -> Result<()> {
+    kernel.context().needs_host_device("shared memory")?;
+    kernel.set_argument(index, Argument::Pointer(pointer as usize))
+}
+
+/// # Safety
+/// A value that is not null must have `size` bytes.
+pub unsafe fn set_exec_info(
+    kernel: &Kernel,
+    name: cl_kernel_exec_info,
+    size: usize,
+    value: *const c_void,
+) -> Result<()> {
+    if name == CL_KERNEL_EXEC_INFO_DEVICE_PTRS_EXT {
+        const BYTES: usize = size_of::<cl_mem_device_address_ext>();
+        let is_list = size.is_multiple_of(BYTES) && (size == 0 || !value.is_null());
+        ensure!(is_list, CL_INVALID_VALUE, "the value is not a list of addresses");
+        let address = |index| unsafe { value.cast::<cl_mem_device_address_ext>().add(index).read_unaligned() };
+        kernel.set_device_pointers((0..size / BYTES).map(address).collect());
+        return Ok(());
+    }
+    // A CPU's kernels reach all of the host's memory, so there is nothing else to record.
+    let fits = match name {
+        CL_KERNEL_EXEC_INFO_SVM_PTRS | CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL => size.is_multiple_of(size_of::<usize>()),
+        CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM
+        | CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL
+        | CL_KERNEL_EXEC_INFO_INDIRECT_DEVICE_ACCESS_INTEL
+        | CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL => size == size_of::<cl_bool>(),
+        _ => fail!(CL_INVALID_VALUE, "{name:#x} is not a kind of execution information"),
+    };
+    kernel.context().needs_host_device("shared memory")?;
+    ensure!(fits && (size == 0 || !value.is_null()), CL_INVALID_VALUE, "the value is null or has the wrong size");
+    Ok(())
 }
 
 returning_code!(
@@ -78,56 +145,19 @@ returning_code!(
     }
 
     fn clSetKernelArg(kernel: Handle<Kernel>, index: cl_uint, size: usize, value: *const u8) {
-        let kernel = kernel.get()?;
-        let parameter = kernel.parameter(index)?;
-        let sampler;
-        let argument = match parameter.kind {
-            ArgKind::Value => {
-                let bytes = parameter.size as usize;
-                ensure!(!value.is_null(), CL_INVALID_ARG_VALUE, "argument {index} needs a value");
-                ensure!(size == bytes, CL_INVALID_ARG_SIZE, "argument {index} has {bytes} bytes, not {size}");
-                Argument::Bytes(unsafe { std::slice::from_raw_parts(value, size) })
-            }
-            ArgKind::Local => {
-                ensure!(value.is_null(), CL_INVALID_ARG_VALUE, "argument {index} is local, and takes no value");
-                ensure!(size > 0, CL_INVALID_ARG_SIZE, "argument {index} is local, and needs a size");
-                Argument::LocalBytes(size)
-            }
-            ArgKind::Global | ArgKind::Constant => match unsafe { handle_in::<Memory>(size, value) }? {
-                buffer if buffer.is_null() => Argument::Pointer(0),
-                buffer => Argument::Object(buffer.share()?),
-            },
-            ArgKind::Image(..) => Argument::Object(unsafe { handle_in(size, value) }?.share()?),
-            ArgKind::Sampler => {
-                sampler = unsafe { handle_in::<Sampler>(size, value) }?;
-                Argument::Sampler(sampler.get()?)
-            }
-        };
-        kernel.set_argument(index, argument)
+        unsafe { set_argument(kernel.get()?, index, size, value) }
     }
 
     fn clSetKernelArgSVMPointer(kernel: Handle<Kernel>, index: cl_uint, pointer: *const c_void) {
-        let kernel = kernel.get()?;
-        Kernel::context(kernel).needs_host_device("shared memory")?;
-        kernel.set_argument(index, Argument::Pointer(pointer as usize))
+        set_svm_pointer(kernel.get()?, index, pointer)
     }
 
-    /// A CPU's kernels reach all of the host's memory, so there is nothing to record.
+    fn clSetKernelArgDevicePointerEXT(kernel: Handle<Kernel>, index: cl_uint, address: cl_mem_device_address_ext) {
+        kernel.get()?.set_argument(index, Argument::DevicePointer(address))
+    }
+
     fn clSetKernelExecInfo(kernel: Handle<Kernel>, name: cl_kernel_exec_info, size: usize, value: *const c_void) {
-        let context = Kernel::context(kernel.get()?);
-        let fits = match name {
-            CL_KERNEL_EXEC_INFO_SVM_PTRS | CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL => {
-                size.is_multiple_of(size_of::<usize>())
-            }
-            CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM
-            | CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL
-            | CL_KERNEL_EXEC_INFO_INDIRECT_DEVICE_ACCESS_INTEL
-            | CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL => size == size_of::<cl_bool>(),
-            _ => fail!(CL_INVALID_VALUE, "{name:#x} is not a kind of execution information"),
-        };
-        context.needs_host_device("shared memory")?;
-        ensure!(fits && (size == 0 || !value.is_null()), CL_INVALID_VALUE, "the value is null or has the wrong size");
-        Ok(())
+        unsafe { set_exec_info(kernel.get()?, name, size, value) }
     }
 
     /// The room for one answer tells its number of dimensions, so this is no ordinary query.

@@ -17,7 +17,12 @@ use crate::handle::Handle;
 /// # Safety
 /// Each pointer must be null or lead to `dimensions` sizes.
 #[inline]
-unsafe fn shape(dimensions: cl_uint, offset: *const usize, global: *const usize, local: *const usize) -> Result<Shape> {
+pub unsafe fn shape(
+    dimensions: cl_uint,
+    offset: *const usize,
+    global: *const usize,
+    local: *const usize,
+) -> Result<Shape> {
     ensure!(matches!(dimensions, 1..=3), CL_INVALID_WORK_DIMENSION, "work_dim is {dimensions}, not 1, 2 or 3");
     let read = |sizes: *const usize, unused: u64| {
         let at = |d: usize| if d < dimensions as usize { unsafe { *sizes.add(d) as u64 } } else { unused };

@@ -5,13 +5,13 @@ use std::ptr::null_mut;
 use std::sync::Arc;
 
 use epicl_runtime::memory::{Access, Layout, Region, SharedKind};
-use epicl_runtime::{Command, Memory, Result};
+use epicl_runtime::{Command, Memory, Result, error};
 use opencl_sys::{
-    CL_COMMAND_MIGRATE_MEM_OBJECTS, CL_COMMAND_UNMAP_MEM_OBJECT, CL_INVALID_PROPERTY, CL_MEM_ASSOCIATED_MEMOBJECT,
-    CL_MEM_CONTEXT, CL_MEM_FLAGS, CL_MEM_HOST_PTR, CL_MEM_MAP_COUNT, CL_MEM_OBJECT_BUFFER, CL_MEM_OFFSET,
-    CL_MEM_PROPERTIES, CL_MEM_REFERENCE_COUNT, CL_MEM_SIZE, CL_MEM_TYPE, CL_MEM_USE_HOST_PTR, CL_MEM_USES_SVM_POINTER,
-    cl_bool, cl_command_type, cl_map_flags, cl_mem, cl_mem_flags, cl_mem_info, cl_mem_migration_flags,
-    cl_mem_properties, cl_uint,
+    CL_COMMAND_MIGRATE_MEM_OBJECTS, CL_COMMAND_UNMAP_MEM_OBJECT, CL_INVALID_OPERATION, CL_INVALID_PROPERTY,
+    CL_MEM_ASSOCIATED_MEMOBJECT, CL_MEM_CONTEXT, CL_MEM_DEVICE_ADDRESS_EXT, CL_MEM_FLAGS, CL_MEM_HOST_PTR,
+    CL_MEM_MAP_COUNT, CL_MEM_OBJECT_BUFFER, CL_MEM_OFFSET, CL_MEM_PROPERTIES, CL_MEM_REFERENCE_COUNT, CL_MEM_SIZE,
+    CL_MEM_TYPE, CL_MEM_USE_HOST_PTR, CL_MEM_USES_SVM_POINTER, cl_bool, cl_command_type, cl_map_flags, cl_mem,
+    cl_mem_flags, cl_mem_info, cl_mem_migration_flags, cl_mem_properties, cl_uint,
 };
 
 use crate::answer::{flag, many, one, unknown};
@@ -19,7 +19,7 @@ use crate::arguments::{Properties, UserData, nonempty, required};
 use crate::enqueue::Enqueue;
 use crate::handle::{Handle, Object};
 
-/// No property of a memory object is supported, but the list may be there and empty.
+/// No property of an image is supported, but the list may be there and empty.
 ///
 /// # Safety
 /// As for [`Properties::read`].
@@ -87,7 +87,7 @@ enqueueing!(
 
 answering!(
     fn clGetMemObjectInfo(object: Handle<Memory>, name: cl_mem_info) {
-        let object = object.get()?;
+        let object = object.share()?;
         let host_pointer = object.flags.has(CL_MEM_USE_HOST_PTR).then(|| object.address());
         Ok(match name {
             CL_MEM_TYPE => one::<cl_uint>(object.image.map_or(CL_MEM_OBJECT_BUFFER, |image| image.object_type)),
@@ -104,6 +104,9 @@ answering!(
                 flag(shared.is_some_and(|shared| shared.kind == SharedKind::Svm))
             }
             CL_MEM_PROPERTIES => many(&object.properties),
+            CL_MEM_DEVICE_ADDRESS_EXT => many::<u64>(&object.device_addresses().ok_or_else(|| {
+                error!(CL_INVALID_OPERATION, "the buffer was made without CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT")
+            })?),
             _ => return Err(unknown(name)),
         })
     }

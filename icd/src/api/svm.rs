@@ -3,7 +3,7 @@
 use std::ffi::c_void;
 
 use epicl_runtime::memory::{Access, Flags, Layout, Place, Region, SharedKind};
-use epicl_runtime::{Command, Context, Result, ensure};
+use epicl_runtime::{Command, Context, Queue, Result, ensure};
 use opencl_sys::{
     CL_COMMAND_SVM_FREE, CL_COMMAND_SVM_MAP, CL_COMMAND_SVM_MEMCPY, CL_COMMAND_SVM_MEMFILL, CL_COMMAND_SVM_MIGRATE_MEM,
     CL_COMMAND_SVM_UNMAP, CL_INVALID_VALUE, CL_MEM_READ_ONLY, CL_MEM_READ_WRITE, CL_MEM_SVM_ATOMICS,
@@ -47,8 +47,8 @@ pub fn free(context: &Handle<Context>, pointer: *mut c_void) -> Result<()> {
 
 /// # Safety
 /// Both pointers must have `size` bytes until the command ends.
-pub unsafe fn copy(call: &Enqueue, to: *mut c_void, from: *const c_void, size: usize) -> Result<Command> {
-    call.queue.needs_host_device(FEATURE)?;
+pub unsafe fn copy(queue: &Queue, to: *mut c_void, from: *const c_void, size: usize) -> Result<Command> {
+    queue.needs_host_device(FEATURE)?;
     let (to, from) = unsafe { (host(to, "dst_ptr")?, host(from, "src_ptr")?) };
     let layout = Layout::linear(0, size);
     Command::copy(Place::host(from, layout.clone()), Place::host(to, layout), Region::bytes(size))
@@ -57,13 +57,13 @@ pub unsafe fn copy(call: &Enqueue, to: *mut c_void, from: *const c_void, size: u
 /// # Safety
 /// The pointer must have `size` bytes until the command ends, and the pattern `pattern_size`.
 pub unsafe fn fill(
-    call: &Enqueue,
+    queue: &Queue,
     to: *mut c_void,
     pattern: *const u8,
     pattern_size: usize,
     size: usize,
 ) -> Result<Command> {
-    call.queue.needs_host_device(FEATURE)?;
+    queue.needs_host_device(FEATURE)?;
     let pattern = unsafe { pattern_for(&pattern, pattern_size, to as usize, size) }?;
     Command::fill(
         Place::host(unsafe { host(to, "the destination") }?, Layout::linear(0, size)),
@@ -92,11 +92,11 @@ enqueueing!(
     }
 
     fn clEnqueueSVMMemcpy(call: Enqueue, blocking: cl_bool, to: *mut c_void, from: *const c_void, size: usize) {
-        call.submit_and_wait(CL_COMMAND_SVM_MEMCPY, unsafe { copy(&call, to, from, size) }?, blocking)
+        call.submit_and_wait(CL_COMMAND_SVM_MEMCPY, unsafe { copy(&call.queue, to, from, size) }?, blocking)
     }
 
     fn clEnqueueSVMMemFill(call: Enqueue, to: *mut c_void, pattern: *const u8, pattern_size: usize, size: usize) {
-        call.submit(CL_COMMAND_SVM_MEMFILL, unsafe { fill(&call, to, pattern, pattern_size, size) }?)
+        call.submit(CL_COMMAND_SVM_MEMFILL, unsafe { fill(&call.queue, to, pattern, pattern_size, size) }?)
     }
 
     fn clEnqueueSVMMap(call: Enqueue, blocking: cl_bool, flags: cl_map_flags, pointer: *mut c_void, size: usize) {

@@ -121,15 +121,15 @@ answering!(
 
 enqueueing!(
     fn clEnqueueMemcpyINTEL(call: Enqueue, blocking: cl_bool, to: *mut c_void, from: *const c_void, size: usize) {
-        call.submit_and_wait(CL_COMMAND_MEMCPY_INTEL, unsafe { svm::copy(&call, to, from, size) }?, blocking)
+        call.submit_and_wait(CL_COMMAND_MEMCPY_INTEL, unsafe { svm::copy(&call.queue, to, from, size) }?, blocking)
     }
 
     fn clEnqueueMemFillINTEL(call: Enqueue, to: *mut c_void, pattern: *const u8, pattern_size: usize, size: usize) {
-        call.submit(CL_COMMAND_MEMFILL_INTEL, unsafe { svm::fill(&call, to, pattern, pattern_size, size) }?)
+        call.submit(CL_COMMAND_MEMFILL_INTEL, unsafe { svm::fill(&call.queue, to, pattern, pattern_size, size) }?)
     }
 
     fn clEnqueueMemsetINTEL(call: Enqueue, to: *mut c_void, value: cl_int, size: usize) {
-        call.submit(CL_COMMAND_MEMFILL_INTEL, unsafe { svm::fill(&call, to, &(value as u8), 1, size) }?)
+        call.submit(CL_COMMAND_MEMFILL_INTEL, unsafe { svm::fill(&call.queue, to, &(value as u8), 1, size) }?)
     }
 
     fn clEnqueueMigrateMemINTEL(call: Enqueue, pointer: *const c_void, size: usize, flags: cl_mem_migration_flags) {

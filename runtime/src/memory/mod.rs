@@ -1,6 +1,7 @@
 //! Buffers and images. Each has its home in host memory. A sub-buffer, or an image made from another object, is a
 //! view of its root's bytes; where those bytes are current is tracked on the root (see `residency`).
 
+mod fixed;
 mod flags;
 pub mod image;
 pub(crate) mod in_place;
@@ -13,7 +14,7 @@ mod transfer;
 
 use std::ops::Range;
 use std::ptr::NonNull;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use opencl_sys::{
     CL_INVALID_BUFFER_SIZE, CL_INVALID_MEM_OBJECT, CL_INVALID_VALUE, CL_MEM_COPY_HOST_PTR,
@@ -24,6 +25,7 @@ use opencl_sys::{
 use crate::device::HostMemory;
 use crate::process::lock;
 use crate::{Context, Destructors, Header, Result, ensure, fail};
+pub(crate) use fixed::FixedBuffers;
 pub use flags::{Access, Flags};
 pub use image::Image;
 use mappings::Mappings;
@@ -94,6 +96,8 @@ pub struct Memory {
     alignment: usize,
     /// Of a root: the separate memories that have a copy of it.
     holders: Holders,
+    /// Of a root: its address on each device of the context, if it never moves.
+    fixed_addresses: OnceLock<Box<[u64]>>,
     mappings: Mutex<Mappings>,
     pub context: Arc<Context>,
 }
@@ -112,6 +116,7 @@ impl Memory {
             home,
             alignment: ALIGNMENT,
             holders: Holders::default(),
+            fixed_addresses: OnceLock::new(),
             mappings: Mutex::default(),
         }
     }
@@ -238,6 +243,9 @@ impl Drop for Memory {
     fn drop(&mut self) {
         if !self.holders.is_empty() {
             self.holders.all().iter().for_each(|holder| holder.forget(self));
+        }
+        if let Some(addresses) = self.fixed_addresses.get() {
+            self.context.fixed_buffers.forget(addresses);
         }
         self.destructors.run();
     }

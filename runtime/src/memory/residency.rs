@@ -26,7 +26,7 @@ use crate::{Error, Result, error, fail};
 pub struct Need<'a> {
     pub memory: &'a Arc<Memory>,
     pub access: Access,
-    /// For program-scope variables, which hold their own address and so never move: their first bytes at an address.
+    /// Present if the copy must never move. It gives the first bytes, since program-scope variables hold their address.
     pub pinned_image: Option<&'a dyn Fn(u64) -> Vec<u8>>,
 }
 
@@ -238,7 +238,8 @@ impl Residency {
         }
         for need in needs {
             let root = need.memory.root();
-            let span = if whole_roots { 0..root.size } else { spans[&key(root)].clone() };
+            let span =
+                if whole_roots || need.pinned_image.is_some() { 0..root.size } else { spans[&key(root)].clone() };
             let bytes = (span.len() + root.alignment - ALIGNMENT) as u64;
             while !state.residents.contains_key(&key(root)) {
                 match self.memory().allocate(bytes).map_err(broken)? {

@@ -72,6 +72,11 @@ cases! {
         images_keep_their_pitches on CPU,
         shared_memory_holds_pointers on CPU,
     }
+    recording {
+        a_replay_repeats_what_was_recorded on BOTH,
+        updates_take_effect_whole_and_later on BOTH,
+        device_addresses_lead_to_their_buffers on BOTH,
+    }
     guest {
         process_state_is_untouched on BOTH,
         our_threads_take_no_signals on BOTH,
