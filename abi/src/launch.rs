@@ -10,6 +10,9 @@
 
 use serde::{Deserialize, Serialize};
 
+/// Binaries record this with each object. Raise it when an old object would misread what its caller passes: the header,
+/// the arguments, the records of `printf` and of checks, or the footprint. Callers must then still serve the old one.
+pub const VERSION: u32 = 1;
 pub const ENTRY_SYMBOL: &str = "epicl_entry";
 /// That of `double16`, the strictest type.
 pub const ALIGNMENT: u32 = 128;

@@ -66,8 +66,10 @@ fn cpu(report: &mut Report, settings: &Settings) {
     let compiler = Compiler::new(properties.target);
     let program =
         compiler.build(Input::Source(include_bytes!("selftest.cl")), "-cl-fp32-correctly-rounded-divide-sqrt");
-    let gcc = program.as_ref().map_err(|error| error.log.clone()).and_then(|_| compiler.toolchain());
-    report.check("CPU build", gcc.map(|gcc| gcc.path().display().to_string()));
+    let built = program.as_ref().map_err(|error| error.log.clone());
+    let back_end =
+        |_| compiler.toolchain().map_or("the built-in back end".into(), |gcc| gcc.path().display().to_string());
+    report.check("CPU build", built.map(back_end));
     for (program, (name, reference)) in program.iter().cycle().zip(KERNELS) {
         report.check(&format!("CPU {}", name.replace('_', " ")), run(&*device, program, name, reference));
     }

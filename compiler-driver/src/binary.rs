@@ -14,13 +14,13 @@
 //! A reader ignores manifest fields that it does not know, and a field that is added needs a default.
 
 use crate::code::{Code, Form};
+use crate::error::BinaryError::{self, Malformed};
 use crate::program::{Contents, Facts, Variables};
-use epicl_abi::{CodegenOptions, Footprint, Target};
+use epicl_abi::{CodegenOptions, Footprint, Target, launch};
 use serde::{Deserialize, Serialize};
 
 const MAGIC: &[u8; 8] = b"EPICLBIN";
 const VERSION: u32 = 1;
-const DAMAGED: &str = "the program binary is damaged";
 
 #[derive(Serialize, Deserialize)]
 struct Manifest {
@@ -40,8 +40,15 @@ pub(crate) struct Label {
     pub target: Target,
     /// The build of epicl that made it.
     pub builder: String,
+    /// The [`launch::VERSION`] that it follows.
+    #[serde(default = "first_abi")]
+    pub abi: u32,
     pub options: CodegenOptions,
     pub footprint: Footprint,
+}
+
+fn first_abi() -> u32 {
+    1
 }
 
 pub(crate) type Stored = (Label, Vec<u8>);
@@ -107,32 +114,30 @@ pub(crate) fn rank(made: Target, processor: Target) -> Option<u32> {
 }
 
 /// Gives the part that suits `target` best.
-pub(crate) fn read(bytes: &[u8], target: Target) -> Result<(Contents, Vec<Stored>), String> {
-    let Some(rest) = bytes.strip_prefix(MAGIC) else {
-        return Err("this is not a program binary of epicl's".into());
-    };
-    let (version, rest) = rest.split_first_chunk().ok_or(DAMAGED)?;
+pub(crate) fn read(bytes: &[u8], target: Target) -> Result<(Contents, Vec<Stored>), BinaryError> {
+    let rest = bytes.strip_prefix(MAGIC).ok_or(BinaryError::Foreign)?;
+    let (version, rest) = rest.split_first_chunk().ok_or(Malformed)?;
     let version = u32::from_le_bytes(*version);
     if version != VERSION {
-        return Err(format!("the program binary has format version {version}, and this epicl reads only {VERSION}"));
+        return Err(BinaryError::Version { found: version, known: VERSION });
     }
-    let (checksum, body) = rest.split_first_chunk::<32>().ok_or(DAMAGED)?;
+    let (checksum, body) = rest.split_first_chunk::<32>().ok_or(Malformed)?;
     if blake3::hash(body) != *checksum {
-        return Err(format!("{DAMAGED}: its checksum does not match"));
+        return Err(BinaryError::Checksum);
     }
-    let parts = split_sections(body).filter(|parts| !parts.is_empty()).ok_or(DAMAGED)?;
+    let parts = split_sections(body).filter(|parts| !parts.is_empty()).ok_or(Malformed)?;
     let parts = parts.into_iter().map(read_part).collect::<Result<Vec<_>, _>>()?;
     let offered: Vec<_> = parts.iter().map(|(contents, _)| contents.facts.target.name()).collect();
     let kind = |target: Target| (target.is_cpu(), target.pointer_bytes());
     let usable = parts.into_iter().filter(|(contents, _)| kind(contents.facts.target) == kind(target));
     let best = usable.max_by_key(|(contents, _)| rank(contents.facts.target, target));
-    best.ok_or_else(|| format!("the program binary is for {}, not {}", offered.join(" and "), target.name()))
+    best.ok_or(BinaryError::OtherDevice { offered, wanted: target.name() })
 }
 
-pub(crate) fn read_part(bytes: &[u8]) -> Result<(Contents, Vec<Stored>), String> {
-    let sections = split_sections(bytes).ok_or(DAMAGED)?;
-    let [manifest, code, variables, elves @ ..] = &sections[..] else { return Err(DAMAGED.into()) };
-    let manifest: Manifest = serde_json::from_slice(manifest).map_err(|error| format!("{DAMAGED}: {error}"))?;
+pub(crate) fn read_part(bytes: &[u8]) -> Result<(Contents, Vec<Stored>), BinaryError> {
+    let sections = split_sections(bytes).ok_or(Malformed)?;
+    let [manifest, code, variables, elves @ ..] = &sections[..] else { return Err(Malformed) };
+    let manifest: Manifest = serde_json::from_slice(manifest).map_err(|error| BinaryError::Manifest(error.into()))?;
     let facts = manifest.facts;
     let variables = Variables {
         size: manifest.variables_size,
@@ -146,8 +151,10 @@ pub(crate) fn read_part(bytes: &[u8]) -> Result<(Contents, Vec<Stored>), String>
     let arguments_fit =
         facts.kernels.iter().flat_map(|kernel| &kernel.args).all(|arg| arg.offset.checked_add(arg.size).is_some());
     if !objects_fit || !arguments_fit || !variables.is_sound() {
-        return Err(DAMAGED.into());
+        return Err(Malformed);
     }
-    let objects = manifest.objects.into_iter().zip(elves.iter().map(|elf| elf.to_vec())).collect();
+    // An object that is called in another way is no use, and the code makes it again.
+    let objects = manifest.objects.into_iter().zip(elves).filter(|(label, _)| label.abi == launch::VERSION);
+    let objects = objects.map(|(label, elf)| (label, elf.to_vec())).collect();
     Ok((Contents { facts, code: Code::new(manifest.form, code.to_vec()), variables }, objects))
 }

@@ -5,9 +5,13 @@ use crate::code::{Code, Form};
 use crate::files::{self, Disk};
 use crate::options::{Options, Step};
 use crate::program::{Contents, Facts};
-use crate::{BinaryKind, BuildError, ErrorKind, Program, Toolchain, Variables, binary, stages, threads};
+use crate::{
+    BinaryKind, BuildError, CompileError, ErrorKind, Program, Toolchain, ToolchainError, Variables, binary, stages,
+    threads,
+};
 use epicl_abi::Target;
 use epicl_clc::Files;
+use epicl_config::CpuBackend;
 use epicl_ir::Module;
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
@@ -53,7 +57,7 @@ fn fingerprint(file: Option<&[u8]>) -> Option<String> {
 }
 
 /// Checks a module's form, and gives the id and size of each of its specialisation constants.
-pub fn spirv_constants(module: &[u8]) -> Result<Vec<(u32, usize)>, String> {
+pub fn spirv_constants(module: &[u8]) -> Result<Vec<(u32, usize)>, CompileError> {
     threads::isolated(|| {
         let binary = epicl_spirv::Binary::parse(module).map_err(|error| error.to_string())?;
         Ok(binary.spec_constants().iter().map(|constant| (constant.id, constant.bytes)).collect())
@@ -71,7 +75,7 @@ impl Compiler {
     }
 
     /// The error says how to get it. It is looked for again until it is found.
-    pub fn toolchain(&self) -> Result<&Toolchain, String> {
+    pub fn toolchain(&self) -> Result<&Toolchain, ToolchainError> {
         match self.toolchain.get() {
             Some(toolchain) => Ok(toolchain),
             None => Toolchain::find(self.target).map(|toolchain| self.toolchain.get_or_init(|| toolchain)),
@@ -116,7 +120,7 @@ impl Compiler {
     /// `clCreateProgramWithBinary`.
     pub fn load(self: &Arc<Self>, bytes: &[u8]) -> Result<Arc<Program>, BuildError> {
         let invalid = |message: &str| BuildError::new(ErrorKind::InvalidBinary, message);
-        let (contents, objects) = binary::read(bytes, self.target).map_err(|message| invalid(&message))?;
+        let (contents, objects) = binary::read(bytes, self.target).map_err(|error| invalid(&error.to_string()))?;
         Ok(Program::new(self, Arc::new(contents), objects.into(), String::new()))
     }
 
@@ -183,8 +187,14 @@ impl Compiler {
         let settings = epicl_config::settings();
         settings.problems.iter().for_each(|problem| program.add_to_log(&format!("warning: {problem}")));
         if program.kind() == BinaryKind::Executable {
-            if let Some(message) = self.toolchain().err().filter(|_| !program.has_stored_code()) {
-                return Err(BuildError::failed(program.log() + &crate::as_log(&message)));
+            let has_builtin = crate::has_builtin_backend(self.target);
+            if settings.cpu_backend == CpuBackend::Builtin && self.target.is_cpu() && !has_builtin {
+                let absence = CompileError::NoBuiltinBackend(self.target.name());
+                program.add_to_log(&format!("warning: {absence}, so gcc compiles the kernels"));
+            }
+            let needs_gcc = (!has_builtin || settings.cpu_backend == CpuBackend::Gcc) && !program.has_stored_code();
+            if needs_gcc && let Err(error) = self.toolchain() {
+                return Err(BuildError::failed(program.log() + &crate::as_log(&error.to_string())));
             }
             if settings.explain {
                 program.explain();
@@ -246,7 +256,7 @@ impl Compiler {
         let (contents, record) = match cached {
             Some(found) => found,
             None => {
-                let (contents, record) = threads::isolated(make).map_err(BuildError::failed)?;
+                let (contents, record) = threads::isolated(|| Ok(make()?)).map_err(BuildError::failed)?;
                 // JSON cannot hold a path that is not UTF-8.
                 if let Some((cache, record)) = self.cache().zip(serde_json::to_vec(&record).ok()) {
                     let mut entry = Vec::new();

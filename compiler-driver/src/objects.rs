@@ -1,12 +1,14 @@
 //! Each kernel's compiled forms: which to make, and where they come from.
 //!
-//! An object comes from memory, from the binary if this build of epicl made it, from the cache or from gcc, in that
-//! order. Failing all those, any object of the binary that can run the launch serves.
+//! An object comes from memory, from the binary if this build of epicl made it, from the cache or from its back end,
+//! in that order. Failing all those, any object of the binary that can run the launch serves.
 
 use crate::binary::{self, Label, rank};
 use crate::cache::Key;
-use crate::{Program, Storage, files, lock, stages, threads};
-use epicl_abi::{CodegenOptions, Footprint};
+use crate::{
+    Cancellation, CompileError, KernelError, Program, Storage, Urgency, builtin, files, lock, stages, threads,
+};
+use epicl_abi::{CodegenOptions, Footprint, launch};
 use std::any::Any;
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -20,6 +22,12 @@ const COSTLY_ELF_BYTES: usize = 96 << 10;
 /// Kernels are compiled on a guess only while a wrong guess costs little.
 const MAX_GUESSED_PROGRAM_BYTES: usize = 1 << 20;
 const MAX_GUESSED_C_BYTES: usize = 128 << 10;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Backend {
+    Gcc,
+    Builtin,
+}
 
 /// One compiled form of a kernel.
 pub struct Object {
@@ -37,14 +45,11 @@ impl Object {
     }
 
     /// The device's loaded form of this object, which is made once and dropped with the program.
-    pub fn attachment<T: Any + Send + Sync>(&self, load: impl FnOnce() -> Result<T, String>) -> Result<&T, String> {
+    pub fn attachment<T: Any + Send + Sync, E>(&self, load: impl FnOnce() -> Result<T, E>) -> Result<&T, E> {
         if self.attachment.get().is_none() {
             let _ = self.attachment.set(Box::new(load()?));
         }
-        self.attachment
-            .get()
-            .and_then(|loaded| loaded.downcast_ref())
-            .ok_or_else(|| "the object is another device's".into())
+        Ok(self.attachment.get().and_then(|loaded| loaded.downcast_ref()).expect("an object serves one kind of device"))
     }
 }
 
@@ -52,10 +57,31 @@ impl Object {
 struct Variants {
     /// The local sizes that have been granted code of their own.
     sizes: Mutex<Vec<[u32; 3]>>,
+    gcc: Built,
+    builtin: Built,
+    storage: OnceLock<Result<Storage, CompileError>>,
+}
+
+/// What one back end has made of a kernel.
+#[derive(Default)]
+struct Built {
     /// Held while compiling, so that threads that want one kernel wait for one another.
     compiling: Mutex<()>,
-    built: Mutex<Vec<(CodegenOptions, Arc<Object>)>>,
-    storage: OnceLock<Result<Storage, String>>,
+    objects: Mutex<Vec<(CodegenOptions, Arc<Object>)>>,
+}
+
+impl Built {
+    fn find(&self, options: &CodegenOptions) -> Option<Arc<Object>> {
+        let objects = lock(&self.objects);
+        objects
+            .iter()
+            .find(|(made, object)| is_same(made, &object.footprint, options))
+            .map(|(_, object)| object.clone())
+    }
+
+    fn has_costly_object(&self) -> bool {
+        lock(&self.objects).iter().any(|(_, object)| object.elf.len() > COSTLY_ELF_BYTES)
+    }
 }
 
 pub(crate) struct Objects {
@@ -73,7 +99,7 @@ impl Objects {
         Self { kernels, expected: Mutex::default(), awaited: 0.into(), helpers: 0.into() }
     }
 
-    pub fn storage(&self, kernel: usize) -> &OnceLock<Result<Storage, String>> {
+    pub fn storage(&self, kernel: usize) -> &OnceLock<Result<Storage, CompileError>> {
         &self.kernels[kernel].storage
     }
 }
@@ -118,7 +144,7 @@ impl Program {
     /// The form of a kernel that should run a launch. `uniform_size` is its local size, if that divides the range.
     pub fn variant(&self, kernel: usize, uniform_size: Option<[u32; 3]>) -> CodegenOptions {
         let variants = &self.objects.kernels[kernel];
-        let is_costly = lock(&variants.built).iter().any(|(_, object)| object.elf.len() > COSTLY_ELF_BYTES);
+        let is_costly = variants.gcc.has_costly_object() || variants.builtin.has_costly_object();
         let mut sizes = lock(&variants.sizes);
         let has_room = sizes.len() < MAX_SPECIALISATIONS && !is_costly && !self.contents.facts.debug;
         let granted = uniform_size.filter(|size| has_room && !sizes.contains(size));
@@ -132,38 +158,66 @@ impl Program {
         lock(&self.objects.expected).push_back(kernel);
     }
 
-    /// The error, which also goes into the log, says why the kernel cannot be compiled.
-    pub fn object(self: &Arc<Self>, kernel: usize, options: &CodegenOptions) -> Result<Arc<Object>, String> {
-        if let Some(object) = self.in_memory(kernel, options) {
-            return Ok(object);
-        }
+    /// gcc's code. The error also goes into the log.
+    pub fn object(self: &Arc<Self>, kernel: usize, options: &CodegenOptions) -> Result<Arc<Object>, KernelError> {
+        let object = self.compile(Backend::Gcc, kernel, options, &Cancellation::new());
+        object.inspect_err(|error| self.add_to_log(&error.to_string()))
+    }
+
+    /// Runs the back end only if its object is nowhere to be found.
+    pub fn compile(
+        self: &Arc<Self>,
+        backend: Backend,
+        kernel: usize,
+        options: &CodegenOptions,
+        cancellation: &Arc<Cancellation>,
+    ) -> Result<Arc<Object>, KernelError> {
         let variants = &self.objects.kernels[kernel];
-        let _compiling = lock(&variants.compiling);
-        if let Some(object) = self.in_memory(kernel, options) {
+        let built = if backend == Backend::Gcc { &variants.gcc } else { &variants.builtin };
+        if let Some(object) = built.find(options) {
             return Ok(object);
         }
-        let object = match self.in_binary(kernel, options).or_else(|| self.in_cache(kernel, options)) {
-            Some(object) => object,
-            None => self.compile_now(kernel, options).or_else(|message| {
-                self.substitute(kernel, options).ok_or_else(|| {
-                    let name = &self.kernels()[kernel].name;
-                    let message = format!("cannot compile the kernel `{name}`: {}", crate::as_log(&message));
-                    self.add_to_log(&message);
-                    message.trim_end().to_owned()
-                })
-            })?,
+        let _compiling = lock(&built.compiling);
+        if let Some(object) = built.find(options) {
+            return Ok(object);
+        }
+        let object = match (self.on_disk(backend, kernel, options), backend) {
+            (Some(object), _) => Ok(object),
+            (None, Backend::Builtin) => threads::isolated(|| self.compile_builtin(kernel, options)),
+            (None, Backend::Gcc) => self
+                .compile_with_gcc(kernel, options, cancellation)
+                .or_else(|error| self.substitute(kernel, options, |_| !error.is_cancellation()).ok_or(error)),
         };
-        lock(&variants.built).push((options.clone(), object.clone()));
+        let object = object.map_err(|cause| KernelError { kernel: self.kernels()[kernel].name.clone(), cause })?;
+        lock(&built.objects).push((options.clone(), object.clone()));
         Ok(object)
+    }
+
+    /// Whether gcc's code is at hand, in memory, the binary or the cache.
+    pub fn has_object(&self, kernel: usize, options: &CodegenOptions) -> bool {
+        let built = &self.objects.kernels[kernel].gcc;
+        let load = || {
+            self.on_disk(Backend::Gcc, kernel, options)
+                .map(|object| lock(&built.objects).push((options.clone(), object)))
+        };
+        built.find(options).is_some() || load().is_some()
+    }
+
+    /// An object that this build of epicl put into the binary, and that can run the launch though it was made for others.
+    pub fn stored_object(&self, kernel: usize, options: &CodegenOptions) -> Option<Arc<Object>> {
+        self.substitute(kernel, options, |label| label.builder == crate::IDENTITY)
     }
 
     pub(crate) fn built_objects(&self) -> Vec<(Label, Arc<Object>)> {
         let mut objects = Vec::new();
         for (kernel, variants) in self.objects.kernels.iter().enumerate() {
-            for (_, object) in lock(&variants.built).iter().filter(|(_, object)| object.is_current) {
+            for (_, object) in lock(&variants.gcc.objects).iter().filter(|(_, object)| object.is_current) {
                 let (target, builder) = (self.target(), crate::IDENTITY.to_owned());
                 let (options, footprint) = (object.options.clone(), object.footprint.clone());
-                objects.push((Label { kernel, target, builder, options, footprint }, object.clone()));
+                objects.push((
+                    Label { kernel, target, builder, abi: launch::VERSION, options, footprint },
+                    object.clone(),
+                ));
             }
         }
         objects
@@ -174,9 +228,9 @@ impl Program {
         self.stored.iter().any(|(label, _)| rank(label.target, self.target()).is_some())
     }
 
-    fn in_memory(&self, kernel: usize, options: &CodegenOptions) -> Option<Arc<Object>> {
-        let built = lock(&self.objects.kernels[kernel].built);
-        built.iter().find(|(made, object)| is_same(made, &object.footprint, options)).map(|(_, object)| object.clone())
+    fn on_disk(&self, backend: Backend, kernel: usize, options: &CodegenOptions) -> Option<Arc<Object>> {
+        let stored = (backend == Backend::Gcc).then(|| self.in_binary(kernel, options)).flatten();
+        stored.or_else(|| self.in_cache(backend, kernel, options))
     }
 
     fn in_binary(&self, kernel: usize, options: &CodegenOptions) -> Option<Arc<Object>> {
@@ -187,10 +241,16 @@ impl Program {
         Some(Object::new(elf.clone(), label.footprint.clone(), label.options.clone(), true))
     }
 
-    fn substitute(&self, kernel: usize, options: &CodegenOptions) -> Option<Arc<Object>> {
+    fn substitute(
+        &self,
+        kernel: usize,
+        options: &CodegenOptions,
+        accepts: impl Fn(&Label) -> bool,
+    ) -> Option<Arc<Object>> {
         let serving = self.stored.iter().filter(|(label, _)| {
             let size = label.footprint.local_size;
             label.kernel == kernel
+                && accepts(label)
                 && label.options.check == options.check
                 && (options.buffers_apart || !label.options.buffers_apart)
                 && (size.is_none() || size == options.local_size)
@@ -201,12 +261,13 @@ impl Program {
         Some(Object::new(elf.clone(), label.footprint.clone(), label.options.clone(), false))
     }
 
-    fn key(&self, kernel: usize, options: &CodegenOptions) -> Option<Key> {
-        let compiler = (self.target(), self.compiler.toolchain().ok()?.identity());
+    fn key(&self, backend: Backend, kernel: usize, options: &CodegenOptions) -> Option<Key> {
+        let gcc = if backend == Backend::Gcc { Some(self.compiler.toolchain().ok()?.identity()) } else { None };
+        let compiler = (self.target(), gcc);
         Some(Key::of(("object", compiler, self.contents.code.digest(), &self.kernels()[kernel].name, options)))
     }
 
-    fn in_cache(&self, kernel: usize, options: &CodegenOptions) -> Option<Arc<Object>> {
+    fn in_cache(&self, backend: Backend, kernel: usize, options: &CodegenOptions) -> Option<Arc<Object>> {
         let cache = self.compiler.readable_cache()?;
         // The key has only the options that turned out to matter.
         let drops: [fn(&mut CodegenOptions); 3] =
@@ -219,14 +280,26 @@ impl Program {
             }
         }
         forms.into_iter().rev().find_map(|made| {
-            let entry = cache.get(self.key(kernel, &made)?)?;
+            let entry = cache.get(self.key(backend, kernel, &made)?)?;
             let [footprint, elf] = binary::split_sections(&entry)?[..] else { return None };
             let footprint = serde_json::from_slice(footprint).ok()?;
             is_same(&made, &footprint, options).then(|| Object::new(elf.to_vec(), footprint, made, true))
         })
     }
 
-    fn compile_now(self: &Arc<Self>, kernel: usize, options: &CodegenOptions) -> Result<Arc<Object>, String> {
+    fn compile_builtin(&self, kernel: usize, options: &CodegenOptions) -> Result<Arc<Object>, CompileError> {
+        let plain = CodegenOptions { debug: false, ..options.clone() };
+        let (elf, footprint) =
+            builtin::compile(self.optimise(&self.kernels()[kernel].name, &plain)?, self.target(), &plain)?;
+        Ok(self.put_in_cache(Backend::Builtin, kernel, &plain, footprint, elf))
+    }
+
+    fn compile_with_gcc(
+        self: &Arc<Self>,
+        kernel: usize,
+        options: &CodegenOptions,
+        cancellation: &Arc<Cancellation>,
+    ) -> Result<Arc<Object>, CompileError> {
         self.compiler.toolchain()?;
         let objects = &self.objects;
         objects.awaited.fetch_add(1, Ordering::Relaxed);
@@ -236,35 +309,40 @@ impl Program {
             expected.len()
         };
         if others > 0 && self.contents.code.bytes.len() <= MAX_GUESSED_PROGRAM_BYTES {
-            for _ in objects.helpers.load(Ordering::Relaxed)..others.min(threads::processors() - 1) {
+            for _ in objects.helpers.load(Ordering::Relaxed)..others.min(epicl_os::topology::processors() - 1) {
                 let program = self.clone();
-                threads::in_background(move || program.help());
+                Urgency::Needed.detach(move || program.help());
             }
         }
-        let object = threads::isolated(|| self.assemble(kernel, options, self.generate(kernel, options)?));
+        let object =
+            threads::isolated(|| self.assemble(kernel, options, self.generate(kernel, options)?, cancellation));
         objects.awaited.fetch_sub(1, Ordering::Relaxed);
         object
     }
 
-    /// Starts no kernel once nobody waits, so that guesses take no processor from running kernels for long.
+    /// Starts no kernel once nobody waits, so that guesses take no processor from running kernels for long, nor while a
+    /// launch's own kernel waits for a thread.
     fn help(&self) {
         self.objects.helpers.fetch_add(1, Ordering::Relaxed);
-        while self.objects.awaited.load(Ordering::Relaxed) > 0 {
+        while self.objects.awaited.load(Ordering::Relaxed) > 0 && !Urgency::Needed.has_waiting_jobs() {
             let Some(kernel) = lock(&self.objects.expected).pop_front() else { break };
-            let variants = &self.objects.kernels[kernel];
-            let Ok(_compiling) = variants.compiling.try_lock() else { continue };
+            let built = &self.objects.kernels[kernel].gcc;
+            let Ok(_compiling) = built.compiling.try_lock() else { continue };
             let options = self.variant(kernel, self.kernels()[kernel].required_local_size);
             let options = CodegenOptions { buffers_apart: true, ..options };
-            if !lock(&variants.built).is_empty() {
+            if !lock(&built.objects).is_empty() {
                 continue;
             }
-            let object = self.in_binary(kernel, &options).or_else(|| self.in_cache(kernel, &options)).or_else(|| {
-                let emitted = self.generate(kernel, &options).ok()?;
+            let guess = || {
+                let emitted = self.generate(kernel, &options)?;
                 let is_final = options.local_size.is_some() || serves_every_size(&emitted.footprint);
-                (is_final && emitted.c.len() <= MAX_GUESSED_C_BYTES)
-                    .then(|| self.assemble(kernel, &options, emitted).ok())?
-            });
-            lock(&variants.built).extend(object.map(|object| (options, object)));
+                let is_cheap = emitted.c.len() <= MAX_GUESSED_C_BYTES;
+                (is_final && is_cheap)
+                    .then(|| self.assemble(kernel, &options, emitted, &Cancellation::new()))
+                    .transpose()
+            };
+            let object = self.on_disk(Backend::Gcc, kernel, &options).or_else(|| threads::isolated(guess).ok()?);
+            lock(&built.objects).extend(object.map(|object| (options, object)));
         }
         self.objects.helpers.fetch_sub(1, Ordering::Relaxed);
     }
@@ -279,7 +357,7 @@ impl Program {
         }
     }
 
-    fn generate(&self, kernel: usize, options: &CodegenOptions) -> Result<stages::Emitted, String> {
+    fn generate(&self, kernel: usize, options: &CodegenOptions) -> Result<stages::Emitted, CompileError> {
         let settings = epicl_config::settings();
         let module = self.optimise(&self.kernels()[kernel].name, options)?;
         if settings.keep_dir.is_some() {
@@ -298,17 +376,29 @@ impl Program {
         kernel: usize,
         options: &CodegenOptions,
         emitted: stages::Emitted,
-    ) -> Result<Arc<Object>, String> {
+        cancellation: &Arc<Cancellation>,
+    ) -> Result<Arc<Object>, CompileError> {
         let args = stages::gcc_args(&emitted.flags, self.target(), stages::link_flags(self.target()));
         self.keep(kernel, options, "flags", (args.join(" ") + "\n").as_bytes());
-        let elf = self.compiler.toolchain()?.run(&args, emitted.c.as_bytes())?;
+        let elf = self.compiler.toolchain()?.run_unless(cancellation, &args, emitted.c.as_bytes())?;
         self.keep(kernel, options, "elf", &elf);
-        let options = relevant(options, &emitted.footprint);
-        if let Some((cache, key)) = self.compiler.cache().zip(self.key(kernel, &options)) {
+        Ok(self.put_in_cache(Backend::Gcc, kernel, options, emitted.footprint, elf))
+    }
+
+    fn put_in_cache(
+        &self,
+        backend: Backend,
+        kernel: usize,
+        options: &CodegenOptions,
+        footprint: Footprint,
+        elf: Vec<u8>,
+    ) -> Arc<Object> {
+        let options = relevant(options, &footprint);
+        if let Some((cache, key)) = self.compiler.cache().zip(self.key(backend, kernel, &options)) {
             let mut entry = Vec::new();
-            binary::join_sections(&mut entry, &[&binary::to_json(&emitted.footprint), &elf]);
+            binary::join_sections(&mut entry, &[&binary::to_json(&footprint), &elf]);
             cache.put(key, &entry);
         }
-        Ok(Object::new(elf, emitted.footprint, options, true))
+        Object::new(elf, footprint, options, true)
     }
 }

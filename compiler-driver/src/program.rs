@@ -3,7 +3,7 @@
 use crate::binary::{self, Stored};
 use crate::code::{Code, Form};
 use crate::objects::Objects;
-use crate::{Compiler, lock, stages, threads};
+use crate::{CompileError, Compiler, lock, stages, threads};
 use epicl_abi::{CodegenOptions, KernelInfo, Target};
 use serde::{Deserialize, Serialize};
 use std::sync::{Arc, Mutex, OnceLock};
@@ -156,7 +156,7 @@ impl Program {
     }
 
     /// Runs no gcc.
-    pub fn storage(&self, kernel: usize) -> Result<Storage, String> {
+    pub fn storage(&self, kernel: usize) -> Result<Storage, CompileError> {
         if let Some(&storage) = self.contents.facts.storage.get(kernel) {
             return Ok(storage);
         }
@@ -196,11 +196,11 @@ impl Program {
     }
 
     /// The whole program's IR, before the built-ins are linked in.
-    pub fn ir(&self) -> Result<String, String> {
+    pub fn ir(&self) -> Result<String, CompileError> {
         threads::isolated(|| Ok(self.contents.code.module(self.target(), None)?.to_string()))
     }
 
-    pub fn listing(&self, kernel: usize, options: &CodegenOptions, listing: Listing) -> Result<String, String> {
+    pub fn listing(&self, kernel: usize, options: &CodegenOptions, listing: Listing) -> Result<String, CompileError> {
         let name = &self.kernels()[kernel].name;
         threads::isolated(|| {
             let module = self.optimise(name, options)?;
@@ -214,7 +214,7 @@ impl Program {
             if listing == Listing::C {
                 return Ok(emitted.c);
             }
-            stages::assembly(self.compiler.toolchain()?, &emitted, self.target())
+            Ok(stages::assembly(self.compiler.toolchain()?, &emitted, self.target())?)
         })
     }
 
@@ -231,10 +231,10 @@ impl Program {
     pub(crate) fn explain(&self) {
         for kernel in self.kernels() {
             let options = CodegenOptions { buffers_apart: true, ..self.options(kernel.required_local_size) };
-            let emit = || stages::emit(self.optimise(&kernel.name, &options)?, self.target(), &options);
+            let emit = || Ok(stages::emit(self.optimise(&kernel.name, &options)?, self.target(), &options)?);
             match threads::isolated(emit) {
                 Ok(emitted) => self.add_to_log(&emitted.explanation),
-                Err(message) => self.add_to_log(&crate::as_log(&message)),
+                Err(error) => self.add_to_log(&crate::as_log(&error.to_string())),
             }
         }
     }

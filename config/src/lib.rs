@@ -12,7 +12,7 @@ use std::time::Duration;
 
 pub use sources::files;
 use values::Value;
-pub use values::{EpiphanyMode, Isa};
+pub use values::{CpuBackend, EpiphanyMode, Isa};
 
 /// What the reference says about one setting.
 #[derive(Clone, Copy, Debug)]
@@ -91,6 +91,10 @@ declare! {
         "1, 2, 4, 8, 16, 32 or 64" if |width| matches!(width, Some(1 | 2 | 4 | 8 | 16 | 32 | 64));
     /// The highest instruction set to use.
     cpu_isa: Option<Isa> = None, "the best that the CPU has";
+    /// What compiles kernels for the CPU. `auto` starts on the built-in back end, and has gcc compile kernels that run long.
+    cpu_backend: CpuBackend = CpuBackend::Auto, "`auto`";
+    /// For tests of `auto`: every launch runs this many work-groups on the built-in code, and the rest on gcc's.
+    cpu_changeover: Option<u32> = None, "when gcc's code is ready";
     /// The C compiler for the CPU.
     gcc: Option<PathBuf> = None, "`gcc` on `PATH`";
     /// The C compiler for Epiphany.

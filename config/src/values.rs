@@ -20,6 +20,13 @@ pub enum EpiphanyMode {
     Off,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CpuBackend {
+    Auto,
+    Gcc,
+    Builtin,
+}
+
 pub(crate) trait Value: Sized {
     const ACCEPTS: &str;
     fn parse(text: &OsStr) -> Option<Self>;
@@ -90,6 +97,18 @@ impl Value for Isa {
             "avx2" => Some(Self::Avx2),
             "avx512" => Some(Self::Avx512),
             "neon" => Some(Self::Neon),
+            _ => None,
+        }
+    }
+}
+
+impl Value for CpuBackend {
+    const ACCEPTS: &str = "`auto`, `gcc` or `builtin`";
+    fn parse(text: &OsStr) -> Option<Self> {
+        match word(text)?.as_str() {
+            "auto" => Some(Self::Auto),
+            "gcc" => Some(Self::Gcc),
+            "builtin" => Some(Self::Builtin),
             _ => None,
         }
     }

@@ -2,11 +2,13 @@
 
 mod host;
 mod kernel;
+mod launch;
 mod loader;
 mod memory;
 mod pool;
 mod shape;
 mod stack;
+mod tiers;
 mod workspace;
 
 use epicl_config::Settings;

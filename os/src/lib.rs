@@ -6,6 +6,7 @@
 pub mod affinity;
 pub mod child;
 pub mod executable;
+pub mod exit;
 pub mod float;
 pub mod fork;
 pub mod futex;

@@ -108,6 +108,15 @@ pub trait Plan: Send + Sync {
     /// The range with the local size that was chosen.
     fn range(&self) -> NdRange;
 
+    /// Called when a launch is enqueued, to start compiling without waiting. `is_timed` says that the application can
+    /// read the launch's duration.
+    fn anticipate(&self, _is_timed: bool) {}
+
+    /// Waits until the code is there. It is called before a launch's clock starts, and [`Plan::run`] does without it.
+    fn prepare(&self, _is_timed: bool) -> Result<(), Failure> {
+        Ok(())
+    }
+
     /// Runs the kernel to its end. The caller may be an application's thread with a small stack and any
     /// floating-point state, which is left as it was. This is the hot path of a tiny launch.
     ///

@@ -5,9 +5,9 @@ mod loader;
 use crate::report::Report;
 use crate::{Outcome, installation};
 use epicl_abi::Target;
-use epicl_compiler_driver::Toolchain;
 use epicl_compiler_driver::cache::Cache;
-use epicl_config::{DECLARATIONS, EpiphanyMode, Settings};
+use epicl_compiler_driver::{Toolchain, ToolchainError, has_builtin_backend};
+use epicl_config::{CpuBackend, DECLARATIONS, EpiphanyMode, Settings};
 use loader::Library;
 use std::path::{Path, PathBuf};
 
@@ -101,10 +101,27 @@ fn compiler(target: Target) -> Result<String, String> {
         true => "type: sudo apt install --reinstall gcc binutils",
         false => "reinstall the eSDK, or name another compiler in EPICL_E_GCC",
     };
-    toolchain
-        .link(target, "int twice(int x) { return x + x; }")
-        .map_err(|why| format!("{}\n{cure}", why.trim_end()))?;
-    Ok(toolchain.path().display().to_string())
+    toolchain.check_version()?;
+    match toolchain.link(target, "int twice(int x) { return x + x; }") {
+        Ok(_) => Ok(toolchain.path().display().to_string()),
+        Err(error @ ToolchainError::NoRoom { .. }) => Err(error.into()),
+        Err(error) => Err(format!("{}\n{cure}", error.to_string().trim_end())),
+    }
+}
+
+/// A machine without gcc is sound if the built-in back end serves it. A gcc that does not work is a fault.
+fn cpu_backends(report: &mut Report, settings: &Settings) {
+    let target = epicl_device_cpu::target(settings);
+    if !has_builtin_backend(target) || settings.cpu_backend == CpuBackend::Gcc {
+        report.check("gcc", compiler(target));
+        return;
+    }
+    let slower = "kernels stay on the built-in back end, whose code is slower";
+    match Toolchain::find(target) {
+        _ if settings.cpu_backend == CpuBackend::Builtin => report.note("gcc", &format!("not used, so {slower}")),
+        Err(error @ ToolchainError::NoGcc) => report.note("gcc", &format!("{error}\nuntil then, {slower}")),
+        _ => _ = report.check("gcc", compiler(target).map_err(|why| format!("{why}\nuntil then, {slower}"))),
+    }
 }
 
 fn cache(report: &mut Report, settings: &Settings) {
@@ -141,7 +158,7 @@ pub fn main() -> Outcome {
     let found = loader.as_ref().map(|_| "libOpenCL.so.1".into());
     report.check("loader", found.map_err(|why| format!("{why}\ntype: sudo apt install ocl-icd-libopencl1")));
     let is_registered = report.check("ICD file", registration());
-    report.check("gcc", compiler(epicl_device_cpu::target(current)));
+    cpu_backends(&mut report, current);
     cache(&mut report, current);
     epiphany(&mut report, current);
     // Last, since it loads the other vendors' drivers too, which may crash.

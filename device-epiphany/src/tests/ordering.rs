@@ -36,7 +36,7 @@ fn take_out_the_fence(bench: &Bench, kernel: &str) {
     let drain = elf.syms.iter().find(|symbol| elf.strtab.get_at(symbol.st_name) == Some("epicl_drain")).unwrap();
     let mut patched = Relocatable::parse(&object.elf).unwrap();
     patched.resident[drain.st_value as usize..][..4].copy_from_slice(&RTS.to_le_bytes());
-    object.attachment(|| Ok(patched)).unwrap();
+    object.attachment(|| Ok::<_, ()>(patched)).unwrap();
 }
 
 #[test]

@@ -12,6 +12,12 @@ use tempfile::TempDir;
 pub const PRINTED: &str = "0 1 4 9\n";
 pub const SQUARES: &str = "kernel void k(global int *p) { int i = get_global_id(0); p[i] = i * i; }\n";
 pub const DEVICES: [&str; 2] = ["cpu", "accelerator"];
+/// The real compiler, for a script that stands in for it.
+pub const GCC: &str = match () {
+    () if cfg!(target_arch = "arm") => "arm-linux-gnueabihf-gcc",
+    () if cfg!(target_arch = "aarch64") => "aarch64-linux-gnu-gcc",
+    () => "gcc",
+};
 
 pub struct Sandbox(TempDir);
 
@@ -69,12 +75,7 @@ impl Sandbox {
 
     /// Makes a gcc that counts its runs for [`Sandbox::gcc_runs`] the user's choice.
     pub fn count_gcc(&self) {
-        let gcc = match std::env::consts::ARCH {
-            "arm" => "arm-linux-gnueabihf-gcc",
-            "aarch64" => "aarch64-linux-gnu-gcc",
-            _ => "gcc",
-        };
-        let path = self.script("gcc", &format!("echo \"$@\" >>\"$0.runs\"\nexec {gcc} \"$@\""));
+        let path = self.script("gcc", &format!("echo \"$@\" >>\"$0.runs\"\nexec {GCC} \"$@\""));
         self.write("config/epicl.toml", format!("gcc = '{}'\n", path.display()));
     }
 

@@ -66,18 +66,55 @@ fn workers_start_late_block_signals_and_sleep_when_idle() {
     });
 }
 
+/// Pins a thread, where 0 is the caller, to the processor that the caller is on.
+fn pin(threads: &[libc::pid_t]) {
+    // SAFETY: a zeroed set is empty, and its size is given.
+    unsafe {
+        let mut set: libc::cpu_set_t = std::mem::zeroed();
+        libc::CPU_SET(libc::sched_getcpu() as usize, &mut set);
+        threads.iter().for_each(|&thread| assert_eq!(libc::sched_setaffinity(thread, size_of_val(&set), &set), 0));
+    }
+}
+
 #[test]
 fn the_number_of_threads_follows_the_affinity() {
     with_settings(&[], || {
-        // SAFETY: a zeroed set is empty, and its size is given.
-        unsafe {
-            let mut set: libc::cpu_set_t = std::mem::zeroed();
-            libc::CPU_SET(libc::sched_getcpu() as usize, &mut set);
-            for thread in [0, libc::getpid()] {
-                assert_eq!(libc::sched_setaffinity(thread, size_of_val(&set), &set), 0);
-            }
-        }
+        pin(&[0, std::process::id() as libc::pid_t]);
         assert_eq!(cpu().info::<u32>(CL_DEVICE_MAX_COMPUTE_UNITS), 1);
+    });
+}
+
+#[test]
+fn a_thread_that_has_pinned_itself_does_not_pin_the_workers() {
+    with_settings(&[("EPICL_CPU_THREADS", "3")], || {
+        let allowed = |task: &std::path::Path| {
+            let status = fs::read_to_string(task.join("status")).unwrap();
+            status.lines().find(|line| line.starts_with("Cpus_allowed:")).unwrap().to_owned()
+        };
+        let launch = || {
+            pin(&[0]);
+            let device = cpu();
+            device.kernel(SQUARES).args(&[&device.zeros::<i32>(1 << 14)]).run(&[1 << 14], &[]);
+        };
+        std::thread::spawn(launch).join().unwrap();
+        let are_free = || workers().iter().filter(|task| allowed(task) == allowed("/proc/self".as_ref())).count() == 2;
+        let mut looks = std::iter::repeat_with(|| std::thread::sleep(std::time::Duration::from_millis(10))).take(3000);
+        assert!(looks.any(|()| are_free()));
+    });
+}
+
+#[test]
+fn kernels_run_where_pages_may_not_become_executable() {
+    with_settings(&[], || {
+        const PR_SET_MDWE: libc::c_int = 65;
+        // SAFETY: the call takes only numbers. Before Linux 6.3 it fails, and the launches are ordinary ones.
+        unsafe { libc::prctl(PR_SET_MDWE, 1, 0, 0, 0) };
+        let device = cpu();
+        for options in ["", "-g"] {
+            let out = device.zeros::<i32>(4);
+            device.kernel_with(SQUARES, options).args(&[&out]).run(&[4], &[]);
+            assert_eq!(out.read(), [0, 1, 4, 9]);
+        }
     });
 }
 

@@ -119,3 +119,57 @@ fn what_a_killed_process_leaves_is_removed_by_the_next_and_a_live_ones_files_sta
     assert_eq!(output(&mut client("")), PRINTED);
     assert_eq!(sandbox.list("tmp"), ["epicl-notes"]);
 }
+
+#[test]
+fn an_object_that_is_cut_short_is_refused_and_not_cached() {
+    let sandbox = Sandbox::new();
+    let cut = r#"[ -e "$0.mended" ] || for word; do case $word in */.output) truncate -s -40 "$word" ;; esac; done"#;
+    let gcc = sandbox.script("gcc", &format!("{GCC} \"$@\" || exit\n{cut}"));
+    let client = || {
+        let mut client = sandbox.client(&["cpu", "k.cl"]);
+        client.env("EPICL_GCC", &gcc);
+        client
+    };
+    assert_has(&failure(&mut client()), &["cut short"]);
+    sandbox.write("gcc.mended", "");
+    assert_eq!(output(&mut client()), PRINTED);
+}
+
+#[test]
+fn a_gcc_that_is_too_old_is_named_by_the_doctor_and_by_a_launch_that_fails() {
+    let sandbox = Sandbox::new();
+    let script = |rest| format!("case $1 in -dumpversion) echo 4.6.3 ;; *) {rest} ;; esac");
+    let working = sandbox.script("working", &script(format!("exec {GCC} \"$@\"")));
+    assert_has(&failure(sandbox.epicl("doctor").env("EPICL_GCC", working)), &["FAIL  gcc", "too old", "4.6.3"]);
+    let failing = sandbox.script("failing", &script("exit 1".into()));
+    assert_has(&failure(sandbox.client(&["cpu", "k.cl"]).env("EPICL_GCC", failing)), &["too old", "4.6.3"]);
+}
+
+#[test]
+fn gcc_moves_on_from_a_full_folder_and_the_last_failure_names_tmpdir() {
+    let sandbox = Sandbox::new();
+    sandbox.write("full/notes", "");
+    let refuse = "echo 'ld: final link failed: No space left on device' >&2; exit 1";
+    let client = |gcc: std::path::PathBuf| {
+        let mut client = sandbox.client(&["cpu", "k.cl"]);
+        client.env("EPICL_GCC", gcc).env("TMPDIR", sandbox.path("full"));
+        client
+    };
+    let here = sandbox.script("here", &format!("case $TMPDIR in */full/*) {refuse} ;; esac\nexec {GCC} \"$@\""));
+    assert_eq!(output(&mut client(here)), PRINTED);
+    assert_has(&failure(&mut client(sandbox.script("everywhere", refuse))), &["/full", "No space left", "TMPDIR"]);
+}
+
+#[test]
+#[cfg(target_arch = "x86_64")]
+fn packed_relocations_are_applied() {
+    let sandbox = Sandbox::new();
+    // The entry is reached through a pointer that only such a relocation makes right.
+    let wrapper = "void inner(void *, void *, void *, long, long) __attribute__((visibility(\"hidden\")));
+        static __typeof__(inner) *volatile pointer = inner;
+        #undef epicl_entry
+        void epicl_entry(void *a, void *b, void *c, long d, long e) { pointer(a, b, c, d, e); }";
+    sandbox.write("gcc.c", wrapper);
+    let gcc = sandbox.script("gcc", r#"exec gcc -Depicl_entry=inner "$0.c" "$@" -Wl,-z,pack-relative-relocs"#);
+    assert_eq!(output(sandbox.client(&["cpu", "k.cl"]).env("EPICL_GCC", gcc)), PRINTED);
+}

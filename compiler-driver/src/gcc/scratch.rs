@@ -1,14 +1,14 @@
 //! Private temporary folders.
 //!
-//! A process that is killed, or that exits while a thread compiles, cannot remove its own. So each is locked while it is
-//! in use, and the next process removes those whose lock has gone with its owner.
+//! A process that is killed cannot remove its own. So each is locked while it is in use, and
+//! the next process removes those whose lock has gone with its owner.
 
 use crate::cache::{Cache, is_private};
 use epicl_os::check_file_size;
 use std::fs::{self, File, TryLockError};
 use std::io;
 use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 const PREFIX: &str = "epicl-scratch-";
@@ -18,20 +18,24 @@ pub struct Scratch {
     _lock: File,
 }
 
+/// Where to go when `TMPDIR` is full or absent.
+pub(super) fn other_parents() -> impl Iterator<Item = PathBuf> {
+    let cache = Cache::active().map(|cache| cache.folder().to_owned());
+    ["/tmp".into(), "/dev/shm".into()].into_iter().chain(cache).filter(|parent| *parent != std::env::temp_dir())
+}
+
 impl Scratch {
     /// A folder with this file in it, in the first place that has room.
     pub fn with_file(name: &str, bytes: &[u8]) -> io::Result<Self> {
-        let cache = Cache::active().map(|cache| cache.folder().to_owned());
-        let mut others = ["/tmp".into(), "/dev/shm".into()].into_iter().chain(cache);
-        let make = |parent: &Path| Self::make(parent, name, bytes);
-        make(&std::env::temp_dir()).or_else(|error| others.find_map(|parent| make(&parent).ok()).ok_or(error))
+        let make = |parent: &Path| Self::new_in(parent, name, bytes);
+        make(&std::env::temp_dir()).or_else(|error| other_parents().find_map(|parent| make(&parent).ok()).ok_or(error))
     }
 
     pub fn path(&self) -> &Path {
         self.folder.path()
     }
 
-    fn make(parent: &Path, name: &str, bytes: &[u8]) -> io::Result<Self> {
+    pub(super) fn new_in(parent: &Path, name: &str, bytes: &[u8]) -> io::Result<Self> {
         static SWEPT: AtomicBool = AtomicBool::new(false);
         let folder = tempfile::Builder::new()
             .prefix(PREFIX)
