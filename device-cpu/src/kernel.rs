@@ -204,8 +204,6 @@ impl DeviceKernel for Kernel {
     }
 
     fn plan(&self, request: &Request) -> Result<Arc<dyn Plan>, Refusal> {
-        let planned = self.0.clone().map_err(Refusal::Resources)?.plan(request)?;
-        planned.fitted(false)?;
-        Ok(Arc::new(planned))
+        Ok(Arc::new(self.0.clone().map_err(Refusal::Resources)?.plan(request)?))
     }
 }

@@ -121,6 +121,21 @@ impl Command {
         matches!(self.0, Work::Launch(_))
     }
 
+    /// Starts compiling what the command needs. `is_timed` says that its event records times.
+    #[inline]
+    pub(crate) fn anticipate(&self, is_timed: bool) {
+        if let Work::Launch(launch) = &self.0 {
+            launch.plan().anticipate(is_timed);
+        }
+    }
+
+    /// Waits for what [`Command::anticipate`] started.
+    #[inline]
+    pub(crate) fn prepare(&self, is_timed: bool) -> Result<()> {
+        let Work::Launch(launch) = &self.0 else { return Ok(()) };
+        launch.plan().prepare(is_timed).map_err(|why| crate::error!(opencl_sys::CL_OUT_OF_RESOURCES, "{why}"))
+    }
+
     /// Runs the command, or issues it if the queue's device has a pipeline.
     #[inline]
     pub(crate) fn run(&self, queue: &Queue, progress: &mut Progress) -> Result<()> {

@@ -67,8 +67,8 @@ pub trait DeviceKernel: Send + Sync {
     /// For the work-group queries. A launch does not ask.
     fn limits(&self) -> Result<KernelLimits, Failure>;
 
-    /// Picks the local size and the variant, and builds and loads it. Called while enqueueing, and only when the
-    /// request differs from the kernel object's last one.
+    /// Picks the local size and the variant. It may compile, or leave that to [`Plan::prepare`]. Called while
+    /// enqueueing, and only when the request differs from the kernel object's last one.
     fn plan(&self, request: &Request) -> Result<Arc<dyn Plan>, Refusal>;
 }
 
@@ -103,7 +103,7 @@ pub enum Refusal {
     Resources(Failure),
 }
 
-/// A loaded variant with its range, good for any number of launches.
+/// A variant with its range, good for any number of launches.
 pub trait Plan: Send + Sync {
     /// The range with the local size that was chosen.
     fn range(&self) -> NdRange;

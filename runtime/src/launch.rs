@@ -283,6 +283,11 @@ impl Kernel {
 
 impl KernelLaunch {
     #[inline]
+    pub fn plan(&self) -> &dyn Plan {
+        &*self.planned.plan
+    }
+
+    #[inline]
     pub fn run(&self, queue: &Queue, progress: &mut Progress) -> Result<()> {
         let outcome = self.start(queue, progress)?;
         progress.record(outcome)

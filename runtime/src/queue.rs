@@ -125,6 +125,7 @@ impl Queue {
         waits: &[&Event],
         event_type: Option<cl_command_type>,
     ) -> Option<Arc<Event>> {
+        command.anticipate(event_type.is_some() && self.is_profiling());
         self.context.scheduler.enqueue(self, Submission { command, order, waits, event_type })
     }
 

@@ -60,6 +60,8 @@ pub struct Job {
 pub struct Ran {
     pub node: NodeId,
     pub is_doomed: bool,
+    /// Its kernel could not be compiled or loaded.
+    pub lacks_code: bool,
     pub outcome: Result<()>,
     pub progress: Progress,
 }

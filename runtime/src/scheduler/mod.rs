@@ -205,10 +205,9 @@ impl Scheduler {
             Err(failure) => {
                 queue.context.report(&failure.why);
                 status = failure.code;
-                match event {
-                    Some(event) => drop(event.failure.set(failure.why)),
-                    None => unreported = Some(failure),
-                }
+                event.iter().for_each(|event| drop(event.failure.set(failure.why.clone())));
+                // Many programs ask for events and never look at them, and would go on with no results.
+                unreported = (event.is_none() || ran.lacks_code).then_some(failure);
             }
         }
         let mut state = lock(&self.state);
@@ -318,17 +317,22 @@ impl Scheduler {
 #[inline]
 fn run(Job { node, command, holders, is_doomed, after }: Job) -> (Ran, Holders) {
     let (Holders { queue, event }, mut progress) = (&holders, Progress { after, ..Progress::default() });
-    if let Some(event) = event {
-        event.stamp(Stage::Started);
-    }
+    let mut lacks_code = false;
     let outcome = Error::catch(|| {
         let command = command;
-        if is_doomed { Ok(()) } else { command.run(queue, &mut progress) }
+        if is_doomed {
+            return Ok(());
+        }
+        command.prepare(event.is_some() && queue.is_profiling()).inspect_err(|_| lacks_code = true)?;
+        if let Some(event) = event {
+            event.stamp(Stage::Started);
+        }
+        command.run(queue, &mut progress)
     });
     if let Some(event) = event {
         event.stamp_end(progress.nanoseconds);
     }
-    (Ran { node, is_doomed, outcome, progress }, holders)
+    (Ran { node, is_doomed, lacks_code, outcome, progress }, holders)
 }
 
 /// Adds the device's answers to what issuing the command gave. The first failure counts.

@@ -22,7 +22,7 @@ fn a_failing_gcc_fails_the_launch_with_its_words_even_if_sigchld_is_ignored() {
     let gcc = sandbox.script("gcc", "echo out of cheese >&2; exit 1");
     for variable in ["IGNORE_SIGCHLD", "UNUSED"] {
         let mut client = sandbox.client(&["cpu", "k.cl"]);
-        assert_has(&failure(client.env("EPICL_GCC", &gcc).env(variable, "1")), &["launch: -5", "`k`", "out of cheese"]);
+        assert_has(&failure(client.env("EPICL_GCC", &gcc).env(variable, "1")), &["read: -5", "`k`", "out of cheese"]);
     }
     for device in DEVICES {
         assert_eq!(output(sandbox.client(&[device, "k.cl"]).env("IGNORE_SIGCHLD", "1")), PRINTED);
@@ -172,4 +172,25 @@ fn packed_relocations_are_applied() {
     sandbox.write("gcc.c", wrapper);
     let gcc = sandbox.script("gcc", r#"exec gcc -Depicl_entry=inner "$0.c" "$@" -Wl,-z,pack-relative-relocs"#);
     assert_eq!(output(sandbox.client(&["cpu", "k.cl"]).env("EPICL_GCC", gcc)), PRINTED);
+}
+
+#[test]
+fn enqueueing_does_not_wait_for_gcc_and_its_failure_shows_in_the_event_and_the_next_blocking_call() {
+    let sandbox = Sandbox::new();
+    output(std::process::Command::new("mkfifo").arg(sandbox.path("gcc.pipe")));
+    let gcc = sandbox.script("gcc", r#"[ ! -p "$0.pipe" ] || { cat "$0.pipe"; rm "$0.pipe"; }; exit 1"#);
+    with_settings(&[("EPICL_GCC", gcc.to_str().unwrap()), ("EPICL_CPU_BACKEND", "gcc")], || {
+        let device = cpu();
+        let (kernel, out) = (device.kernel(SQUARES), device.zeros::<i32>(4));
+        kernel.args(&[&out]);
+        let (none, mut event) = (std::ptr::null(), std::ptr::null_mut());
+        // SAFETY: the handles are good, and there is one size and no wait list.
+        unsafe {
+            check(cl::clEnqueueNDRangeKernel(device.queue, kernel.id, 1, none, &4, none, 0, none.cast(), &mut event));
+            // Only now can gcc end.
+            std::fs::write(std::env::var("EPICL_GCC").unwrap() + ".pipe", "").unwrap();
+            assert_eq!(cl::clWaitForEvents(1, &event), cl::CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
+            assert_eq!([(); 2].map(|()| cl::clFinish(device.queue)), [cl::CL_OUT_OF_RESOURCES, cl::CL_SUCCESS]);
+        }
+    });
 }
