@@ -14,6 +14,8 @@ use std::process::{Command, ExitStatus};
 use std::sync::Arc;
 
 const MAX_MESSAGE_LINES: usize = 30;
+/// A process that still lives this long after its exit began is waiting for the thread that was stopped.
+const LONGEST_EXIT: std::time::Duration = std::time::Duration::from_secs(5);
 const INPUT: &str = ".input";
 const OUTPUT: &str = ".output";
 const MESSAGES: &str = ".messages";
@@ -65,14 +67,28 @@ impl Toolchain {
         Ok(self.finish(cancellation, &[option], &[])?.messages)
     }
 
-    /// Runs in the first temporary folder that has room.
     fn finish(
         &self,
         cancellation: &Arc<Cancellation>,
         args: &[&str],
         input: &[u8],
     ) -> Result<Finished, ToolchainError> {
-        let _slot = slots::take(input.len(), cancellation)?;
+        let finished =
+            slots::take(input.len(), cancellation).and_then(|_slot| self.finish_anywhere(cancellation, args, input));
+        if matches!(finished, Err(ToolchainError::Cancelled)) && epicl_os::exit::has_begun() {
+            // An error would reach the application's other threads, which could then change its exit status.
+            std::thread::sleep(LONGEST_EXIT);
+        }
+        finished
+    }
+
+    /// Runs in the first temporary folder that has room.
+    fn finish_anywhere(
+        &self,
+        cancellation: &Cancellation,
+        args: &[&str],
+        input: &[u8],
+    ) -> Result<Finished, ToolchainError> {
         let attempt = |parent: &Path| {
             let no_room = |cause| ToolchainError::NoRoom { folder: parent.into(), cause: Arc::new(cause) };
             let folder = Scratch::new_in(parent, INPUT, input).map_err(no_room)?;
