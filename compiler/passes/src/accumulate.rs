@@ -1,11 +1,13 @@
 //! Keeps an element that every trip of a loop updates, as in `c[i] += a[k]`, in a value until the loop ends.
 
-use crate::buffers::Buffers;
 use crate::{address, edit, hoist};
 use epicl_ir::*;
 
 /// A loop with more accesses is left alone, since each element is compared with all of them.
 const MAX_ACCESSES: usize = 256;
+
+/// A bit for each argument whose buffer a pointer may lead into.
+pub type Buffers = u64;
 
 struct Element {
     address: Value,

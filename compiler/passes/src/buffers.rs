@@ -1,6 +1,7 @@
 //! What follows when the buffers of a launch do not overlap: one that the kernel never writes is constant, and a
 //! store to one changes no other.
 
+use crate::accumulate::Buffers;
 use crate::{accumulate, address, edit, pipeline, sink};
 use epicl_abi::{ArgKind, KernelInfo};
 use epicl_ir::*;
@@ -8,8 +9,6 @@ use epicl_ir::*;
 /// A larger kernel is not worth optimising twice.
 const MAX_INSTRUCTIONS: usize = 6_000;
 
-/// A bit for each argument whose buffer a pointer may lead into.
-pub type Buffers = u64;
 const UNKNOWN: Buffers = Buffers::MAX;
 
 /// What [`ease_memory`] found.
@@ -50,17 +49,22 @@ fn only_sums(module: &Module, entry: FuncId) -> bool {
     insts().flat_map(|inst| inst.args.iter().copied()).chain(leaving).for_each(|value| is_read[value] = true);
     let is_blind = |inst: &Instruction| match is_sum(&inst) {
         true => !is_read[inst.results[0]],
-        false => !waits(inst.op) && global_operands(inst.op).all(|index| buffers[inst.args[index]] & summed == 0),
+        false => !talks(inst.op) && global_operands(inst.op).all(|index| buffers[inst.args[index]] & summed == 0),
     };
     summed != UNKNOWN
         && insts().all(is_blind)
-        && called_ops(module, entry).all(|op| !waits(op) && global_operands(op).next().is_none())
+        && !calls_unknown_code(module, entry)
+        && called_ops(module, entry).all(|op| !talks(op) && global_operands(op).next().is_none())
 }
 
 /// The operands of an access that may be addresses in global memory.
 fn global_operands(mut op: Op) -> impl Iterator<Item = usize> {
     let global = address::accesses(&mut op).filter(|(_, access, _)| may_be_global(access.space));
     global.map(|(index, ..)| index).collect::<Vec<_>>().into_iter()
+}
+
+fn calls_unknown_code(module: &Module, entry: FuncId) -> bool {
+    Reach::of(module, [entry]).functions.into_iter().any(|id| module.functions[id].is_declaration())
 }
 
 fn called_ops(module: &Module, entry: FuncId) -> impl Iterator<Item = Op> {
@@ -102,7 +106,8 @@ fn with_constant_buffers(module: &Module, entry: FuncId) -> Option<Function> {
     if !may_gain || insts().count() > MAX_INSTRUCTIONS {
         return None;
     }
-    if called_ops(module, entry).any(|op| writes_global(op) || waits(op))
+    if calls_unknown_code(module, entry)
+        || called_ops(module, entry).any(|op| writes_global(op) || waits(op))
         || insts().any(|&inst| waits(function.insts[inst].op))
     {
         return None;
@@ -134,9 +139,17 @@ fn writes_global(op: Op) -> bool {
 /// Whether the operation may learn that the host has written something meanwhile.
 fn waits(op: Op) -> bool {
     match op {
-        Op::Atomic(_, space) | Op::Load(Access { space, volatile: true, .. }) => may_be_global(space),
+        Op::Atomic(_, space) => may_be_global(space),
+        Op::Load(from) | Op::Copy { from, .. } => from.volatile && may_be_global(from.space),
         _ => false,
     }
+}
+
+/// Whether it may also tell the host, or a kernel that runs meanwhile, that what came before is done.
+fn talks(op: Op) -> bool {
+    let is_volatile =
+        address::accesses(&mut { op }).any(|(_, access, _)| access.volatile && may_be_global(access.space));
+    waits(op) || is_volatile || op == Op::Fence
 }
 
 /// As in `out[3 * i] = in[3 * i]; out[3 * i + 1] = in[3 * i + 1]`, whose accesses can then be joined.

@@ -18,6 +18,7 @@ mod inline;
 mod isolate;
 mod params;
 mod pipeline;
+mod propagate;
 mod sink;
 mod slots;
 mod spaces;

@@ -2,6 +2,7 @@
 
 use crate::budget::Budget;
 use crate::inline::{self, Plan};
+use crate::propagate::Propagation;
 use crate::{check, compact, dead, flow, fold, hoist, params, slots, spaces, unroll};
 use epicl_abi::{CodegenOptions, Target};
 use epicl_ir::*;
@@ -23,7 +24,7 @@ pub fn optimise_verifying(module: &mut Module, target: Target, options: &Codegen
 
 /// Every pass that works within one function. The function ends up compact and reducible.
 pub fn simplify(module: &mut Module, function: FuncId) {
-    on_function(module, function, false, |passes| passes.simplify());
+    on_function(module, function, false, |passes| passes.simplify(false));
 }
 
 /// As [`simplify`], without unrolling.
@@ -46,14 +47,26 @@ fn run(module: &mut Module, target: Target, options: &CodegenOptions, verifies: 
     let (entry, sub_group_size) = (kernel.function, kernel.info.sub_group_size(target));
     check_resolved(module)?;
     let markers = options.check.then(|| check::mark(module));
-    for id in Reach::of(module, [entry]).functions {
-        on_function(module, id, verifies, |passes| {
-            passes.step("specialise", |function| {
-                crate::specialise::specialise(function, target, options, sub_group_size)
+    let reach = Reach::of(module, [entry]);
+    let mut propagation = Propagation::new(module, &reach, &[]);
+    for &original in reach.functions.iter().rev() {
+        for id in [original].into_iter().chain(propagation.copies_of(original)) {
+            on_function(module, id, verifies, |passes| {
+                passes.step("specialise", |function| {
+                    crate::specialise::specialise(function, target, options, sub_group_size)
+                });
+                passes.step("propagate", |function| propagation.replace_params(id, function));
+                passes.clean();
+                if passes.step("known", |function| propagation.replace_known_words(id, function)) {
+                    passes.clean();
+                }
+                passes.step("compact", compact);
             });
-            passes.clean();
-            passes.step("compact", compact);
-        });
+            // The checks add calls later.
+            if !options.check {
+                propagation.note_calls(id, module);
+            }
+        }
     }
     let budget = Budget::of(module.pointer_bytes).inlined;
     let order = Reach::of(module, [entry]).functions;
@@ -68,8 +81,9 @@ fn run(module: &mut Module, target: Target, options: &CodegenOptions, verifies: 
         check::resolve(module, markers)?;
     }
     on_function(module, entry, verifies, |passes| passes.inline_affordable(budget));
+    let may_have_lanes = target.lanes() > 1 && options.width != Some(1);
     for id in Reach::of(module, [entry]).functions {
-        on_function(module, id, verifies, |passes| passes.simplify());
+        on_function(module, id, verifies, |passes| passes.simplify(may_have_lanes));
     }
     crate::isolate::drop_unreached(module);
     Ok(())
@@ -159,15 +173,25 @@ impl Passes<'_> {
         }
     }
 
-    fn simplify(&mut self) {
+    fn simplify(&mut self, may_have_lanes: bool) {
         let (budget, pointer_bytes) = (Budget::of(self.pointer_bytes), self.pointer_bytes);
         let mut allowance = budget.unrolling;
         self.clean();
-        for _ in 0..MAX_ROUNDS {
-            if !self.step("unroll", |function| unroll::unroll(function, budget, &mut allowance, pointer_bytes)) {
+        for _ in 0..2 * MAX_ROUNDS {
+            let changed = self.step("rebase", |function| slots::pointers_to_offsets(function, pointer_bytes))
+                || self.step("separate", |function| slots::separate(function, pointer_bytes))
+                || self.step("unroll", |function| unroll::unroll(function, budget, &mut allowance, pointer_bytes))
+                || self.step("choose", |function| slots::index_by_selects(function, pointer_bytes));
+            if !changed {
                 break;
             }
             self.clean();
+        }
+        if may_have_lanes && self.step("granule", |function| slots::unify_granules(function, pointer_bytes)) {
+            self.clean();
+        }
+        if self.step("overwritten", |function| slots::remove_overwritten(function, pointer_bytes)) {
+            self.step("dead", dead::remove_dead_code);
         }
         self.finish();
     }

@@ -1,8 +1,14 @@
 //! Settles what a program leaves to its target and its options.
 
+use crate::address;
 use crate::edit::Replacements;
 use epicl_abi::{CodegenOptions, Target};
 use epicl_ir::*;
+
+/// A buffer may be the host's own memory, whatever its type asks for.
+fn malloc_alignment(pointer_bytes: u32) -> u32 {
+    2 * pointer_bytes
+}
 
 pub fn specialise(function: &mut Function, target: Target, options: &CodegenOptions, sub_group_size: u32) {
     if !options.debug {
@@ -11,6 +17,11 @@ pub fn specialise(function: &mut Function, target: Target, options: &CodegenOpti
     let mut replacements = Replacements::default();
     for block in Cfg::of(function).order {
         for inst in std::mem::take(&mut function.blocks[block].insts) {
+            for (_, access, _) in address::accesses(&mut function.insts[inst].op) {
+                if !matches!(access.space, AddressSpace::Private | AddressSpace::Local) {
+                    access.align = access.align.min(malloc_alignment(target.pointer_bytes()));
+                }
+            }
             let Instruction { op, ref args, ref results, location } = function.insts[inst];
             match op {
                 Op::MulAdd if target.has_fma(function.ty(results[0]).bits(8)) => function.insts[inst].op = Op::Fma,

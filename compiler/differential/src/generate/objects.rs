@@ -61,14 +61,14 @@ impl Generator {
 
     fn record(&mut self, is_union: bool) -> Element {
         let (name, mut text, mut members) = (format!("Record{}", self.case.records.len()), String::new(), Vec::new());
-        let (mut bytes, mut align) = (0usize, 1);
+        let (mut bytes, mut align, union_bytes) = (0usize, 1, self.among([16, 16, 40, 160]));
         for index in 0..self.few() + 1 {
             let (ty, length) = match is_union {
                 true => {
                     let ty = self.among(Scalar::INTEGERS).times(1);
-                    (ty, Some(16 / ty.bytes()))
+                    (ty, Some(union_bytes / ty.bytes()))
                 }
-                false => (self.unpadded_ty(), self.one_in(4).then(|| self.rng.usize(2..5))),
+                false => (self.unpadded_ty(), self.one_in(3).then(|| self.among([2, 3, 4, 6, 9]))),
             };
             let offset = if is_union { 0 } else { bytes.next_multiple_of(ty.bytes()) };
             (bytes, align) = (offset + ty.bytes() * length.unwrap_or(1), align.max(ty.bytes()));
@@ -352,7 +352,7 @@ impl Generator {
             let (element, count) = (self.scalar().times(1).into(), self.among([2, 4, 5, 8, 16]));
             arrays.extend(self.object(self.here(), "", &element, Some(count)));
         }
-        if self.features(Theme::Memory, 4) && self.rng.bool() {
+        if self.features(Theme::Memory, 6) {
             let union = self.record(true);
             arrays.extend(self.object(self.here(), "", &union, None));
         }

@@ -1,11 +1,24 @@
-//! Turns private variables into values, where every access to them is at a constant offset.
+//! Turns private variables into values, where every access to them is at a constant offset, and brings what must stay in
+//! memory into a form that suits the vectoriser.
 
+mod choose;
 mod copies;
+mod granule;
+mod indexed;
+mod overwritten;
+mod progression;
 mod promote;
+mod rebase;
+mod separate;
 mod split;
 mod uses;
 
+pub use choose::index_by_selects;
+pub use granule::unify_granules;
+pub use overwritten::remove_overwritten;
 pub use promote::promote;
+pub use rebase::pointers_to_offsets;
+pub use separate::separate;
 pub use uses::SlotUses;
 
 use crate::address;
@@ -50,7 +63,7 @@ fn remove_unread(function: &mut Function, cfg: &Cfg, uses: &SlotUses) -> bool {
     for &block in &cfg.order {
         function.blocks[block].insts.retain(|&inst| {
             let Instruction { op, args, .. } = &function.insts[inst];
-            !matches!(op, Op::Store(_) | Op::Fill(_) | Op::Copy { .. })
+            !matches!(op, Op::Store(_) | Op::Fill(_) | Op::Copy { from: Access { volatile: false, .. }, .. })
                 || !uses.slot_of(args[0]).is_some_and(|slot| is_unread(&uses.slots[slot]))
         });
     }

@@ -93,7 +93,7 @@ pub fn reinterpret(builder: &mut Builder, value: Value, ty: Type) -> Value {
 }
 
 /// The bytes of `value` in an integer of type `to`, `distance` bytes further up. The other bytes are zero.
-fn align_bytes(builder: &mut Builder, value: Value, distance: i64, to: Type) -> Value {
+pub fn align_bytes(builder: &mut Builder, value: Value, distance: i64, to: Type) -> Value {
     let shift = |builder: &mut Builder, op, bits: Value, bytes: i64| {
         let count = builder.constant(builder.function.ty(bits), 8 * bytes.unsigned_abs());
         if bytes > 0 { builder.binary(op, bits, count) } else { bits }

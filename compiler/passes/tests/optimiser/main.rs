@@ -1,5 +1,6 @@
 //! The form that kernels have after the optimiser. `compiler/differential` tests that they keep their meaning.
 
+mod memory;
 mod robustness;
 
 use epicl_abi::{CodegenOptions, Target};
@@ -142,6 +143,12 @@ fn a_large_built_in_is_not_copied_without_end() {
     let powers = |count| format!("float x = m; {} *q = x;", "x = pow(x, n);".repeat(count));
     expect("", &powers(2), &[("call", 0)]);
     expect("", &powers(100), &[("call", 100)]);
+}
+
+#[test]
+fn a_small_constant_exponent_leaves_only_products() {
+    let body = format!("float x = m; {} *q = x;", "x = pow(x, 2.0f) + pown(x, 6) + pow(x, 1.5f);".repeat(40));
+    expect("", &body, &[("call", 0), ("branch", 0), ("fdiv", 0), ("sqrt", 40)]);
 }
 
 #[test]

@@ -1,0 +1,91 @@
+//! Private variables with run-time indices, and accesses that synchronise.
+
+use crate::{expect, optimised};
+use epicl_ir::*;
+
+const HEAD: &str = "kernel void k(global uint *p, global int *q, uint n, int m)";
+
+/// The sizes of the slots that are left, and of all accesses to them. A copy or a fill counts as 0.
+fn private_memory(types: &str, body: &str) -> (Vec<u32>, Vec<u32>) {
+    let module = optimised(&format!("{types}\n{HEAD} {{ {body} }}"));
+    let entry = &module.functions[module.kernels[0].function];
+    let size = |inst: &Instruction| match inst.op {
+        Op::Load(access) if access.space == AddressSpace::Private => Some(entry.ty(inst.results[0]).bytes(8)),
+        Op::Store(access) if access.space == AddressSpace::Private => Some(entry.ty(inst.args[1]).bytes(8)),
+        Op::Copy { .. } | Op::Fill(_) => Some(0),
+        _ => None,
+    };
+    let sizes: std::collections::BTreeSet<_> = entry.insts.values().filter_map(size).collect();
+    (entry.slots.values().map(|slot| slot.size).collect(), sizes.into_iter().collect())
+}
+
+#[test]
+fn only_what_an_index_reaches_stays_in_memory() {
+    let types = "typedef struct { uint before[8], table[16], after[8]; } S;";
+    let body = |index| format!("S s = *(global S *)p; s.table[{index}] = n; *(global S *)q = s;");
+    assert_eq!(private_memory(types, &body("m & 15")).0, [64]);
+    assert_eq!(private_memory(types, &body("clamp(m, 0, 7)")).0, [32]);
+    assert_eq!(private_memory(types, &body("n")).0, [96]);
+    assert_eq!(private_memory(types, &body("m")).0, [128]);
+    // The product may wrap, so its top bit may be set.
+    assert_eq!(private_memory(types, &body("(uint)((m & 0xffff) * 0x7654321) >> 28")).0, [64]);
+    let counted = "S s = *(global S *)p; for (int i = 0; i < min(m, 16); i++) s.table[i] = n; *(global S *)q = s;";
+    assert_eq!(private_memory(types, counted).0, [64]);
+}
+
+#[test]
+fn what_stays_in_memory_has_one_granule() {
+    let bytes_in_words =
+        "union { uint w[80]; uchar b[320]; } u = {0}; u.b[n] = m; for (int i = 0; i < m; i++) p[i] = u.w[i];";
+    assert_eq!(private_memory("", bytes_in_words).1, [4]);
+    let with_length = "struct { ulong block[16]; uint length; } s = {0}; s.length = m; s.block[n] = m;
+                       for (int i = 0; i < m; i++) s.block[i] *= s.block[m]; *p = s.length + s.block[1];";
+    assert_eq!(private_memory("", with_length).1, [8]);
+}
+
+#[test]
+fn a_small_choice_needs_no_memory() {
+    expect("", "uint v[3] = {p[0], p[1], p[2]}; v[m] += n; *p = v[n];", &[("slot", 0)]);
+    expect("", "uint a = p[0], b = p[1], *r = m ? &a : &b; *r += n; *p = a * b;", &[("slot", 0)]);
+    expect("", "uint a[6], s = 0; for (uint *r = a; r < a + 6; r++) *r = p[s++]; *q = a[1] + a[5];", &[("slot", 0)]);
+}
+
+#[test]
+fn an_overwritten_store_goes() {
+    expect("", "uint a[9]; a[1] = 5; a[n] = 6; a[1] = 7; *p = a[m];", &[("store.private", 2)]);
+    expect("", "uint a[9]; a[1] = 5; *q = a[n]; a[1] = 7; *p = a[m];", &[("store.private", 2)]);
+}
+
+#[test]
+fn a_buffer_is_aligned_no_better_than_by_malloc() {
+    let module = optimised("typedef struct { float8 v[9]; } S; kernel void k(global S *p, constant S *q) { *p = *q; }");
+    assert!(module.to_string().contains("copy.global.16.constant.16"), "{module}");
+}
+
+fn eased(body: &str) -> (epicl_passes::Eased, String) {
+    let helper = "__attribute__((noinline)) void wait(volatile global int *q) { while (*q) {} }";
+    let mut module = optimised(&format!("typedef struct {{ int a[99]; }} S; {helper}\n{HEAD} {{ {body} }}"));
+    let entry = module.kernels[0].function;
+    (epicl_passes::ease_memory(&mut module, entry, true), module.functions[entry].to_string())
+}
+
+#[test]
+fn no_load_or_store_crosses_what_may_synchronise() {
+    let loads = |between: &str| {
+        let (_, text) = eased(&format!("for (int i = 0; i < m; i++) {{ p[0] += q[1] + i; {between}; }}"));
+        (text.matches("load.global").count(), text.matches("store.global").count())
+    };
+    assert_eq!(loads(""), (1, 1));
+    for between in ["wait(q)", "atomic_inc(q)", "S s = *(volatile global S *)q; p[1] = s.a[i]"] {
+        assert!(loads(between).0 >= 2, "{between}");
+    }
+}
+
+#[test]
+fn a_sum_is_not_deferred_past_a_signal() {
+    let defers = |after: &str| eased(&format!("atomic_add(p, n); {after};")).0.may_defer_sums;
+    assert!(defers("*q = 1"));
+    for after in ["mem_fence(CLK_GLOBAL_MEM_FENCE); *q = 1", "*(volatile global int *)q = 1", "wait(q)"] {
+        assert!(!defers(after), "{after}");
+    }
+}
