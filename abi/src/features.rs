@@ -108,22 +108,15 @@ pub fn needs_host_memory(name: &str) -> bool {
 
 /// The image formats that kernels can read and write, as the API's `cl_channel_order` and `cl_channel_type`.
 pub fn image_formats(kind: ImageKind) -> impl Iterator<Item = (u32, u32)> {
-    const SNORM_INT8: u32 = 0x10D0;
-    const SNORM_INT16: u32 = 0x10D1;
-    const UNORM_INT8: u32 = 0x10D2;
-    const UNORM_INT16: u32 = 0x10D3;
-    const SIGNED_INT8: u32 = 0x10D7;
-    const UNSIGNED_INT8: u32 = 0x10DA;
-    const HALF_FLOAT: u32 = 0x10DD;
-    const FLOAT: u32 = 0x10DE;
+    use crate::image::channel_type::*;
+    use crate::image::order;
     const REAL: &[u32] = &[SNORM_INT8, SNORM_INT16, UNORM_INT8, UNORM_INT16, HALF_FLOAT, FLOAT];
-    const INTEGER: &[u32] =
-        &[SIGNED_INT8, SIGNED_INT8 + 1, SIGNED_INT8 + 2, UNSIGNED_INT8, UNSIGNED_INT8 + 1, UNSIGNED_INT8 + 2];
+    const INTEGER: &[u32] = &[SIGNED_INT8, SIGNED_INT16, SIGNED_INT32, UNSIGNED_INT8, UNSIGNED_INT16, UNSIGNED_INT32];
     const BYTES: &[u32] = &[SNORM_INT8, UNORM_INT8, SIGNED_INT8, UNSIGNED_INT8];
-    const R_A_RG_RGBA: &[u32] = &[0x10B0, 0x10B1, 0x10B2, 0x10B5];
-    const BGRA_ARGB: &[u32] = &[0x10B6, 0x10B7];
-    const INTENSITY_LUMINANCE: &[u32] = &[0x10B8, 0x10B9];
-    const DEPTH: &[u32] = &[0x10BD];
+    const R_A_RG_RGBA: &[u32] = &[order::R, order::A, order::RG, order::RGBA];
+    const BGRA_ARGB: &[u32] = &[order::BGRA, order::ARGB];
+    const INTENSITY_LUMINANCE: &[u32] = &[order::INTENSITY, order::LUMINANCE];
+    const DEPTH: &[u32] = &[order::DEPTH];
 
     let has_depth = matches!(
         kind,

@@ -14,48 +14,123 @@ pub enum ImageKind {
     Image2dArrayDepth,
 }
 
-/// An image value in a kernel is a pointer to this, in the argument block. The layout is the same on every target.
-#[repr(C)]
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Descriptor {
-    pub data: u64,
-    pub row_pitch: u64,
+/// Declares the descriptor for Rust and for the built-in library at once.
+macro_rules! descriptor {
+    ($($(#[$doc:meta])* $field:ident: $ty:ty = $c_type:literal,)*) => {
+        /// An image value in a kernel is a pointer to this, in the argument block. The layout is the same on every target.
+        #[repr(C)]
+        #[derive(Clone, Copy, Debug, Default)]
+        pub struct Descriptor { $($(#[$doc])* pub $field: $ty,)* }
+
+        impl Descriptor {
+            /// The members in OpenCL C.
+            pub const MEMBERS: &str = concat!($($c_type, " ", stringify!($field), ";",)*);
+
+            pub fn to_bytes(&self) -> Vec<u8> {
+                [$(&self.$field.to_le_bytes()[..],)*].concat()
+            }
+        }
+    };
+}
+
+descriptor! {
+    data: u64 = "ulong",
+    row_pitch: u64 = "ulong",
     /// Between the slices of a 3D image or the layers of an array, a 1D array's too.
-    pub slice_pitch: u64,
+    slice_pitch: u64 = "ulong",
     /// A size that the image's kind lacks is 1.
-    pub width: u32,
-    pub height: u32,
-    pub depth: u32,
-    pub layers: u32,
-    /// The API's `cl_channel_order`.
-    pub channel_order: u32,
-    /// The API's `cl_channel_type`.
-    pub channel_type: u32,
-    pub pixel_bytes: u32,
-    pub channels: u32,
+    width: u32 = "int",
+    height: u32 = "int",
+    depth: u32 = "int",
+    layers: u32 = "int",
+    /// One of [`order`].
+    channel_order: u32 = "uint",
+    /// One of [`channel_type`].
+    channel_type: u32 = "uint",
+    pixel_bytes: u32 = "uint",
+    channels: u32 = "uint",
 }
 
 impl Descriptor {
     pub const BYTES: u32 = size_of::<Self>() as u32;
     pub const ALIGNMENT: u32 = 8;
+    /// The bytes that follow from the image's format alone.
+    pub const FORMAT: std::ops::Range<u32> = std::mem::offset_of!(Self, channel_order) as u32..Self::BYTES;
+}
 
-    pub fn to_bytes(&self) -> Vec<u8> {
-        let sizes = [self.width, self.height, self.depth, self.layers];
-        let format = [self.channel_order, self.channel_type, self.pixel_bytes, self.channels];
-        let wide = [self.data, self.row_pitch, self.slice_pitch].into_iter().flat_map(u64::to_le_bytes);
-        wide.chain(sizes.into_iter().chain(format).flat_map(u32::to_le_bytes)).collect()
+/// Declares numbers that OpenCL C knows by the same names, after `CLK_`.
+macro_rules! constants {
+    ($(#[$doc:meta])* $module:ident { $($name:ident = $value:literal,)* }) => {
+        $(#[$doc])*
+        #[allow(non_upper_case_globals)]
+        pub mod $module {
+            $(pub const $name: u32 = $value;)*
+            /// Their definitions in OpenCL C.
+            pub const MACROS: &str = concat!($("#define CLK_", stringify!($name), " ", $value, "\n",)*);
+        }
+    };
+}
+
+constants! {
+    /// A sampler is the OR of one of each kind.
+    sampler {
+        NORMALIZED_COORDS_FALSE = 0,
+        NORMALIZED_COORDS_TRUE = 1,
+        ADDRESS_NONE = 0,
+        ADDRESS_CLAMP_TO_EDGE = 2,
+        ADDRESS_CLAMP = 4,
+        ADDRESS_REPEAT = 6,
+        ADDRESS_MIRRORED_REPEAT = 8,
+        FILTER_NEAREST = 0x10,
+        FILTER_LINEAR = 0x20,
     }
 }
 
-/// A sampler is the OR of these, which are also OpenCL C's `CLK_*` constants.
-pub mod sampler {
-    pub const NORMALIZED_COORDS: u32 = 1;
-    pub const ADDRESS_NONE: u32 = 0;
-    pub const ADDRESS_CLAMP_TO_EDGE: u32 = 2;
-    pub const ADDRESS_CLAMP: u32 = 4;
-    pub const ADDRESS_REPEAT: u32 = 6;
-    pub const ADDRESS_MIRRORED_REPEAT: u32 = 8;
-    pub const ADDRESS_MASK: u32 = 0xE;
-    pub const FILTER_NEAREST: u32 = 0x10;
-    pub const FILTER_LINEAR: u32 = 0x20;
+constants! {
+    /// The API's `cl_channel_order`.
+    order {
+        R = 0x10B0,
+        A = 0x10B1,
+        RG = 0x10B2,
+        RA = 0x10B3,
+        RGB = 0x10B4,
+        RGBA = 0x10B5,
+        BGRA = 0x10B6,
+        ARGB = 0x10B7,
+        INTENSITY = 0x10B8,
+        LUMINANCE = 0x10B9,
+        Rx = 0x10BA,
+        RGx = 0x10BB,
+        RGBx = 0x10BC,
+        DEPTH = 0x10BD,
+        DEPTH_STENCIL = 0x10BE,
+        sRGB = 0x10BF,
+        sRGBx = 0x10C0,
+        sRGBA = 0x10C1,
+        sBGRA = 0x10C2,
+        ABGR = 0x10C3,
+    }
+}
+
+constants! {
+    /// The API's `cl_channel_type`.
+    channel_type {
+        SNORM_INT8 = 0x10D0,
+        SNORM_INT16 = 0x10D1,
+        UNORM_INT8 = 0x10D2,
+        UNORM_INT16 = 0x10D3,
+        UNORM_SHORT_565 = 0x10D4,
+        UNORM_SHORT_555 = 0x10D5,
+        UNORM_INT_101010 = 0x10D6,
+        SIGNED_INT8 = 0x10D7,
+        SIGNED_INT16 = 0x10D8,
+        SIGNED_INT32 = 0x10D9,
+        UNSIGNED_INT8 = 0x10DA,
+        UNSIGNED_INT16 = 0x10DB,
+        UNSIGNED_INT32 = 0x10DC,
+        HALF_FLOAT = 0x10DD,
+        FLOAT = 0x10DE,
+        UNORM_INT24 = 0x10DF,
+        UNORM_INT_101010_2 = 0x10E0,
+    }
 }

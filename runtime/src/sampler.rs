@@ -47,7 +47,7 @@ impl Sampler {
             CL_FILTER_LINEAR => sampler::FILTER_LINEAR,
             _ => fail!(CL_INVALID_VALUE, "{filter:#x} is not a filter mode"),
         };
-        let bits = address_bits | filter_bits | if normalized == CL_TRUE { sampler::NORMALIZED_COORDS } else { 0 };
+        let bits = address_bits | filter_bits | if normalized == CL_TRUE { sampler::NORMALIZED_COORDS_TRUE } else { 0 };
         Ok(Arc::new(Self { header: Header::default(), context, normalized, addressing, filter, properties, bits }))
     }
 }

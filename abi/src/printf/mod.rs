@@ -8,7 +8,7 @@
 //! | 4 | the record's length, or 0 where a record did not fit and the output ends |
 //! | 1 | the size of the device's `size_t` |
 //! | any | the format, with its NUL |
-//! | 9 each | an item: its kind (0 integer, 1 double, 2 string), then its bits. A string's text and NUL follow it |
+//! | 9 each | an item: its [`ItemKind`], then its bits. A string's text and NUL follow it |
 
 mod conversion;
 mod float;
@@ -16,6 +16,20 @@ mod float;
 use conversion::Conversion;
 
 pub const HEADER_BYTES: usize = 8;
+/// Before a record's format, and of an item without its text.
+pub const RECORD_HEAD_BYTES: usize = 5;
+pub const ITEM_BYTES: usize = 9;
+
+/// Of one scalar given to `printf`; a vector is its components.
+#[derive(Clone, Copy, Debug)]
+pub enum ItemKind {
+    /// Any integer or pointer, extended to 64 bits as its signedness asks.
+    Int = 0,
+    /// Any float, as a `double`.
+    Double = 1,
+    /// A pointer to `constant char`.
+    String = 2,
+}
 
 /// What a buffer of `capacity` bytes in all must start with before a launch. The rest need not be cleared.
 pub fn header(capacity: u32) -> [u8; HEADER_BYTES] {
@@ -64,12 +78,12 @@ impl<'a> Iterator for Items<'a> {
     type Item = Item<'a>;
 
     fn next(&mut self) -> Option<Item<'a>> {
-        let (&[kind, bits @ ..], rest) = self.0.split_first_chunk::<9>()?;
+        let (&[kind, bits @ ..], rest) = self.0.split_first_chunk::<ITEM_BYTES>()?;
         self.0 = rest;
         let bits = u64::from_le_bytes(bits);
-        Some(match kind {
-            0 => Item::Int(bits),
-            1 => Item::Double(f64::from_bits(bits)),
+        Some(match () {
+            _ if kind == ItemKind::Int as u8 => Item::Int(bits),
+            _ if kind == ItemKind::Double as u8 => Item::Double(f64::from_bits(bits)),
             _ => Item::String { address: bits, text: self.string() },
         })
     }

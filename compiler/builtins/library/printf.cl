@@ -1,8 +1,5 @@
 // Appends one record to the buffer that `epicl_abi::printf` describes. The host does the formatting.
 
-// Each item is two words: its bits, then its kind.
-#define __PRINTF_STRING 2
-
 // With the NUL. A null pointer counts as an empty string.
 uint __string_bytes(constant char *text) {
     uint length = 0;
@@ -18,8 +15,9 @@ global uchar *__put_string(global uchar *to, constant char *text) {
     return to + 1;
 }
 
+// Each item is two words: its bits, then its kind.
 __attribute__((noinline)) int __printf(constant char *format, private ulong *items, uint count) {
-    uint bytes = 5 + __string_bytes(format) + 9 * count;
+    uint bytes = __PRINTF_RECORD_HEAD_BYTES + __string_bytes(format) + __PRINTF_ITEM_BYTES * count;
     for (uint i = 0; i < count; i++) {
         if (items[2 * i + 1] == __PRINTF_STRING)
             bytes += __string_bytes((constant char *)(size_t)items[2 * i]);

@@ -2,9 +2,8 @@
 #![forbid(unsafe_code)]
 
 mod notation;
-mod outline;
 
-use epicl_abi::{Target, features};
+use epicl_abi::{Target, features, image, printf};
 use epicl_clc::{Dialect, Overload};
 use epicl_ir::Module;
 use notation::Template;
@@ -47,12 +46,22 @@ pub fn names() -> impl Iterator<Item = &'static str> {
     NAMES.iter().map(|entry| entry.0)
 }
 
+/// What the library shares with the host.
+fn abi_text(target: Target) -> String {
+    let numbers = [
+        ("EPICL_MAX_WORK_GROUP_SIZE__", target.max_work_group_size() as usize),
+        ("PRINTF_RECORD_HEAD_BYTES", printf::RECORD_HEAD_BYTES),
+        ("PRINTF_ITEM_BYTES", printf::ITEM_BYTES),
+        ("PRINTF_STRING", printf::ItemKind::String as usize),
+    ];
+    let macros: String = numbers.iter().map(|(name, number)| format!("#define __{name} {number}\n")).collect();
+    format!("{macros}typedef struct {{ {} }} __descriptor;\n", image::Descriptor::MEMBERS)
+}
+
 impl epicl_clc::Library for Library {
     fn prelude(&self, dialect: Dialect) -> String {
-        if !dialect.in_library {
-            return PRELUDE.to_owned();
-        }
-        format!("{PRELUDE}{SHARED}#define __EPICL_MAX_WORK_GROUP_SIZE__ {}\n", dialect.target.max_work_group_size())
+        let public = [PRELUDE, image::sampler::MACROS, image::order::MACROS, image::channel_type::MACROS].concat();
+        if dialect.in_library { public + &abi_text(dialect.target) + SHARED } else { public }
     }
 
     fn overloads(&self, name: &str, dialect: Dialect) -> Vec<Overload> {
@@ -91,8 +100,5 @@ impl epicl_clc::Library for Library {
 
 /// Defines every `Linkage::Builtin` declaration of the module.
 pub fn link(module: &mut Module, target: Target) -> Result<(), String> {
-    let outlined = outline::helpers(module);
-    epicl_clc::link_builtins(module, target, &Library)?;
-    outline::apply(module, &outlined);
-    Ok(())
+    epicl_clc::link_builtins(module, target, &Library)
 }

@@ -1,23 +1,13 @@
 //! Appends instructions to a function.
 
 use crate::*;
+pub use epicl_abi::printf::ItemKind as PrintfArg;
 
 pub struct Builder<'f> {
     pub function: &'f mut Function,
     pub block: Block,
     pub location: Location,
     pub pointer_bytes: u32,
-}
-
-/// One scalar given to `printf`; a vector is its components. The numbers are the library's.
-#[derive(Clone, Copy, Debug)]
-pub enum PrintfArg {
-    /// Any integer or pointer, extended to `I64` as its signedness asks.
-    Int = 0,
-    /// Any float, as `F64`.
-    Double = 1,
-    /// A `Ptr` to `constant char`.
-    String = 2,
 }
 
 impl<'f> Builder<'f> {

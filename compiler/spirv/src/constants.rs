@@ -233,6 +233,6 @@ fn sampler_bits([addressing, normalised, filter]: [u32; 3]) -> Result<u32> {
     let pick = |flags: &[u32], index: u32| flags.get(index as usize).copied().ok_or(Error("no such sampler".into()));
     let modes = [ADDRESS_NONE, ADDRESS_CLAMP_TO_EDGE, ADDRESS_CLAMP, ADDRESS_REPEAT, ADDRESS_MIRRORED_REPEAT];
     Ok(pick(&modes, addressing)?
-        | pick(&[0, NORMALIZED_COORDS], normalised)?
+        | pick(&[0, NORMALIZED_COORDS_TRUE], normalised)?
         | pick(&[FILTER_NEAREST, FILTER_LINEAR], filter)?)
 }

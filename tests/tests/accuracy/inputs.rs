@@ -50,10 +50,17 @@ fn random(function: &Function, format: Format, rng: &mut Rng) -> [f64; 3] {
     if let Some(domain) = function.domain {
         return [(); 3].map(|()| within(domain, format, rng));
     }
-    let [x, mut y, mut z] = [(); 3].map(|()| number(format, rng));
+    let [mut x, mut y, mut z] = [(); 3].map(|()| number(format, rng));
     if function.arguments == Arguments::Xyz {
         if rng.bool() {
             z = -x * y * if rng.bool() { 1.0 } else { power_of_two(rng.i8(-60..60).into()) };
+        }
+    } else if function.name.starts_with("pow") && rng.u8(..4) == 0 {
+        // These exponents have code of their own.
+        y = f64::from(rng.i8(-14..27)) / 2.0;
+        if y != 0.0 && rng.bool() {
+            let edge = (format.max_exponent - 4) as f64 + rng.f64() * (format.fraction_bits + 6) as f64;
+            x = (if rng.bool() { edge } else { -edge } / y).exp2();
         }
     } else if rng.u8(..3) == 0 {
         // An exponent that takes x to anywhere in the type's range.

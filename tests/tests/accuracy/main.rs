@@ -1,6 +1,7 @@
 //! The math functions against a higher-precision reference, at each instruction-set level and on the Epiphany.
 //!
 //! `ACCURACY_ROUNDS` repeats the run with further seeds, and with every function on `half`.
+//! `ACCURACY_ONLY` names the functions to measure, with commas.
 //! `ACCURACY_REPORT` names a file to which a line is added for
 //! each function and device: name, type, bound and worst error, with tabs between.
 
@@ -73,7 +74,10 @@ fn measure(device: &Device, functions: &[Function], format: Format) -> Vec<Worst
 }
 
 fn check(device: &Device, format: Format) {
-    let functions = functions::of(format, rounds() > 1);
+    let mut functions = functions::of(format, rounds() > 1);
+    if let Ok(only) = env::var("ACCURACY_ONLY") {
+        functions.retain(|function| only.split(',').any(|name| name == function.name));
+    }
     let worst = functions.chunks(FUNCTIONS_PER_KERNEL).flat_map(|some| measure(device, some, format));
     let (mut report, mut failures) = (String::new(), String::new());
     for (Function { name, bound, reference, .. }, Worst { error, input, got }) in functions.iter().zip(worst) {

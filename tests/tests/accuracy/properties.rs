@@ -39,6 +39,20 @@ fn sines_stay_within_one() {
 }
 
 #[test]
+fn relaxed_sines_reach_one_and_no_more() {
+    on_both(|device| {
+        let source = "kernel void peaks(global float2 *out) {
+            float offset = get_global_id(0) * 0x1p-22f;
+            out[get_global_id(0)] = (float2)(cos(offset), sin(M_PI_2_F - offset));
+        }";
+        let results = device.zeros::<[f32; 2]>(4096);
+        device.kernel_with(source, "-cl-fast-relaxed-math").args(&[&results]).run(&[4096], &[]);
+        assert_eq!(results.read()[0], [1.0; 2]);
+        assert!(results.read().into_iter().flatten().all(|peak| (0.9999..=1.0).contains(&peak)));
+    });
+}
+
+#[test]
 fn vector_forms_work_on_each_component() {
     on_both(|device| {
         let kernel = device.kernel(

@@ -127,7 +127,7 @@ fn block_reads_repeat_the_edge_and_block_writes_stop_at_it() {
 }
 
 #[test]
-fn many_accesses_share_one_copy_of_their_code() {
+fn a_kernel_may_have_many_reads() {
     let device = cpu();
     let steps: String =
         (0..128).map(|i| format!("*sum += read_imagef(image, edge, (int2)({i} - x, 0)).x;\n")).collect();

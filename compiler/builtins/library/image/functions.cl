@@ -56,13 +56,13 @@ float read_imagef($READ $I image, int$N at) {
 }
 void write_imagef($WRITE $I image, int$N at, float depth) {
     if (__can_write(__IMAGE(image), (int3)(at.xy, $Z)))
-        __store_any(__IMAGE(image), (int3)(at.xy, $Z), (float4)depth);
+        __store(__IMAGE(image), (int3)(at.xy, $Z), (float4)depth);
 }
 
 // Queries.
 
 @needs __opencl_c_images
-@for F,FIELD in width:width channel_data_type:type channel_order:order
+@for F,FIELD in width:width channel_data_type:channel_type channel_order:channel_order
 @for I in 1d 1d_buffer 1d_array 2d 2d_array 2d_depth 2d_array_depth 3d
 @for A in read_only write_only read_write
 int get_image_$F($A image${I}_t image) { return __IMAGE(image)->$FIELD; }

@@ -1,12 +1,6 @@
-// Reads and writes one pixel that is inside its image. A position is x, y and the slice or layer. Common formats are
-// inlined behind branches that all work-items take alike; the others are a call for each work-item.
+// Reads and writes one pixel that is inside its image. A position is x, y and the slice or layer. Every test of the
+// format folds away in a kernel that is compiled for its images, and is taken alike by all work-items in any other.
 
-// `epicl_abi::image::Descriptor`
-typedef struct {
-    ulong data, row_pitch, slice_pitch;
-    int width, height, depth, layers;
-    uint order, type, pixel_bytes, channels;
-} __descriptor;
 typedef constant __descriptor *__image;
 #define __IMAGE(image) ((__image)(constant void *)(image))
 
@@ -14,9 +8,39 @@ global uchar *__row(__image image, int3 at) {
     return (global uchar *)(size_t)image->data + at.y * (size_t)image->row_pitch + at.z * (size_t)image->slice_pitch;
 }
 
-global uchar *__pixel(__image image, int3 at) { return __row(image, at) + at.x * (size_t)image->pixel_bytes; }
+// The bits of each channel, in the order of memory.
+uint4 __load_channels(__image image, int3 at) {
+    global uchar *row = __row(image, at);
+    uint4 words = 0;
+    switch (image->pixel_bytes) {
+    case 1: words.x = row[at.x]; break;
+    case 2: words.x = ((global ushort *)row)[at.x]; break;
+    case 4: words.x = ((global uint *)row)[at.x]; break;
+    case 8: words.xy = vload2(at.x, (global uint *)row); break;
+    default: words = vload4(at.x, (global uint *)row);
+    }
+    if (image->pixel_bytes == image->channels)
+        return words.xxxx >> (uint4)(0, 8, 16, 24) & 0xff;
+    if (image->pixel_bytes == 2 * image->channels)
+        return words.xxyy >> (uint4)(0, 16, 0, 16) & 0xffff;
+    return words;
+}
 
-bool __has_format(__image image, uint order, uint type) { return (image->order == order) & (image->type == type); }
+// Each channel has no more bits than fit.
+void __store_channels(__image image, int3 at, uint4 bits) {
+    if (image->pixel_bytes == image->channels)
+        bits.x |= bits.y << 8 | bits.z << 16 | bits.w << 24;
+    else if (image->pixel_bytes == 2 * image->channels)
+        bits.xy = bits.xz | bits.yw << 16;
+    global uchar *row = __row(image, at);
+    switch (image->pixel_bytes) {
+    case 1: row[at.x] = bits.x; break;
+    case 2: ((global ushort *)row)[at.x] = bits.x; break;
+    case 4: ((global uint *)row)[at.x] = bits.x; break;
+    case 8: vstore2(bits.xy, at.x, (global uint *)row); break;
+    default: vstore4(bits, at.x, (global uint *)row);
+    }
+}
 
 @for T in float int
 $T4 __stored_to_colour($T4 stored, uint order) {
@@ -34,118 +58,53 @@ $T4 __stored_to_colour($T4 stored, uint order) {
 $T4 __colour_to_stored($T4 colour, uint order) {
     return order == CLK_A ? colour.wwww : order == CLK_BGRA ? colour.zyxw : order == CLK_ARGB ? colour.wxyz : colour;
 }
+$T4 __load_$T(__image image, int3 at) {
+    return __stored_to_colour(__decode_$T(__load_channels(image, at), image->channel_type), image->channel_order);
+}
+void __store(__image image, int3 at, $T4 colour) {
+    __store_channels(image, at, __encode(__colour_to_stored(colour, image->channel_order), image->channel_type));
+}
 
-float __load_channel_float(global uchar *pixel, uint i, uint type) {
+// Programs read the bits of normalised types as integers too, though the result is undefined.
+int4 __decode_int(uint4 bits, uint type) {
+    bool is_char = (type == CLK_SIGNED_INT8) | (type == CLK_SNORM_INT8);
+    bool is_short = (type == CLK_SIGNED_INT16) | (type == CLK_SNORM_INT16);
+    int spare = is_char ? 24 : is_short ? 16 : 0;
+    return as_int4(bits << spare) >> spare;
+}
+
+// Each reciprocal is such that the greatest number gives exactly 1.
+float4 __decode_float(uint4 bits, uint type) {
+    if (type == CLK_FLOAT)
+        return as_float4(bits);
+    if (type == CLK_HALF_FLOAT)
+        return (float4)(__half_to_float(bits.x), __half_to_float(bits.y), __half_to_float(bits.z), __half_to_float(bits.w));
+    if ((type == CLK_UNORM_INT8) | (type == CLK_UNORM_INT16))
+        return convert_float4(as_int4(bits)) * (type == CLK_UNORM_INT8 ? 1.0f / 255 : 1.0f / 65535);
+    return max(convert_float4(__decode_int(bits, type)) * (type == CLK_SNORM_INT8 ? 1.0f / 127 : 1.0f / 32767), -1.0f);
+}
+
+uint4 __encode(int4 stored, uint type) {
     switch (type) {
-    case CLK_UNORM_INT8: return pixel[i] / 255.0f;
-    case CLK_UNORM_INT16: return ((global ushort *)pixel)[i] / 65535.0f;
-    case CLK_SNORM_INT8: return max(((global char *)pixel)[i] / 127.0f, -1.0f);
-    case CLK_SNORM_INT16: return max(((global short *)pixel)[i] / 32767.0f, -1.0f);
-    case CLK_HALF_FLOAT: return __half_to_float(((global ushort *)pixel)[i]);
-    case CLK_FLOAT: return ((global float *)pixel)[i];
-    default: return 0;
+    case CLK_SIGNED_INT8: case CLK_SNORM_INT8: return as_uint4(clamp(stored, -0x80, 0x7f) & 0xff);
+    case CLK_SIGNED_INT16: case CLK_SNORM_INT16: return as_uint4(clamp(stored, -0x8000, 0x7fff) & 0xffff);
+    case CLK_UNSIGNED_INT8: case CLK_UNORM_INT8: return min(as_uint4(stored), 0xffu);
+    case CLK_UNSIGNED_INT16: case CLK_UNORM_INT16: return min(as_uint4(stored), 0xffffu);
+    default: return as_uint4(stored);
     }
 }
 
-// Programs read the bits of other types too, though the result is undefined.
-int __load_channel_int(global uchar *pixel, uint i, uint type) {
-    switch (type) {
-    case CLK_SIGNED_INT8: case CLK_SNORM_INT8: return ((global char *)pixel)[i];
-    case CLK_UNSIGNED_INT8: case CLK_UNORM_INT8: return pixel[i];
-    case CLK_SIGNED_INT16: case CLK_SNORM_INT16: return ((global short *)pixel)[i];
-    case CLK_UNSIGNED_INT16: case CLK_UNORM_INT16: case CLK_HALF_FLOAT: return ((global ushort *)pixel)[i];
-    default: return ((global int *)pixel)[i];
+uint4 __encode(float4 stored, uint type) {
+    if (type == CLK_FLOAT)
+        return as_uint4(stored);
+    if (type == CLK_HALF_FLOAT)
+        return (uint4)(__float_to_half(stored.x), __float_to_half(stored.y), __float_to_half(stored.z), __float_to_half(stored.w));
+    if ((type == CLK_UNORM_INT8) | (type == CLK_UNORM_INT16)) {
+        // The clamp takes a NaN to 0.
+        float most = type == CLK_UNORM_INT8 ? 255 : 65535;
+        return as_uint4(convert_int4(rint(clamp(stored * most, 0.0f, most))));
     }
-}
-
-void __store_channel(global uchar *pixel, uint i, uint type, float x) {
-    switch (type) {
-    case CLK_UNORM_INT8: pixel[i] = convert_uchar_sat_rte(x * 255); break;
-    case CLK_UNORM_INT16: ((global ushort *)pixel)[i] = convert_ushort_sat_rte(x * 65535); break;
-    case CLK_SNORM_INT8: ((global char *)pixel)[i] = convert_char_sat_rte(x * 127); break;
-    case CLK_SNORM_INT16: ((global short *)pixel)[i] = convert_short_sat_rte(x * 32767); break;
-    case CLK_HALF_FLOAT: ((global ushort *)pixel)[i] = __float_to_half(x); break;
-    case CLK_FLOAT: ((global float *)pixel)[i] = x; break;
-    }
-}
-
-void __store_channel(global uchar *pixel, uint i, uint type, int x) {
-    switch (type) {
-    case CLK_SIGNED_INT8: ((global char *)pixel)[i] = convert_char_sat(x); break;
-    case CLK_UNSIGNED_INT8: case CLK_UNORM_INT8: pixel[i] = convert_uchar_sat((uint)x); break;
-    case CLK_SIGNED_INT16: ((global short *)pixel)[i] = convert_short_sat(x); break;
-    case CLK_UNSIGNED_INT16: case CLK_UNORM_INT16: ((global ushort *)pixel)[i] = convert_ushort_sat((uint)x); break;
-    case CLK_SIGNED_INT32: case CLK_UNSIGNED_INT32: case CLK_FLOAT: ((global int *)pixel)[i] = x; break;
-    }
-}
-
-@for T in float int
-__attribute__((noinline)) $T4 __load_any_$T(__image image, int3 at) {
-    $T stored[4] = {0, 0, 0, 0};
-    for (uint i = 0; i < image->channels; i++)
-        stored[i] = __load_channel_$T(__pixel(image, at), i, image->type);
-    return __stored_to_colour(vload4(0, stored), image->order);
-}
-__attribute__((noinline)) void __store_any(__image image, int3 at, $T4 colour) {
-    $T stored[4];
-    vstore4(__colour_to_stored(colour, image->order), 0, stored);
-    for (uint i = 0; i < image->channels; i++)
-        __store_channel(__pixel(image, at), i, image->type, stored[i]);
-}
-
-int4 __unpack_bytes(uint word) { return (int4)(word & 255, word >> 8 & 255, word >> 16 & 255, word >> 24); }
-
-uint __pack_bytes(uint4 bytes) { return bytes.x | bytes.y << 8 | bytes.z << 16 | bytes.w << 24; }
-
-int __to_unorm8(float x) { return (int)rint(__ir_fmin(__ir_fmax(x * 255, 0.0f), 255.0f)); }
-
-float4 __load_float(__image image, int3 at) {
-    global uchar *row = __row(image, at);
-    if (__has_format(image, CLK_RGBA, CLK_UNORM_INT8) | __has_format(image, CLK_BGRA, CLK_UNORM_INT8)) {
-        float4 stored = convert_float4(__unpack_bytes(((global uint *)row)[at.x])) * (1.0f / 255);
-        return image->order == CLK_BGRA ? stored.zyxw : stored;
-    }
-    if (__has_format(image, CLK_RGBA, CLK_FLOAT))
-        return vload4(at.x, (global float *)row);
-    if (__has_format(image, CLK_R, CLK_FLOAT))
-        return (float4)(((global float *)row)[at.x], 0, 0, 1);
-    if (__has_format(image, CLK_R, CLK_UNORM_INT8))
-        return (float4)(row[at.x] * (1.0f / 255), 0, 0, 1);
-    return __load_any_float(image, at);
-}
-
-int4 __load_int(__image image, int3 at) {
-    global uchar *row = __row(image, at);
-    if (__has_format(image, CLK_RGBA, CLK_UNSIGNED_INT8))
-        return __unpack_bytes(((global uint *)row)[at.x]);
-    if (__has_format(image, CLK_R, CLK_UNSIGNED_INT8))
-        return (int4)(row[at.x], 0, 0, 1);
-    return __load_any_int(image, at);
-}
-
-void __store(__image image, int3 at, float4 colour) {
-    global uchar *row = __row(image, at);
-    if (__has_format(image, CLK_RGBA, CLK_UNORM_INT8) | __has_format(image, CLK_BGRA, CLK_UNORM_INT8)) {
-        float4 c = image->order == CLK_BGRA ? colour.zyxw : colour;
-        uint4 bytes = (uint4)(__to_unorm8(c.x), __to_unorm8(c.y), __to_unorm8(c.z), __to_unorm8(c.w));
-        ((global uint *)row)[at.x] = __pack_bytes(bytes);
-    } else if (__has_format(image, CLK_RGBA, CLK_FLOAT)) {
-        vstore4(colour, at.x, (global float *)row);
-    } else if (__has_format(image, CLK_R, CLK_FLOAT)) {
-        ((global float *)row)[at.x] = colour.x;
-    } else if (__has_format(image, CLK_R, CLK_UNORM_INT8)) {
-        row[at.x] = __to_unorm8(colour.x);
-    } else {
-        __store_any(image, at, colour);
-    }
-}
-
-void __store(__image image, int3 at, int4 colour) {
-    global uchar *row = __row(image, at);
-    if (__has_format(image, CLK_RGBA, CLK_UNSIGNED_INT8))
-        ((global uint *)row)[at.x] = __pack_bytes(min(as_uint4(colour), 255u));
-    else if (__has_format(image, CLK_R, CLK_UNSIGNED_INT8))
-        row[at.x] = min((uint)colour.x, 255u);
-    else
-        __store_any(image, at, colour);
+    float most = type == CLK_SNORM_INT8 ? 127 : 32767;
+    int4 number = convert_int4(rint(clamp(stored * most, -most - 1, most)));
+    return as_uint4(number & (stored == stored) & (type == CLK_SNORM_INT8 ? 0xff : 0xffff));
 }

@@ -1,6 +1,8 @@
 // Addressing and filtering. No coordinate, whatever the sampler, reaches memory outside the image.
 
-uint __addressing(uint sampler) { return sampler & 0xE; }
+uint __addressing(uint sampler) {
+    return sampler & (CLK_ADDRESS_CLAMP_TO_EDGE | CLK_ADDRESS_CLAMP | CLK_ADDRESS_REPEAT | CLK_ADDRESS_MIRRORED_REPEAT);
+}
 
 int3 __last_position(__image image) { return (int3)(image->width, image->height, image->depth * image->layers) - 1; }
 
@@ -24,11 +26,12 @@ int __layer(__image image, float layer) { return __layer(image, convert_int_sat_
 @for T in float int
 $T4 __read_$T(__image image, uint sampler, int3 at) {
     // A linear filter looks past the edge for coordinates that are inside.
-    __must_be_inside(image, at & -((sampler & (0xE | CLK_FILTER_LINEAR)) == CLK_ADDRESS_NONE));
+    __must_be_inside(image, at & -((__addressing(sampler) == CLK_ADDRESS_NONE) & !(sampler & CLK_FILTER_LINEAR)));
     $T4 colour = __load_$T(image, clamp(at, (int3)0, __last_position(image)));
     if (__addressing(sampler) != CLK_ADDRESS_CLAMP)
         return colour;
-    bool opaque = (image->order == CLK_R) | (image->order == CLK_RG) | (image->order == CLK_LUMINANCE);
+    uint order = image->channel_order;
+    bool opaque = (order == CLK_R) | (order == CLK_RG) | (order == CLK_LUMINANCE);
     return __is_inside(image, at) ? colour : ($T4)(0, 0, 0, ($T)opaque);
 }
 
@@ -61,11 +64,11 @@ int3 __nearest(__image image, uint sampler, float3 at, int dimensions, int layer
     return (int3)(x, y, dimensions > 2 ? __nearest(at.z, image->depth, sampler) : layer);
 }
 
-// The pixel on the `upper` or lower side of a coordinate, whose share goes into the weight.
-int __neighbour(float s, int size, uint sampler, int upper, private float *weight) {
-    float u = __in_pixels(s, size, sampler) - 0.5f, whole = floor(u), fraction = u - whole;
-    *weight *= upper ? fraction : 1 - fraction;
-    return __wrap((int)whole + upper, size, sampler);
+// The pixels on either side of a coordinate, and the share of the second.
+int2 __neighbours(float s, int size, uint sampler, private float *share) {
+    float u = __in_pixels(s, size, sampler) - 0.5f, whole = floor(u);
+    *share = u - whole;
+    return (int2)(__wrap((int)whole, size, sampler), __wrap((int)whole + 1, size, sampler));
 }
 
 int4 __sample_int(__image image, uint sampler, float3 at, int dimensions, int layer) {
@@ -75,14 +78,16 @@ int4 __sample_int(__image image, uint sampler, float3 at, int dimensions, int la
 float4 __sample_float(__image image, uint sampler, float3 at, int dimensions, int layer) {
     if (!(sampler & CLK_FILTER_LINEAR))
         return __read_float(image, sampler, __nearest(image, sampler, at, dimensions, layer));
+    float right = 0, lower = 0, far = 0;
+    int2 x = __neighbours(at.x, image->width, sampler, &right);
+    int2 y = dimensions > 1 ? __neighbours(at.y, image->height, sampler, &lower) : 0;
+    int2 z = dimensions > 2 ? __neighbours(at.z, image->depth, sampler, &far) : layer;
     float4 sum = 0;
-#pragma nounroll
+#pragma unroll
     for (int corner = 0; corner < 1 << dimensions; corner++) {
-        float weight = 1;
-        int x = __neighbour(at.x, image->width, sampler, corner & 1, &weight);
-        int y = dimensions > 1 ? __neighbour(at.y, image->height, sampler, corner >> 1 & 1, &weight) : 0;
-        int z = dimensions > 2 ? __neighbour(at.z, image->depth, sampler, corner >> 2, &weight) : layer;
-        sum += weight * __read_float(image, sampler, (int3)(x, y, z));
+        float weight = (corner & 1 ? right : 1 - right) * (corner & 2 ? lower : 1 - lower) * (corner & 4 ? far : 1 - far);
+        int3 position = (int3)(corner & 1 ? x.y : x.x, corner & 2 ? y.y : y.x, corner & 4 ? z.y : z.x);
+        sum = mad((float4)weight, __read_float(image, sampler, position), sum);
     }
     return sum;
 }

@@ -22,7 +22,8 @@ float __quick_sine(float x, float offset) {
     float half_turns = offset == 0 ? x * __INVERSE_PI_float : __MAD(x, __INVERSE_PI_float, offset);
     float rounded = half_turns + __ROUNDER_float;
     float r = half_turns - (rounded - __ROUNDER_float);
-    return __flip(r * __quick_sinpi_polynomial(r * r), __parity_of(rounded));
+    float from_peak = __MAD(-r, r, 0.25f);
+    return __flip(r * __MAD(__quick_sinpi_polynomial(from_peak), from_peak, 2), __parity_of(rounded));
 }
 float __rough_sine(float a, int advance) {
     float2 reduced = __reduce_for_sine(a, advance);

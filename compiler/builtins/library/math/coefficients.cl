@@ -576,10 +576,9 @@ float __rough_log2_polynomial(float x) {
 
 // The fit's relative error is below 2^-19.
 float __quick_sinpi_polynomial(float x) {
-    float p = -0x1.1de236p-1f;
-    p = __MAD(p, x, 0x1.459468p1f);
-    p = __MAD(p, x, -0x1.4ab62p2f);
-    p = __MAD(p, x, 0x1.921f9cp1f);
+    float p = 0x1.1d29e8p-1f;
+    p = __MAD(p, x, 0x1.100d5cp1f);
+    p = __MAD(p, x, 0x1.000332p2f);
     return p;
 }
 

@@ -39,10 +39,39 @@ $T __power($T x, $T y, $T y_low) {
 // What rounding n to this type loses.
 $T __conversion_error($T rounded, int n) { return __FOR_$T((($T)(n & -256) - rounded) + ($T)(n & 255), 0); }
 
+// Small exponents, whole or half, take a few products in place of all that. The test folds away for a constant. Each
+// factor adds less than an ulp.
+#define __HAS_QUICK_ROOTS (__EPICL_DENORMALS__ && __EPICL_SQRT__)
+#define __LEAST_SMALL_EXPONENT (__HAS_QUICK_ROOTS ? -6 : 0)
+#define __GREATEST_SMALL_EXPONENT 12
+
 @for T in float double
-@vectors loop
-$T powr($T x, $T y) { return __power(x, y, ($T)0); }
-$T pow($T x, $T y) {
+$T __by_squaring($T x, int n) {
+    $T square = x * x, fourth = square * square;
+    return (n & 1 ? x : 1) * (n & 2 ? square : 1) * (n & 4 ? fourth : 1) * (n & 8 ? fourth * fourth : 1);
+}
+bool __is_small_exponent($T y) {
+    $T steps = __HAS_QUICK_ROOTS ? 2 * y : y;
+    return (rint(steps) == steps) & (y >= __LEAST_SMALL_EXPONENT) & (y <= __GREATEST_SMALL_EXPONENT);
+}
+// x^n, times the root of x if `has_half`.
+$T __by_products($T x, int n, bool has_half) {
+    if (!__HAS_QUICK_ROOTS || !has_half)
+        return __by_squaring(x, n);
+    // These two have no sign under a root.
+    x = (x == 0) | (x == -INFINITY) ? fabs(x) : x;
+    return __by_squaring(x, n) * sqrt(x);
+}
+$T __small_power($T x, int n, bool has_half, bool is_negative) {
+    if (!__HAS_QUICK_ROOTS || !is_negative)
+        return __by_products(x, n, has_half);
+    // The divisor must not overflow where the quotient is a denormal.
+    $T scale = fabs(x) > __FOR_$T(0x1p16f, 0x1p64) ? __FOR_$T(0x1p-16f, 0x1p-64) : 1;
+    $T dividend = __by_squaring(scale, n) * (has_half & (scale < 1) ? __FOR_$T(0x1p-8f, 0x1p-32) : 1);
+    return dividend / __by_products(x * scale, n, has_half);
+}
+$T __small_power($T x, $T y) { return __small_power(x, (int)fabs(y), rint(y) != y, y < 0); }
+$T __any_pow($T x, $T y) {
     $T a = fabs(x);
     $T result = __power(a, y, ($T)0);
     bool whole = rint(y) == y, odd = whole & (rint(0.5f * y) != 0.5f * y);
@@ -50,9 +79,23 @@ $T pow($T x, $T y) {
     result = __flip(result, odd ? __sign_of(x) : 0);
     return (x < 0) & (x > -INFINITY) & !whole ? NAN : result;
 }
+$T __any_pown($T x, int n) {
+    return __flip(__power(fabs(x), ($T)n, __conversion_error(($T)n, n)), n & 1 ? __sign_of(x) : 0);
+}
+
+@for T in float double
+@vectors loop
+$T powr($T x, $T y) {
+    if (!__is_small_exponent(y) | (y == 0))
+        return __power(x, y, ($T)0);
+    $T result = __small_power(fabs(x), y);
+    return x < 0 ? NAN : result;
+}
+$T pow($T x, $T y) { return __is_small_exponent(y) ? __small_power(x, y) : __any_pow(x, y); }
 $T pown($T x, int n) {
-    $T result = __power(fabs(x), ($T)n, __conversion_error(($T)n, n));
-    return n == 0 ? 1 : __flip(result, n & 1 ? __sign_of(x) : 0);
+    if ((n < __LEAST_SMALL_EXPONENT) | (n > __GREATEST_SMALL_EXPONENT))
+        return __any_pown(x, n);
+    return __small_power(x, abs(n), false, n < 0);
 }
 $T rootn($T x, int n) {
     // Where n does not fit a float, the exponent is too small for that to matter.

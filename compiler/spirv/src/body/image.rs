@@ -12,8 +12,8 @@ use smallvec::smallvec;
 use spirv::{ImageChannelDataType, ImageOperands, Op};
 
 /// SPIR-V counts the channel orders and types from 0, in the order of the API's constants.
-const CL_R: u64 = 0x10B0;
-const CL_SNORM_INT8: u64 = 0x10D0;
+const CL_R: u64 = epicl_abi::image::order::R as u64;
+const CL_SNORM_INT8: u64 = epicl_abi::image::channel_type::SNORM_INT8 as u64;
 
 struct Image {
     argument: Argument,
