@@ -1,6 +1,7 @@
 /* An ordinary OpenCL client: renders a part of the Mandelbrot set into a PNG file and tells how long it took. */
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
+#include <CL/cl_ext.h>
 #include <errno.h>
 #include <png.h>
 #include <stdio.h>
@@ -52,9 +53,13 @@ static cl_device_id find_device(cl_device_type type) {
     cl_device_id device;
     cl_uint count;
     check(clGetPlatformIDs(MAX_PLATFORMS, platforms, &count), "finding a platform");
-    for (cl_uint i = 0; i < count && i < MAX_PLATFORMS; i++)
-        if (clGetDeviceIDs(platforms[i], type, 1, &device, NULL) == CL_SUCCESS)
+    /* A Parallella may list COPRTHR's platform first. The suffix is the same whatever the platform is named. */
+    for (cl_uint i = 0; i < count && i < MAX_PLATFORMS; i++) {
+        char suffix[64] = "";
+        clGetPlatformInfo(platforms[i], CL_PLATFORM_ICD_SUFFIX_KHR, sizeof suffix, suffix, NULL);
+        if (strcmp(suffix, "EPICL") == 0 && clGetDeviceIDs(platforms[i], type, 1, &device, NULL) == CL_SUCCESS)
             return device;
+    }
     fprintf(stderr, "mandelbrot: no such device; `epicl doctor` tells why\n");
     exit(1);
 }

@@ -1,8 +1,8 @@
 //! The seam between the runtime and the silicon: what the kernel driver offers. A board and the emulator are its sides.
 
-use epicl_emulator::{DRAM_BASE, DRAM_BYTES, FIRST_CORE_ID, Guard, Model};
-use epicl_runtime::device::Failure;
-use std::ops::Range;
+use crate::error::Error;
+use epicl_chip::{DRAM_BASE, DRAM_BYTES, FIRST_CORE_ID, Model};
+use epicl_emulator::Guard;
 use std::time::Duration;
 
 /// Where the cores and the shared DRAM are in the mesh.
@@ -44,20 +44,25 @@ impl Geometry {
 
 /// Addresses are the mesh's. A register takes accesses of 4 bytes.
 pub trait Chip: Send {
-    fn read(&mut self, address: u32, bytes: &mut [u8]) -> Result<(), Failure>;
+    fn read(&mut self, address: u32, bytes: &mut [u8]) -> Result<(), Error>;
 
-    fn write(&mut self, address: u32, bytes: &[u8]) -> Result<(), Failure>;
+    fn write(&mut self, address: u32, bytes: &[u8]) -> Result<(), Error>;
 
     /// Stops every core and leaves it waiting for SYNC. DRAM keeps its contents.
-    fn reset(&mut self) -> Result<(), Failure>;
+    fn reset(&mut self) -> Result<(), Error>;
 
     /// Fails while the chip is switched off. A command starts with this.
-    fn check_power(&mut self) -> Result<(), Failure> {
+    fn check_power(&mut self) -> Result<(), Error> {
         Ok(())
     }
 
+    /// Whether the driver is of a kind that may have set the FPGA up to send stray addresses to the host's own memory.
+    fn may_misroute(&self) -> bool {
+        false
+    }
+
     /// Lets the cores work for a while. The host has been waiting for `waited` so far.
-    fn pause(&mut self, waited: Duration) -> Result<(), Failure>;
+    fn pause(&mut self, waited: Duration) -> Result<(), Error>;
 
     /// The emulated clock. This and the rest mean nothing to a board.
     fn nanoseconds(&self) -> Option<u64> {
@@ -66,16 +71,13 @@ pub trait Chip: Send {
 
     fn set_guard(&mut self, _core_id: u32, _guard: Guard) {}
 
-    /// Names the DRAM that holds stacks and scratch, which needs a core's loads to follow its own stores.
-    fn keep_order(&mut self, _range: Range<u32>) {}
-
-    fn read_word(&mut self, address: u32) -> Result<u32, Failure> {
+    fn read_word(&mut self, address: u32) -> Result<u32, Error> {
         let mut bytes = [0; 4];
         self.read(address, &mut bytes)?;
         Ok(u32::from_le_bytes(bytes))
     }
 
-    fn write_word(&mut self, address: u32, word: u32) -> Result<(), Failure> {
+    fn write_word(&mut self, address: u32, word: u32) -> Result<(), Error> {
         self.write(address, &word.to_le_bytes())
     }
 }

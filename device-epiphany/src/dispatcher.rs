@@ -5,17 +5,20 @@
 
 use crate::chip::{Chip, Geometry};
 use crate::dram::DramMap;
+use crate::error::Error;
 use crate::loader::{self, Layout, Place, Relocatable};
-use epicl_emulator::registers::{self, ILATST, IMASK, SRAM_BYTES, interrupt, status};
-use epicl_emulator::{Guard, Model};
+use epicl_chip::registers::{self, DEBUGCMD, ILATST, IMASK, SRAM_BYTES, interrupt, status};
+use epicl_chip::{DRAM_BASE, Exception, Model, encode};
+use epicl_emulator::Guard;
 use epicl_lower_epiphany::protocol as p;
-use epicl_runtime::device::Failure;
 use std::time::{Duration, Instant};
 
 /// More lots even out the cores' loads, and each costs a visit to the shared counter.
 const LOTS_PER_CORE: u32 = 8;
 /// What a healthy chip does in microseconds.
 const ANSWER_TIME: Duration = Duration::from_secs(2);
+/// What the first core's IMASK is from our own reset until the dispatcher starts.
+const FRESH_MASK: u32 = p::MASKED_INTERRUPTS & !interrupt::SYNC;
 
 pub struct Job<'a> {
     pub object: &'a Relocatable,
@@ -46,6 +49,9 @@ pub struct Dispatcher {
     resident: Option<Vec<u8>>,
     loaded: Option<Loaded>,
     sequence: u32,
+    heartbeat: u32,
+    /// No core has been started since the last reset.
+    is_fresh: bool,
 }
 
 fn put_words(bytes: &mut [u8], words: impl IntoIterator<Item = (u32, u32)>) {
@@ -55,31 +61,77 @@ fn put_words(bytes: &mut [u8], words: impl IntoIterator<Item = (u32, u32)>) {
 }
 
 impl Dispatcher {
-    pub fn new(chip: Box<dyn Chip>, geometry: Geometry, watchdog: Option<Duration>) -> Self {
-        Self { chip, geometry, map: DramMap::of(&geometry), watchdog, resident: None, loaded: None, sequence: 0 }
+    /// Resets the chip, where a process that was killed may have left cores at work.
+    pub fn new(chip: Box<dyn Chip>, geometry: Geometry, watchdog: Option<Duration>) -> Result<Self, Error> {
+        let (map, resident, loaded) = (DramMap::of(&geometry), None, None);
+        let mut new =
+            Self { chip, geometry, map, watchdog, resident, loaded, sequence: 0, heartbeat: 0, is_fresh: false };
+        new.reset()?;
+        if new.chip.may_misroute() && geometry.dram_base == DRAM_BASE {
+            new.check_routing()?;
+        }
+        Ok(new)
     }
 
-    /// Makes sure that the cores run this object's dispatcher. Only the first launch, and one after a failure, resets.
-    pub fn prepare(&mut self, object: &Relocatable) -> Result<(), Failure> {
+    /// Leaves a mark on the chip that anyone else's reset wipes out.
+    pub fn reset(&mut self) -> Result<(), Error> {
+        (self.resident, self.loaded, self.is_fresh) = (None, None, false);
+        self.chip.reset()?;
+        self.confirm(self.geometry.address(0, registers::BASE + IMASK), FRESH_MASK)?;
+        self.is_fresh = true;
+        Ok(())
+    }
+
+    /// A reset clears IMASK, and the eSDK's start-up code then masks all but SYNC.
+    pub fn was_reset(&mut self) -> Result<bool, Error> {
+        let mask = self.chip.read_word(self.geometry.address(0, registers::BASE + IMASK))? & interrupt::ALL;
+        Ok(mask & interrupt::WAND == 0 || mask == interrupt::ALL & !interrupt::SYNC)
+    }
+
+    /// The FPGA should fold every stray address into the shared DRAM. The image 2016.11 sends them to the host's own
+    /// memory, so a core reads one, as the vendor's test of that fault does.
+    fn check_routing(&mut self) -> Result<(), Error> {
+        const STRAY: u32 = 0x7E0F_0000;
+        const ANSWER: u32 = 0x100;
+        const PATTERN: u32 = 0x5EA1_ED01;
+        let answer = self.geometry.address(0, ANSWER);
+        let program =
+            [encode::set(0, STRAY), encode::set(1, ANSWER), [encode::load_word(0, 0), encode::store_word(0, 1)]];
+        let program: Vec<_> = program.concat().into_iter().chain([encode::HALT]).flat_map(u32::to_le_bytes).collect();
+        self.confirm(DRAM_BASE + STRAY % (1 << 20), PATTERN)?;
+        self.chip.write(self.geometry.address(0, 0), &program)?;
+        self.confirm(answer, !PATTERN)?;
+        self.interrupt(1, interrupt::SYNC)?;
+        let (start, mut found) = (Instant::now(), !PATTERN);
+        while found == !PATTERN && start.elapsed() < ANSWER_TIME {
+            self.chip.pause(start.elapsed())?;
+            found = self.chip.read_word(answer)?;
+        }
+        self.reset()?;
+        match found {
+            PATTERN => Ok(()),
+            _ if found == !PATTERN => Err(Error::NoAnswer),
+            _ => Err(Error::Misrouted),
+        }
+    }
+
+    /// Makes sure that the cores run this object's dispatcher.
+    pub fn prepare(&mut self, object: &Relocatable) -> Result<(), Error> {
         // Half the sequence numbers are used up after hours of tiny launches, and none may come twice.
-        if self.resident.as_ref() != Some(&object.resident) || self.sequence > u32::MAX / 2 || self.was_reset()? {
-            (self.resident, self.loaded, self.sequence) = (None, None, 1);
-            self.boot(&object.resident).map_err(|failure| format!("the Epiphany did not start: {failure}"))?;
+        if self.resident.as_ref() != Some(&object.resident) || self.sequence > u32::MAX / 2 {
+            self.boot(&object.resident)?;
             self.resident = Some(object.resident.clone());
         }
         Ok(())
     }
 
-    /// The thermal daemon resets the chip when it has cooled, and so does any program built on e-hal, at its start.
-    fn was_reset(&mut self) -> Result<bool, Failure> {
-        let mask = self.chip.read_word(self.geometry.address(0, registers::BASE + IMASK))?;
-        Ok(mask & interrupt::ALL != p::MASKED_INTERRUPTS)
-    }
-
     /// Later e-loaders also reset each core by a program, since they may find it running. Here the whole chip is reset.
-    fn boot(&mut self, resident: &[u8]) -> Result<(), Failure> {
+    fn boot(&mut self, resident: &[u8]) -> Result<(), Error> {
         let geometry = self.geometry;
-        self.chip.reset()?;
+        if !self.is_fresh {
+            self.reset()?;
+        }
+        (self.is_fresh, self.sequence) = (false, 1);
         self.chip.write(self.map.reports, &vec![0; (geometry.cores() * p::REPORT_BYTES) as usize])?;
         for core in 0..geometry.cores() {
             let mut code = resident.to_vec();
@@ -99,7 +151,7 @@ impl Dispatcher {
             self.chip.write(geometry.address(core, p::STATE), &state)?;
         }
         self.interrupt(geometry.cores(), interrupt::SYNC)?;
-        self.wait(geometry.cores(), Some(ANSWER_TIME), "no answer came from the cores. Check its power and bitstream")
+        self.wait(geometry.cores(), Some(ANSWER_TIME), Error::NoAnswer)
     }
 
     /// What the eSDK's loader gives each core: `e_group_config`, then `e_emem_config`.
@@ -127,17 +179,16 @@ impl Dispatcher {
     }
 
     /// Writes to one core keep their order, so it sees all that the host wrote there before.
-    fn interrupt(&mut self, cores: u32, bit: u32) -> Result<(), Failure> {
+    fn interrupt(&mut self, cores: u32, bit: u32) -> Result<(), Error> {
         (0..cores).try_for_each(|core| self.chip.write_word(self.geometry.address(core, registers::BASE + ILATST), bit))
     }
 
     /// After a failure the chip is reset, so that no core goes on writing to buffers.
-    pub fn run(&mut self, job: &Job) -> Result<(), Failure> {
+    pub fn run(&mut self, job: &Job) -> Result<(), Error> {
         self.prepare(job.object)?;
-        self.launch(job).map_err(|failure| {
-            self.resident = None;
-            let second = self.chip.reset().err().filter(|second| *second != failure);
-            second.map_or(failure.clone(), |second| format!("{failure}; then {second}"))
+        self.launch(job).map_err(|error| match (error, self.reset()) {
+            (error, Ok(())) | (error @ Error::Overheated, _) => error,
+            (error, Err(second)) => Error::Both([error, second].into()),
         })
     }
 
@@ -147,26 +198,27 @@ impl Dispatcher {
     }
 
     /// Gives the entry's address and the image's number.
-    fn load(&mut self, job: &Job) -> Result<(u32, u32), Failure> {
-        let wanted = (job.object.id, &job.layout.sections, job.workspace);
+    fn load(&mut self, job: &Job) -> Result<(u32, u32), Error> {
+        let wanted = (job.layout.code(job.object).id, &job.layout.sections, job.workspace);
         if let Some(loaded) = self.loaded.as_ref().filter(|had| (had.object, &had.sections, had.workspace) == wanted) {
             return Ok((loaded.entry, loaded.number));
         }
         let image = loader::link(job.object, job.layout, job.workspace)?;
         let start = job.layout.image_start;
         self.chip.write(job.workspace + start, &image.bytes[start as usize..])?;
-        let (object, sections) = (job.object.id, job.layout.sections.clone());
+        let (object, sections) = (wanted.0, job.layout.sections.clone());
         self.loaded =
             Some(Loaded { object, sections, workspace: job.workspace, entry: image.entry, number: self.sequence });
         Ok((image.entry, self.sequence))
     }
 
-    fn launch(&mut self, job: &Job) -> Result<(), Failure> {
+    fn launch(&mut self, job: &Job) -> Result<(), Error> {
         self.sequence += 1;
         let (entry, image) = self.load(job)?;
         let &Job { layout, workspace, groups, cores, .. } = job;
         let chunk = (groups / (cores * LOTS_PER_CORE)).max(1);
         let shares_work = cores * chunk < groups;
+        let is_watched = !job.object.summary.uses_registers;
         let block_bytes = job.block.len().next_multiple_of(8);
         let mut bytes = vec![0; p::DESCRIPTOR_BYTES as usize + block_bytes];
         bytes[p::DESCRIPTOR_BYTES as usize..][..job.block.len()].copy_from_slice(job.block);
@@ -185,7 +237,7 @@ impl Dispatcher {
             (p::STACK_STRIDE, layout.stride(layout.stack_top)),
             (p::GROUPS, groups),
             (p::CHUNK, chunk),
-            (p::SHARES_WORK, shares_work.into()),
+            (p::FLAGS, u32::from(shares_work) * p::SHARES_WORK + u32::from(is_watched) * p::IS_WATCHED),
         ];
         put_words(&mut bytes, descriptor);
         self.chip.write(self.map.descriptor, &bytes)?;
@@ -196,28 +248,27 @@ impl Dispatcher {
             self.chip.write_word(self.geometry.address(0, p::NEXT_GROUP), cores * chunk)?;
             self.confirm(self.geometry.address(0, p::DESCRIPTOR + p::SEQUENCE), self.sequence)?;
         }
-        self.chip.keep_order(workspace + layout.spill_start..workspace + layout.workspace_bytes(cores));
         for core in 0..cores {
             let stack_floor = layout.stack_floor.address(workspace) + core * layout.stride(layout.stack_floor);
             self.chip.set_guard(self.geometry.id(core), Guard { code_end: layout.image_end, stack_floor });
         }
         self.interrupt(cores, interrupt::USER)?;
-        self.wait(cores, self.watchdog, "it ran for longer than EPICL_EPIPHANY_WATCHDOG allows, and the chip was reset")
+        self.wait(cores, self.watchdog, Error::Watchdog)
     }
 
     /// Changes a word and waits until that has landed, behind the earlier writes there, since a read can pass a write.
-    fn confirm(&mut self, address: u32, word: u32) -> Result<(), Failure> {
+    fn confirm(&mut self, address: u32, word: u32) -> Result<(), Error> {
         self.chip.write_word(address, word)?;
         let start = Instant::now();
         while self.chip.read_word(address)? != word {
             if start.elapsed() > ANSWER_TIME {
-                return Err(format!("a write to {address:#x} did not arrive"));
+                return Err(Error::WriteLost(address));
             }
         }
         Ok(())
     }
 
-    fn wait(&mut self, cores: u32, limit: Option<Duration>, overdue: &str) -> Result<(), Failure> {
+    fn wait(&mut self, cores: u32, limit: Option<Duration>, overdue: Error) -> Result<(), Error> {
         let start = Instant::now();
         let mut done = 0;
         loop {
@@ -229,29 +280,40 @@ impl Dispatcher {
             if done == cores {
                 return paused;
             }
-            (done..cores).try_for_each(|core| self.check_for_exception(core))?;
+            if matches!(paused, Ok(()) | Err(Error::Stopped)) && self.was_reset()? {
+                return Err(Error::Disturbed);
+            }
+            (done..cores).try_for_each(|core| self.attend(core))?;
             paused?;
             if limit.is_some_and(|limit| waited > limit) {
-                return Err(overdue.into());
+                return Err(overdue);
             }
+            self.heartbeat = self.heartbeat.wrapping_add(1);
+            self.chip.write_word(self.map.heartbeat, self.heartbeat)?;
         }
     }
 
-    fn check_for_exception(&mut self, core: u32) -> Result<(), Failure> {
+    /// Fails if the core has reported a fault.
+    fn attend(&mut self, core: u32) -> Result<(), Error> {
         let state = self.chip.read_word(self.report(core) + p::REPORT_STATUS)?;
         if state == 0 {
             return Ok(());
         }
-        if let Some((_, misuse)) = p::MISUSES.iter().find(|(code, _)| *code == state) {
-            return Err(misuse.to_string());
+        if state == p::PARKED {
+            // This process was only stopped, as by a debugger.
+            self.chip.write_word(self.report(core) + p::REPORT_STATUS, 0)?;
+            return self.chip.write_word(self.geometry.address(core, registers::BASE + DEBUGCMD), 0);
         }
-        let cause = match (self.geometry.model, state >> status::CAUSE_SHIFT & 15) {
-            (Model::E16, 2) | (Model::E64, 13) => "misaligned access",
-            (Model::E16, 4) | (Model::E64, 15) => "illegal instruction",
-            (Model::E16, 5) | (Model::E64, 12) => "illegal access",
-            _ => "exception",
-        };
-        let pc = self.chip.read_word(self.report(core) + p::REPORT_PC)?;
-        Err(format!("core {:#x} before pc {pc:#x}: {cause} (STATUS is {state:#x})", self.geometry.id(core)))
+        if let Some((_, misuse)) = p::MISUSES.iter().find(|(code, _)| *code == state) {
+            return Err(Error::Misuse(misuse));
+        }
+        let causes = [
+            (Exception::Misaligned, "misaligned access"),
+            (Exception::IllegalInstruction, "illegal instruction"),
+            (Exception::IllegalAccess, "illegal access"),
+        ];
+        let cause = causes.iter().find(|cause| self.geometry.model.cause(cause.0) == state >> status::CAUSE_SHIFT & 15);
+        let (id, pc) = (self.geometry.id(core), self.chip.read_word(self.report(core) + p::REPORT_PC)?);
+        Err(Error::Exception { id, pc, cause: cause.map_or("exception", |cause| cause.1), status: state })
     }
 }

@@ -1,17 +1,17 @@
 //! The emulator's side of [`Chip`]. The cores run on the thread that waits for them.
 
 use crate::chip::Chip;
-use epicl_emulator::{Activity, CLOCK_HZ, Emulator, Guard, Model};
-use epicl_runtime::device::Failure;
+use crate::error::Error;
+use epicl_chip::{CLOCK_HZ, Model};
+use epicl_emulator::{Activity, Emulator, Guard};
 use std::ffi::{c_int, c_void};
-use std::ops::Range;
 use std::time::Duration;
 
 /// Short enough for a watchdog to act promptly.
 const CYCLES_PER_PAUSE: u64 = 500_000;
 
 pub struct Emulated {
-    emulator: Emulator,
+    pub emulator: Emulator,
     /// The cores had all stopped when the host last looked, and it has written nothing since.
     is_asleep: bool,
 }
@@ -23,26 +23,25 @@ impl Emulated {
 }
 
 impl Chip for Emulated {
-    fn read(&mut self, address: u32, bytes: &mut [u8]) -> Result<(), Failure> {
-        self.emulator.read(address, bytes).map_err(|cause| cause.to_string())
+    fn read(&mut self, address: u32, bytes: &mut [u8]) -> Result<(), Error> {
+        self.emulator.read(address, bytes).map_err(Error::HostAccess)
     }
 
-    fn write(&mut self, address: u32, bytes: &[u8]) -> Result<(), Failure> {
+    fn write(&mut self, address: u32, bytes: &[u8]) -> Result<(), Error> {
         self.is_asleep = false;
-        self.emulator.write(address, bytes).map_err(|cause| cause.to_string())
+        self.emulator.write(address, bytes).map_err(Error::HostAccess)
     }
 
-    fn reset(&mut self) -> Result<(), Failure> {
+    fn reset(&mut self) -> Result<(), Error> {
         self.emulator.reset();
         Ok(())
     }
 
-    fn pause(&mut self, _waited: Duration) -> Result<(), Failure> {
+    fn pause(&mut self, _waited: Duration) -> Result<(), Error> {
         if self.is_asleep {
-            return Err("the cores stopped before they had finished".into());
+            return Err(Error::Stopped);
         }
-        let activity =
-            with_default_floats(|| self.emulator.run(CYCLES_PER_PAUSE)).map_err(|fault| fault.to_string())?;
+        let activity = with_default_floats(|| self.emulator.run(CYCLES_PER_PAUSE)).map_err(Error::Emulated)?;
         self.is_asleep = activity == Activity::Asleep;
         Ok(())
     }
@@ -53,10 +52,6 @@ impl Chip for Emulated {
 
     fn set_guard(&mut self, core_id: u32, guard: Guard) {
         self.emulator.set_guard(core_id, guard);
-    }
-
-    fn keep_order(&mut self, range: Range<u32>) {
-        self.emulator.keep_order(range);
     }
 }
 

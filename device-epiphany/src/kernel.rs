@@ -1,6 +1,8 @@
 //! Plans a kernel's launches: the work-group size, the compiled form, and where its parts go.
 
-use crate::device::{Connection, LOCAL_BYTES};
+use crate::connection::Connection;
+use crate::device::LOCAL_BYTES;
+use crate::error::Error;
 use crate::launch::PlannedLaunch;
 use crate::loader::{Demand, Layout, Relocatable};
 use epicl_abi::launch::field;
@@ -18,17 +20,28 @@ const MOST_GROUPS: u64 = 1 << 31;
 pub struct Kernel {
     connection: Arc<Connection>,
     program: Arc<Executable>,
-    index: Result<usize, Failure>,
+    index: Result<usize, Error>,
 }
 
 impl Kernel {
     pub fn new(connection: Arc<Connection>, program: Arc<Executable>, name: &str) -> Self {
-        let index = program.kernel_index(name).ok_or_else(|| format!("the program has no kernel `{name}`"));
+        let index = program.kernel_index(name).ok_or_else(|| Error::NoKernel(name.into()));
         index.iter().for_each(|&index| program.prefetch(index));
         Self { connection, program, index }
     }
 
-    fn lay_out(&self, request: &Request) -> Result<PlannedLaunch, Failure> {
+    fn kernel_limits(&self) -> Result<KernelLimits, Error> {
+        let storage = self.program.storage(self.index.clone()?)?;
+        let fitting = self.connection.map.workspace.len() as u64 / 2 / storage.private_bytes.max(1);
+        Ok(KernelLimits {
+            max_work_group_size: fitting.clamp(1, Target::Epiphany.max_work_group_size().into()) as u32,
+            preferred_multiple: 1,
+            local_bytes: storage.local_bytes,
+            private_bytes: storage.private_bytes,
+        })
+    }
+
+    fn lay_out(&self, request: &Request) -> Result<PlannedLaunch, Error> {
         let index = self.index.clone()?;
         let cores = u64::from(self.connection.geometry.cores());
         let &Request { dimensions, offset, global_size, local_argument_bytes, .. } = request;
@@ -38,20 +51,20 @@ impl Kernel {
         let footprint = &object.footprint;
         let local_size = match request.local_size {
             Some(size) => size,
-            None => dividing_size(global_size, cores, self.limits()?.max_work_group_size),
+            None => dividing_size(global_size, cores, self.kernel_limits()?.max_work_group_size),
         };
         let cut =
             range_with(if footprint.free_grouping { free_boxes(global_size, footprint, cores) } else { local_size });
         let groups = cut.groups().into_iter().fold(1, u64::saturating_mul);
         if groups > MOST_GROUPS {
-            return Err(format!("the Epiphany runs at most {MOST_GROUPS} work-groups in a launch. Use larger ones."));
+            return Err(Error::TooManyGroups(MOST_GROUPS));
         }
         let local = local_argument_bytes.saturating_add(footprint.local_bytes.into());
         // The padding of each argument does not count against the application.
         let arguments = &self.program.kernels()[index].args;
         let padding = arguments.iter().filter(|argument| argument.kind == epicl_abi::ArgKind::Local).count() as u64 + 1;
         if local >= u64::from(LOCAL_BYTES) + padding * u64::from(epicl_abi::launch::ALIGNMENT) {
-            return Err(format!("the kernel needs {local} bytes of local memory, but a core offers {LOCAL_BYTES}"));
+            return Err(Error::LocalMemory(local));
         }
         let demand = Demand {
             block: field::ARGUMENTS + self.program.kernels()[index].args_bytes(),
@@ -79,24 +92,17 @@ impl Kernel {
     }
 }
 
-pub fn relocatable(object: &epicl_compiler_driver::Object) -> Result<&Relocatable, Failure> {
-    object.attachment(|| Relocatable::parse(&object.elf))
+pub fn relocatable(object: &epicl_compiler_driver::Object) -> Result<&Relocatable, Error> {
+    Ok(object.attachment(|| Relocatable::parse(&object.elf))?)
 }
 
 impl DeviceKernel for Kernel {
     fn limits(&self) -> Result<KernelLimits, Failure> {
-        let storage = self.program.storage(self.index.clone()?)?;
-        let fitting = self.connection.map.workspace.len() as u64 / 2 / storage.private_bytes.max(1);
-        Ok(KernelLimits {
-            max_work_group_size: fitting.clamp(1, Target::Epiphany.max_work_group_size().into()) as u32,
-            preferred_multiple: 1,
-            local_bytes: storage.local_bytes,
-            private_bytes: storage.private_bytes,
-        })
+        Ok(self.kernel_limits()?)
     }
 
     fn plan(&self, request: &Request) -> Result<Arc<dyn Plan>, Refusal> {
-        Ok(Arc::new(self.lay_out(request).map_err(Refusal::Resources)?))
+        Ok(Arc::new(self.lay_out(request).map_err(|error| Refusal::Resources(error.into()))?))
     }
 }
 

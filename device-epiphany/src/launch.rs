@@ -1,14 +1,16 @@
 //! One launch: its block, its `printf` buffer and check table, and its workspace.
 
-use crate::device::Connection;
-use crate::dispatcher::{Dispatcher, Job};
+use crate::connection::{Connection, Session, Use};
+use crate::dispatcher::Job;
 use crate::dram::PRINTF_BYTES;
+use crate::error::Error;
 use crate::kernel::relocatable;
 use crate::loader::Layout;
 use epicl_abi::launch::Header;
-use epicl_abi::{KernelInfo, NdRange, check, printf};
+use epicl_abi::{ArgKind, KernelInfo, NdRange, check, printf};
 use epicl_compiler_driver::Object;
-use epicl_runtime::device::{Executable, Failure, Launch, Outcome, Plan};
+use epicl_lower_epiphany::Arguments;
+use epicl_runtime::device::{Executable, Launch, Outcome, Plan};
 use std::sync::Arc;
 
 pub struct PlannedLaunch {
@@ -32,7 +34,10 @@ impl Plan for PlannedLaunch {
 
     unsafe fn run(&self, launch: &Launch) -> Outcome {
         let mut outcome = Outcome::default();
-        let result = self.connection.with(|dispatcher| self.run_on(dispatcher, launch, &mut outcome));
+        let result = relocatable(&self.object).and_then(|object| {
+            let uses = self.uses(launch, object.summary.written);
+            self.connection.with(|session| session.launch(&uses, |session| self.run_on(session, launch, &mut outcome)))
+        });
         let failure = result.err().map(|failure| format!("kernel '{}' failed: {failure}", self.info().name));
         Outcome { failure: outcome.failure.or(failure), ..outcome }
     }
@@ -43,7 +48,18 @@ impl PlannedLaunch {
         &self.program.kernels()[self.index]
     }
 
-    fn run_on(&self, dispatcher: &mut Dispatcher, launch: &Launch, outcome: &mut Outcome) -> Result<(), Failure> {
+    fn uses(&self, launch: &Launch, written: Arguments) -> Vec<Use> {
+        let buffers = self.info().args.iter().enumerate().filter_map(|(index, argument)| {
+            let address = launch.arguments.get(argument.offset as usize..)?.first_chunk()?;
+            let is_written = argument.kind == ArgKind::Global && written.contains(index);
+            matches!(argument.kind, ArgKind::Global | ArgKind::Constant)
+                .then_some(Use { address: u32::from_le_bytes(*address), is_written })
+        });
+        buffers.chain([Use { address: launch.variables as u32, is_written: true }]).collect()
+    }
+
+    fn run_on(&self, session: &mut Session, launch: &Launch, outcome: &mut Outcome) -> Result<(), Error> {
+        let dispatcher = &mut *session.dispatcher;
         let map = &self.connection.map;
         let (prints, checks) = (self.object.footprint.uses_printf, self.object.options.check);
         dispatcher.prepare(relocatable(&self.object)?)?;
@@ -54,7 +70,7 @@ impl PlannedLaunch {
         if checks {
             let table = check::table(launch.ranges);
             if table.len() > map.check_table.len() {
-                return Err("it has too many arguments to be checked".into());
+                return Err(Error::TooManyToCheck);
             }
             dispatcher.chip.write(map.check_table.start, &table)?;
         }
@@ -65,7 +81,11 @@ impl PlannedLaunch {
             printf: if prints { map.printf.into() } else { 0 },
             check: if checks { map.check_table.start.into() } else { 0 },
         };
-        let result = self.dispatch(dispatcher, &[&header.to_bytes(), launch.arguments].concat());
+        let result = self.dispatch(session, &[&header.to_bytes(), launch.arguments].concat());
+        if matches!(result, Err(Error::Disturbed | Error::TurnedOff)) {
+            return result;
+        }
+        let dispatcher = &mut *session.dispatcher;
         outcome.emulated_nanoseconds = dispatcher.chip.nanoseconds().zip(start).map(|(end, start)| end - start);
         if prints {
             let mut header = [0; printf::HEADER_BYTES];
@@ -82,19 +102,18 @@ impl PlannedLaunch {
         result
     }
 
-    fn dispatch(&self, dispatcher: &mut Dispatcher, block: &[u8]) -> Result<(), Failure> {
+    fn dispatch(&self, Session { dispatcher, buffers, .. }: &mut Session, block: &[u8]) -> Result<(), Error> {
         let (object, layout) = (relocatable(&self.object)?, &self.layout);
         let job = |workspace| Job { object, layout, workspace, block, groups: self.groups, cores: self.cores };
         let (bytes, reserved) = (layout.workspace_bytes(self.cores), &self.connection.map.workspace);
         if bytes as usize <= reserved.len() {
             return dispatcher.run(&job(reserved.start));
         }
-        let workspace = self.connection.heap().allocate(bytes.into()).ok_or_else(|| {
-            format!("its code and private memory need {bytes} bytes beside its buffers. Release buffers, or use less.")
-        })?;
+        let workspace = buffers.heap.allocate(bytes.into()).ok_or(Error::NoWorkspace(bytes))?;
         let result = dispatcher.run(&job(workspace));
+        buffers.note_write(workspace..workspace + bytes);
         dispatcher.forget_code();
-        self.connection.heap().free(workspace, bytes.into());
+        buffers.heap.free(workspace, bytes.into());
         result
     }
 }

@@ -1,11 +1,14 @@
 //! The Epiphany as a device: a Parallella's chip, or the emulator. Above [`chip::Chip`], both take the same path.
 
 mod board;
+mod buffers;
 mod chip;
+mod connection;
 mod device;
 mod dispatcher;
 mod dram;
 mod emulated;
+mod error;
 mod kernel;
 mod launch;
 mod loader;
@@ -19,14 +22,23 @@ use board::{Board, Site};
 use chip::Geometry;
 use device::Epiphany;
 use emulated::Emulated;
+use epicl_chip::Model;
 use epicl_config::{EpiphanyMode, Settings};
-use epicl_emulator::Model;
 use epicl_runtime::device::Device;
 use std::sync::Arc;
 
 /// The device that the settings ask for, if any. Whatever is wrong with a board is reported by the commands that use it.
 pub fn open(settings: &Settings) -> Option<Arc<dyn Device>> {
     Some(Arc::new(select(settings)?))
+}
+
+/// Whether the settings lead to a real chip.
+pub fn has_board(settings: &Settings) -> bool {
+    match settings.epiphany {
+        EpiphanyMode::Off | EpiphanyMode::Emulator => false,
+        EpiphanyMode::Auto => Site::find(settings).node.exists(),
+        EpiphanyMode::Board => true,
+    }
 }
 
 fn select(settings: &Settings) -> Option<Epiphany> {
@@ -41,7 +53,7 @@ fn select(settings: &Settings) -> Option<Epiphany> {
         }
         EpiphanyMode::Auto | EpiphanyMode::Board => {
             let site = Site::find(settings);
-            (settings.epiphany == EpiphanyMode::Board || site.node.exists()).then(|| {
+            has_board(settings).then(|| {
                 Epiphany::new(site.geometry(), false, watchdog, Box::new(move || Ok(Box::new(Board::open(&site)?))))
             })
         }

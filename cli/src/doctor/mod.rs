@@ -1,5 +1,6 @@
 //! `epicl doctor` follows the path from an application to a running kernel.
 
+mod coprthr;
 mod loader;
 
 use crate::report::Report;
@@ -161,8 +162,9 @@ pub fn main() -> Outcome {
     cpu_backends(&mut report, current);
     cache(&mut report, current);
     epiphany(&mut report, current);
+    let spares_chip = coprthr::check(&mut report, current);
     // Last, since it loads the other vendors' drivers too, which may crash.
-    if let (Ok(loader), true) = (loader, is_registered) {
+    if let (Ok(loader), true) = (loader, is_registered && spares_chip) {
         report.check("devices", loader.devices_of(&current.platform_name).map(|names| names.join(", ")));
     }
     report.finish()

@@ -10,7 +10,9 @@ pub fn for_gcc(plan: &Plan, target: Target, debug: bool) -> Vec<&'static str> {
     flags.extend(["-fno-strict-aliasing", "-fno-delete-null-pointer-checks"]);
     // There is no C library.
     flags.extend(["-ffreestanding", "-fno-stack-protector", "-fno-tree-loop-distribute-patterns"]);
-    flags.extend(if debug { ["-Og", "-g"] } else { ["-O2", "-fno-asynchronous-unwind-tables"] });
+    // e-gcc 5 makes wrong code at -Og.
+    let debug_level = if target.is_cpu() { "-Og" } else { "-O1" };
+    flags.extend(if debug { [debug_level, "-g"] } else { ["-O2", "-fno-asynchronous-unwind-tables"] });
     // Scalar code may have come from OpenCL's vectors, which gcc can put together again. e-gcc crashes on that.
     if !target.is_cpu() || plan.regions.iter().all(|region| region.once || region.first.geometry.width > 1) {
         flags.push("-fno-tree-vectorize");

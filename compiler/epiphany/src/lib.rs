@@ -2,14 +2,19 @@
 #![forbid(unsafe_code)]
 
 mod atomics;
+mod bursts;
 mod compare;
 mod multiply;
 mod natives;
 mod ordering;
+mod origins;
 pub mod protocol;
+mod summary;
 mod support;
 
 use epicl_ir::Module;
+pub use origins::Arguments;
+pub use summary::Summary;
 
 /// With these, e-gcc makes one relocatable object of the kernel, its support code and its share of libgcc. The
 /// device links that at load time, when it knows what fits in SRAM. They follow the source file.
@@ -35,13 +40,15 @@ pub struct Support {
 
 /// Runs after the optimiser and before the emitter.
 pub fn lower(module: &mut Module) -> Support {
+    let summary = Summary::of(module);
     for id in module.functions.ids() {
         if !module.functions[id].is_declaration() {
             compare::lower(&mut module.functions[id]);
             multiply::lower(&mut module.functions[id]);
             ordering::lower(module, id);
             atomics::lower(module, id);
+            bursts::lower(module, id);
         }
     }
-    Support { c: support::source(module) }
+    Support { c: support::source(module, &summary) }
 }

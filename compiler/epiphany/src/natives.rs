@@ -2,6 +2,10 @@
 
 use epicl_ir::{FuncId, Function, Linkage, Module, Op, Type};
 
+pub fn uses(module: &Module, prefix: &str) -> bool {
+    module.functions.values().any(|function| function.linkage == Linkage::Native && function.name.starts_with(prefix))
+}
+
 /// The call of a support function, which is declared if it is new.
 pub fn call(module: &mut Module, name: &str, params: &[Type], returns: &[Type]) -> Op {
     let is_it = |(_, function): &(FuncId, &Function)| function.linkage == Linkage::Native && function.name == name;

@@ -6,6 +6,7 @@
 //! can reach look. A kernel that reads, computes and then writes pays nothing.
 
 use crate::natives;
+use crate::origins::split_constant;
 use epicl_ir::{
     AddressSpace, Block, Builder, Cfg, FuncId, Function, Inst, Instruction, Module, Op, Table, Type, Value,
 };
@@ -69,13 +70,8 @@ impl Effects {
     }
 }
 
-fn fixed_span(function: &Function, mut base: Value, bytes: i64) -> Span {
-    let mut start = 0;
-    while let Some(Instruction { op: Op::PtrAdd, args, .. }) = function.producer(base)
-        && let Some(offset) = function.as_signed(args[1])
-    {
-        (base, start) = (args[0], start + offset);
-    }
+fn fixed_span(function: &Function, address: Value, bytes: i64) -> Span {
+    let (base, start) = split_constant(function, address);
     Span::Fixed { base, start, end: start + bytes }
 }
 

@@ -10,10 +10,14 @@ macro_rules! shared {
 
 /// The section of a kernel's object that holds the vectors and the dispatcher. It goes to address 0.
 pub const RESIDENT_SECTION: &str = ".epicl.resident";
+/// The section that holds a [`crate::Summary`].
+pub const SUMMARY_SECTION: &str = ".epicl.summary";
+/// Program binaries hold objects of this version, which has no summary. What it uses of the numbers below must stay.
+pub const OLDEST_VERSION: u32 = 1;
 
 shared! {
     /// Changes with any number here that the host uses. Program binaries hold a dispatcher, so the host checks it.
-    VERSION = 1;
+    VERSION = 2;
     /// Where the resident section holds [`VERSION`].
     VERSION_ADDRESS = 0x58;
     /// e-lib's `e_group_config`, then its `e_emem_config`.
@@ -21,7 +25,14 @@ shared! {
     /// IMASK between launches: all but exceptions, memory faults and the host's call.
     MASKED_INTERRUPTS = 0x1F9;
 
-    /// The top of each core's SRAM, from here on, is the support code's. The host fills it in after a reset.
+    /// The top of each core's SRAM, from here on, is the support code's.
+    TOP = 0x7D80;
+    /// Where the timer's handler keeps three words, and the heartbeat that it last saw.
+    TICK_SAVED = TOP;
+    LAST_HEARTBEAT = TOP + 12;
+    /// Where `epicl_settle` keeps STATUS.
+    SETTLE_SAVED = TOP + 16;
+    /// The host fills in the rest after a reset.
     STATE = 0x7E00;
     /// A byte for each word of global memory, modulo its size: the epoch of the last store there.
     RECENT_STORES = STATE;
@@ -73,18 +84,25 @@ shared! {
     GROUPS = 52;
     /// How many work-groups a core takes at a time. Its first lot is given by its index.
     CHUNK = 56;
-    /// Not 0 if there are more lots than cores, so that [`NEXT_GROUP`] is in use.
-    SHARES_WORK = 60;
+    FLAGS = 60;
+    /// There are more lots than cores, so that [`NEXT_GROUP`] is in use.
+    SHARES_WORK = 1;
+    /// Every [`WATCH_CYCLES`] the core looks at the host's heartbeat, and parks if that has not changed.
+    IS_WATCHED = 2;
+    WATCH_CYCLES = 1 << 29;
+    HEARTBEAT_BEFORE_DESCRIPTOR = 8;
 
     /// A report's words follow, as byte offsets.
     REPORT_BYTES = 16;
     /// The sequence number of the last launch that the core finished.
     REPORT_DONE = 0;
-    /// STATUS after an exception, one of [`MISUSES`], or 0.
+    /// STATUS after an exception, one of [`MISUSES`], [`PARKED`] or 0.
     REPORT_STATUS = 4;
     REPORT_PC = 8;
     REPORT_FENCE = 12;
 
+    /// The core has halted, and goes on if the host lets it.
+    PARKED = 0x8000_0100;
     MISUSED_BARRIER = 0x8000_0000;
     MISUSED_DESCRIPTOR = 0x8000_0001;
     MISUSED_INTERRUPT = 0x8000_0002;

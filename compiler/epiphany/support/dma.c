@@ -38,7 +38,8 @@ EPICL_FUNCTION(void, dma_copy,
         row *= rows;
         rows = 1;
     }
-    bits = to | from | row;
+    /* A lone doubleword goes as two words: see bursts.rs. */
+    bits = to | from | row | (row == 8 && to >> 20 ? 4 : 0);
     shift = bits & 1 ? 0 : bits & 2 ? 1 : bits & 4 ? 2 : 3;
     unit = 1 << shift;
     /* Counts have 16 bits, and so do strides, with a sign. Only a lone row can be that long. */

@@ -16,6 +16,8 @@ _\name:
 .endm
 .set CLOCK_GATING, 0x400000
 .set INTEGER_MODE, 0x80000
+.set TIMER1_CLOCK, 0x100
+.set TIMER1_INTERRUPT, 0x10
 .set DMA_STARTUP, 8
 .set DMA_COPY_DOUBLEWORDS, 0x63
 
@@ -26,7 +28,11 @@ _\name:
     .org 8
     b .Lexception
     ; The host's call only ends IDLE, and a kernel that unmasks another interrupt has no handler for it.
-    .irp vector, 3, 4, 5, 6, 7, 8, 9
+    .org 12
+    rti
+    .org 16
+    b .Ltick
+    .irp vector, 5, 6, 7, 8, 9
     .org \vector * 4
     rti
     .endr
@@ -47,6 +53,41 @@ _\name:
     movfs r1, status
     str r1, [r0, REPORT_STATUS / 4]
     trap 5
+
+; The older driver leaves the chip running when a process is killed, so a core stops when the host's heartbeat does.
+; No compiler makes hardware loops, which leaves LS free to hold a register.
+.Ltick:
+    movts ls, r0
+    mov r0, TOP
+    str r1, [r0, (TICK_SAVED - TOP) / 4]
+    str r2, [r0, (TICK_SAVED - TOP) / 4 + 1]
+    movfs r1, status
+    str r1, [r0, (TICK_SAVED - TOP) / 4 + 2]
+    ldr r1, [r0, (DESCRIPTOR + FLAGS - TOP) / 4]
+    mov r2, IS_WATCHED
+    and r1, r1, r2
+    beq 2f
+    ldr r1, [r0, (SHARED_DESCRIPTOR - TOP) / 4]
+    sub r1, r1, HEARTBEAT_BEFORE_DESCRIPTOR
+    ldr r1, [r1]
+    ldr r2, [r0, (LAST_HEARTBEAT - TOP) / 4]
+    str r1, [r0, (LAST_HEARTBEAT - TOP) / 4]
+    sub r1, r1, r2
+    bne 1f
+    ldr r1, [r0, (REPORT - TOP) / 4]
+    mov r2, %low(PARKED)
+    movt r2, %high(PARKED)
+    str r2, [r1, REPORT_STATUS / 4]
+    trap 7
+1:  mov r1, 0
+    movt r1, %high(WATCH_CYCLES)
+    movts ctimer1, r1
+2:  ldr r1, [r0, (TICK_SAVED - TOP) / 4 + 2]
+    movts status, r1
+    ldr r1, [r0, (TICK_SAVED - TOP) / 4]
+    ldr r2, [r0, (TICK_SAVED - TOP) / 4 + 1]
+    movfs r0, ls
+    rti
 
 ; Copies r2 bytes, a multiple of 8, from DRAM at r1 to SRAM at r0.
 .Lfetch:
@@ -85,7 +126,10 @@ _\name:
 ; The report follows the kernel's stores on their way to DRAM, so the host sees it last.
 .Lreport:
     gid
-    ; Undoes what e_irq_* and e_barrier have left.
+    ; Undoes what the watch, e_ctimer_*, e_irq_* and e_barrier have left.
+    mov r0, 0
+    movt r0, %high(CLOCK_GATING)
+    movts config, r0
     mov r0, MASKED_INTERRUPTS
     movts imask, r0
     movts ilatcl, r0
@@ -136,7 +180,16 @@ _\name:
     imadd r5, r1, r2
     imadd r9, r1, r3
     mov sp, r9
-    movt r0, %high(CLOCK_GATING)
+    get r1, DESCRIPTOR + FLAGS
+    mov r2, IS_WATCHED
+    and r1, r1, r2
+    beq 1f
+    movt r0, %high(WATCH_CYCLES)
+    movts ctimer1, r0
+    mov r0, MASKED_INTERRUPTS - TIMER1_INTERRUPT
+    movts imask, r0
+    mov r0, TIMER1_CLOCK
+1:  movt r0, %high(CLOCK_GATING)
     movts config, r0
 
 .Lrun:
@@ -145,14 +198,18 @@ _\name:
     movgtu r0, r6
     ; A callee owns the 8 bytes at sp, and finds its fifth argument above them.
     str r0, [sp, 2]
-    get r0, DESCRIPTOR + BLOCK_TO
+    lsr r0, sp, 20
+    beq 1f
+    bl epicl_drain
+1:  get r0, DESCRIPTOR + BLOCK_TO
     get r1, DESCRIPTOR + LOCAL
     mov r2, r5
     mov r3, r4
     get r12, DESCRIPTOR + ENTRY
     jalr r12
-    get r0, DESCRIPTOR + SHARES_WORK
-    sub r0, r0, 0
+    get r0, DESCRIPTOR + FLAGS
+    mov r1, SHARES_WORK
+    and r0, r0, r1
     beq .Lfinish
 
     get r0, FIRST_CORE
@@ -236,3 +293,29 @@ function epicl_drain
     bne 1b
     str r2, [r3, (STORES_PENDING - STATE) / 4]
     rts
+
+; Where private memory is in DRAM, the loader puts a call of this after every store: r29 = the store's base, r30 = its
+; index if it has one, r31 = the caller's lr. It drains if the store left the core, and changes nothing but r28 to r31.
+function epicl_settle
+    mov r30, 0
+function epicl_settle_sum
+    movfs r28, status
+    add r29, r29, r30
+    lsr r29, r29, 20
+    beq 2f
+    mov r29, TOP
+    str r28, [r29, (SETTLE_SAVED - TOP) / 4]
+    ldr r28, [r29, (EPOCH - TOP) / 4]
+    add r28, r28, 1
+    str r28, [r29, (EPOCH - TOP) / 4]
+    ldr r29, [r29, (REPORT - TOP) / 4]
+    str r28, [r29, REPORT_FENCE / 4]
+1:  ldr r30, [r29, REPORT_FENCE / 4]
+    sub r30, r30, r28
+    bne 1b
+    mov r29, TOP
+    ldr r28, [r29, (SETTLE_SAVED - TOP) / 4]
+2:  movts status, r28
+    mov r28, lr
+    mov lr, r31
+    jr r28

@@ -124,7 +124,7 @@ EPICL_FUNCTION(void, sdk_barrier, (unsigned columns))
     unsigned cores = EPICL_WORD(EPICL_DESCRIPTOR + EPICL_GROUPS), self = EPICL_WORD(EPICL_CORE_INDEX);
     unsigned row = EPICL_WORD(EPICL_FIRST_CORE), column = 0, core;
     unsigned char round = arrivals[self] + 1;
-    if (EPICL_WORD(EPICL_DESCRIPTOR + EPICL_SHARES_WORK))
+    if (EPICL_WORD(EPICL_DESCRIPTOR + EPICL_FLAGS) & EPICL_SHARES_WORK)
         epicl_support_refuse(EPICL_MISUSED_BARRIER);
     epicl_support_fence();
     for (core = 0; core < cores; core++) {

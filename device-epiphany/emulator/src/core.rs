@@ -1,7 +1,7 @@
 //! One core's state: its registers, interrupts and timers.
 
 use crate::dma::Channel;
-use crate::registers::{self as reg, SRAM_BYTES, config, interrupt, status};
+use epicl_chip::registers::{self as reg, SRAM_BYTES, config, interrupt, status};
 
 /// Bounds that the program promises to keep, and that silicon would let it break.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -185,7 +185,7 @@ impl Core {
             self[reg::ILAT] &= !bit;
             self[reg::IPEND] |= bit;
             self.status |= status::ACTIVE | status::INTERRUPTS_OFF;
-            self.stall_until(self.clock() + crate::timing::TAKEN_BRANCH);
+            self.stall_until(self.clock() + epicl_chip::prices::TAKEN_BRANCH);
         }
     }
 

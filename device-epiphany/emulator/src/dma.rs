@@ -1,8 +1,9 @@
 //! The two DMA channels of a core. A transfer moves its data when it ends, so a program that does not wait fails.
 
 use crate::mesh::Place;
-use crate::registers::{self as reg, SRAM_BYTES, interrupt};
-use crate::{Cause, Emulator, timing};
+use crate::{Cause, Emulator};
+use epicl_chip::prices;
+use epicl_chip::registers::{self as reg, SRAM_BYTES, interrupt};
 
 const ENABLE: u32 = 1;
 const MASTER: u32 = 1 << 1;
@@ -105,19 +106,19 @@ impl Emulator {
         let size = element_bytes(config);
         let from = self.place(index, core[base + SOURCE], size)?.node();
         let to = self.place(index, core[base + DESTINATION], size)?.node();
-        let start = now + timing::DMA_START;
-        let read = if from.is_none() { 4 * timing::LINK_READ } else { 0 };
+        let start = now + prices::DMA_START;
+        let read = if from.is_none() { 4 * prices::LINK_READ } else { 0 };
         let write = match to {
-            None if size == 8 && strides >> 16 == 8 => timing::DMA_LINK_BURST,
-            None => 4 * timing::LINK_WRITE,
+            None if size == 8 && strides >> 16 == 8 => prices::DMA_LINK_BURST,
+            None => 4 * prices::LINK_WRITE,
             Some(_) => 0,
         };
         let end = match from {
             _ if read + write != 0 => self.link.book(start, count * (read + write) / 4),
-            Some(owner) if owner != index => start + count * timing::DMA_MESH_READ / 4,
-            _ => start + count * timing::DMA_MESH_WRITE / 4,
+            Some(owner) if owner != index => start + count * prices::DMA_MESH_READ / 4,
+            _ => start + count * prices::DMA_MESH_WRITE / 4,
         };
-        let last_reply = if config & MESSAGE != 0 && from.is_none() { timing::DRAM_LOAD } else { 0 };
+        let last_reply = if config & MESSAGE != 0 && from.is_none() { prices::DRAM_LOAD } else { 0 };
         let core = &mut self.cores[index];
         core.dma[channel].end = end + last_reply;
         core[base + STATUS] = descriptor.unwrap_or(0) << 16 | ACTIVE;

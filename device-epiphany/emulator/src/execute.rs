@@ -1,13 +1,14 @@
 //! The fast loop: the instructions that touch nothing but the core itself, with their place in the pipeline.
 
 use crate::core::Core;
-use crate::decode::{ALWAYS, DecodeCache, Instruction, Op};
-use crate::registers::{self as reg, BANK_BYTES, SRAM_BYTES, config, status};
-use crate::timing::{DRAM_LOAD, FPU_LATENCY, LOAD_LATENCY, NARROW_LOAD_STALL, TAKEN_BRANCH};
-use crate::{DRAM_BASE, fpu};
+use crate::decoded::DecodeCache;
+use crate::fpu;
+use epicl_chip::prices::{DRAM_LOAD, FPU_LATENCY, LOAD_LATENCY, NARROW_LOAD_STALL, TAKEN_BRANCH};
+use epicl_chip::registers::{self as reg, BANK_BYTES, SRAM_BYTES, config, status};
+use epicl_chip::{ALWAYS, DRAM_BASE, Instruction, Op};
 
-const LINK_REGISTER: usize = 14;
-pub(crate) const STACK_POINTER: usize = 13;
+const LINK_REGISTER: usize = epicl_chip::LINK_REGISTER as usize;
+pub(crate) const STACK_POINTER: usize = epicl_chip::STACK_POINTER as usize;
 
 /// Why the loop ended. The core's PC is that of the instruction in question, whose operands are ready.
 pub(crate) enum Exit {

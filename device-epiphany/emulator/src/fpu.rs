@@ -2,7 +2,7 @@
 //!
 //! Operands and results are bits. Exceptions are ORed into `raised` as STATUS's sticky bits.
 
-use crate::registers::status::{INVALID, OVERFLOW, UNDERFLOW};
+use epicl_chip::registers::status::{INVALID, OVERFLOW, UNDERFLOW};
 
 const SIGN: u32 = 1 << 31;
 const EXPONENT: u32 = 0xFF << 23;

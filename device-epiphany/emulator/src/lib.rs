@@ -5,53 +5,26 @@
 #![forbid(unsafe_code)]
 
 mod core;
-mod decode;
+mod decoded;
 mod dma;
 mod execute;
 mod fault;
 mod fpu;
 mod mesh;
-pub mod registers;
 mod step;
 mod timing;
 
 pub use crate::core::{Guard, Halt};
-pub use decode::{Instruction, Op};
 pub use fault::{Cause, Fault};
-pub use timing::CLOCK_HZ;
 
 use crate::core::Core;
-use decode::DecodeCache;
+use decoded::DecodeCache;
+use epicl_chip::{DRAM_BYTES, FIRST_CORE_ID, Model, prices, registers};
 use mesh::{Place, WeakOrder};
-use std::ops::Range;
-
-/// The shared DRAM, as the cores address it.
-pub const DRAM_BASE: u32 = 0x8E00_0000;
-pub const DRAM_BYTES: u32 = 32 << 20;
-/// Row 32, column 8.
-pub const FIRST_CORE_ID: u32 = 0x808;
 
 const QUANTUM: u64 = 40_000;
 /// Short enough for cores to interleave inside a critical section.
 const LONGEST_WEAK_QUANTUM: u64 = 3_000;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Model {
-    E16,
-    E64,
-}
-
-impl Model {
-    /// Rows, and columns.
-    pub fn side(self) -> u32 {
-        if self == Self::E16 { 4 } else { 8 }
-    }
-
-    fn index_of(self, id: u32) -> Option<usize> {
-        let (row, column) = ((id >> 6).wrapping_sub(FIRST_CORE_ID >> 6), (id & 63).wrapping_sub(FIRST_CORE_ID & 63));
-        (row < self.side() && column < self.side()).then(|| (row * self.side() + column) as usize)
-    }
-}
 
 /// How [`Emulator::run`] left the chip.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -68,6 +41,9 @@ pub struct Emulator {
     decoded: DecodeCache,
     link: timing::Link,
     weak: Option<WeakOrder>,
+    stray_mask: Option<u32>,
+    /// The last write to DRAM, if it was of a doubleword, and how many such have gone to that offset in a row.
+    repeated: Option<(u32, u32)>,
     host_clock: u64,
     /// The core that runs has executed nothing since it was found to lag furthest.
     turn_is_fresh: bool,
@@ -84,6 +60,8 @@ impl Emulator {
             decoded: DecodeCache::new(),
             link: timing::Link::default(),
             weak: seed.map(WeakOrder::new),
+            stray_mask: None,
+            repeated: None,
             host_clock: 0,
             turn_is_fresh: false,
             external_load_stalls: 0,
@@ -97,7 +75,7 @@ impl Emulator {
         let side = self.model.side();
         let ids = (0..side * side).map(|index| FIRST_CORE_ID + index / side * 64 + index % side);
         self.cores = ids.map(|id| Core::new(id, self.host_clock)).collect();
-        self.link = timing::Link::default();
+        (self.link, self.repeated) = (timing::Link::default(), None);
         self.weak.iter_mut().for_each(WeakOrder::clear);
     }
 
@@ -107,21 +85,25 @@ impl Emulator {
     }
 
     pub fn set_guard(&mut self, core_id: u32, guard: Guard) {
-        if let Some(index) = self.model.index_of(core_id) {
+        if let Some(index) = self.index_of(core_id) {
             self.cores[index].guard = guard;
         }
     }
 
-    /// Exempts a range of DRAM from weak ordering. Compiled code reloads what it has just spilled, so a stack in DRAM
-    /// works only where a core's load does not pass its own store.
-    pub fn keep_order(&mut self, range: Range<u32>) {
-        if let Some(weak) = &mut self.weak {
-            weak.ordered = range;
-        }
+    /// The FPGA is set up to keep the bits of `mask` of an address that is off the chip, and so finds memory for any.
+    /// Without this, such an address is a fault.
+    pub fn catch_strays(&mut self, mask: u32) {
+        self.stray_mask = Some(mask % DRAM_BYTES);
     }
 
     pub fn halt(&self, core_id: u32) -> Option<Halt> {
-        self.cores[self.model.index_of(core_id)?].halt
+        self.cores[self.index_of(core_id)?].halt
+    }
+
+    fn index_of(&self, id: u32) -> Option<usize> {
+        let (row, column) = ((id >> 6).wrapping_sub(FIRST_CORE_ID >> 6), (id & 63).wrapping_sub(FIRST_CORE_ID & 63));
+        let side = self.model.side();
+        (row < side && column < side).then(|| (row * side + column) as usize)
     }
 
     /// The host's view of `length` bytes of SRAM or DRAM, charged at `costs` for a word of each.
@@ -140,14 +122,14 @@ impl Emulator {
     /// The host reads memory, or one register.
     pub fn read(&mut self, address: u32, bytes: &mut [u8]) -> Result<(), Cause> {
         if let (Ok(Place::Register(core, offset)), 4) = (self.place(0, address, 4), bytes.len()) {
-            self.host_clock += timing::HOST_SRAM_READ;
+            self.host_clock += prices::HOST_SRAM_READ;
             bytes.copy_from_slice(&self.cores[core].read_register(offset).to_le_bytes());
             return Ok(());
         }
         bytes.copy_from_slice(self.host_memory(
             address,
             bytes.len(),
-            [timing::HOST_SRAM_READ, timing::HOST_DRAM_READ],
+            [prices::HOST_SRAM_READ, prices::HOST_DRAM_READ],
         )?);
         Ok(())
     }
@@ -155,11 +137,11 @@ impl Emulator {
     /// The host writes memory, or one register.
     pub fn write(&mut self, address: u32, bytes: &[u8]) -> Result<(), Cause> {
         if let (Ok(Place::Register(core, offset)), Ok(word)) = (self.place(0, address, 4), bytes.try_into()) {
-            self.host_clock += timing::HOST_SRAM_WRITE;
+            self.host_clock += prices::HOST_SRAM_WRITE;
             self.cores[core].stall_until(self.host_clock);
             return self.write_register(core, offset, u32::from_le_bytes(word));
         }
-        self.host_memory(address, bytes.len(), [timing::HOST_SRAM_WRITE, timing::HOST_DRAM_WRITE])?
+        self.host_memory(address, bytes.len(), [prices::HOST_SRAM_WRITE, prices::HOST_DRAM_WRITE])?
             .copy_from_slice(bytes);
         Ok(())
     }

@@ -3,10 +3,10 @@
 //! A read is ordered before all that follows it, and a core's writes to one node stay in order. Nothing else holds: a
 //! read may pass a write, even to the same address. DRAM counts as one node, since one route leads to all of it.
 
-use crate::registers::{self as reg, SRAM_BYTES, interrupt};
-use crate::{Cause, DRAM_BASE, Emulator, timing};
+use crate::{Cause, Emulator};
+use epicl_chip::registers::{self as reg, SRAM_BYTES, interrupt};
+use epicl_chip::{DRAM_BASE, DRAM_BYTES, prices};
 use std::collections::VecDeque;
-use std::ops::Range;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Place {
@@ -45,13 +45,11 @@ struct Route {
 pub(crate) struct WeakOrder {
     pub random: fastrand::Rng,
     routes: Vec<Route>,
-    /// See [`Emulator::keep_order`].
-    pub ordered: Range<u32>,
 }
 
 impl WeakOrder {
     pub fn new(seed: u64) -> Self {
-        Self { random: fastrand::Rng::with_seed(seed), routes: Vec::new(), ordered: 0..0 }
+        Self { random: fastrand::Rng::with_seed(seed), routes: Vec::new() }
     }
 
     pub fn clear(&mut self) {
@@ -84,12 +82,13 @@ impl Emulator {
         if (in_dram as usize) < self.dram.len() {
             return Ok(Place::Dram(in_dram));
         }
-        let core = if address >> 20 == 0 { Some(from) } else { self.model.index_of(address >> 20) };
+        let core = if address >> 20 == 0 { Some(from) } else { self.index_of(address >> 20) };
         match (core, address & 0xF_FFFF) {
             (Some(core), offset @ ..SRAM_BYTES) => Ok(Place::Sram(core, offset)),
             (Some(core), offset) if size == 4 && offset.wrapping_sub(reg::BASE) < reg::END => {
                 Ok(Place::Register(core, offset - reg::BASE))
             }
+            (None, _) => self.stray_mask.map(|mask| Place::Dram(address & mask)).ok_or(Cause::WildAddress(address)),
             _ => Err(Cause::WildAddress(address)),
         }
     }
@@ -139,7 +138,7 @@ impl Emulator {
     /// When a single transaction has crossed the link. Cores take turns there, so it waits for one of each at most.
     #[inline]
     fn cross_link(&mut self, now: u64, cycles: u64) -> u64 {
-        self.link.book(now, cycles).min(now + timing::LINK_READ * self.cores.len() as u64)
+        self.link.book(now, cycles).min(now + prices::LINK_READ * self.cores.len() as u64)
     }
 
     #[inline]
@@ -157,8 +156,8 @@ impl Emulator {
         };
         let done = match place.node() {
             _ if address >> 20 == 0 => now,
-            Some(owner) => now + timing::MESH_LOAD + timing::MESH_HOP * self.hops(index, owner),
-            None => self.cross_link(now, timing::LINK_READ) + timing::DRAM_LOAD - timing::LINK_READ,
+            Some(owner) => now + prices::MESH_LOAD + prices::MESH_HOP * self.hops(index, owner),
+            None => self.cross_link(now, prices::LINK_READ) + prices::DRAM_LOAD - prices::LINK_READ,
         };
         self.cores[index].stall_until(done);
         value
@@ -178,11 +177,19 @@ impl Emulator {
         }
         let now = self.cores[index].clock();
         let free = match place {
-            Place::Dram(_) => self.cross_link(now, timing::LINK_WRITE).saturating_sub(timing::STORE_QUEUE),
-            _ => now + timing::MESH_STORE - 1,
+            Place::Dram(_) => self.cross_link(now, prices::LINK_WRITE).saturating_sub(prices::STORE_QUEUE),
+            _ => now + prices::MESH_STORE - 1,
         };
         self.cores[index].stall_until(free);
         self.send(Some(index), false, now, place, size, value)
+    }
+
+    /// Where a write to DRAM lands. The chip sends doublewords for one address as a burst, and the FPGA takes a burst
+    /// for ascending addresses. On a board that shows from the third on.
+    fn landing(&mut self, offset: u32, size: u32) -> u32 {
+        let before = self.repeated.filter(|&(last, _)| last == offset && size == 8).map_or(0, |(_, count)| count);
+        self.repeated = (size == 8).then_some((offset, before % (DRAM_BYTES / 8) + 1));
+        (offset + 8 * before.saturating_sub(1)) % DRAM_BYTES
     }
 
     /// Posts a write, or a reply to a DMA's read request.
@@ -196,13 +203,13 @@ impl Emulator {
         size: u32,
         value: u64,
     ) -> Result<(), Cause> {
+        let place = if let Place::Dram(offset) = place { Place::Dram(self.landing(offset, size)) } else { place };
         match (&mut self.weak, place) {
             (_, Place::Register(core, _)) => {
                 // It may wake the core, which then has to see what was written before.
                 self.deliver(|route| if (route.from, route.to) == (from, Some(core)) { u64::MAX } else { 0 });
                 self.cores[core].stall_until(now);
             }
-            (Some(weak), Place::Dram(offset)) if weak.ordered.contains(&(DRAM_BASE + offset)) => {}
             (Some(weak), _) => {
                 weak.post(from, is_reply, Write { due: now, place, size, value });
                 return Ok(());

@@ -1,11 +1,11 @@
 //! One core's quantum: the fast loop, and all that it leaves to the chip around it.
 
 use crate::core::{Event, Halt};
-use crate::decode::{Instruction, Op};
 use crate::execute::{Exit, STACK_POINTER};
 use crate::mesh::Place;
-use crate::registers::{self as reg, SRAM_BYTES, interrupt, status};
-use crate::{Cause, DRAM_BASE, Emulator, Model, timing};
+use crate::{Cause, Emulator};
+use epicl_chip::registers::{self as reg, SRAM_BYTES, interrupt, status};
+use epicl_chip::{DRAM_BASE, Exception, Instruction, Op, prices};
 
 /// Whether the core goes on, or lets those that lag behind it catch up first.
 #[derive(PartialEq)]
@@ -80,7 +80,7 @@ impl Emulator {
         let stalls_before = self.external_load_stalls;
         let turn = self.run_until(index, 0)?;
         let external = self.external_load_stalls - stalls_before;
-        let fpu_cause = if self.model == Model::E16 { 3 } else { 7 };
+        let fpu_cause = self.model.cause(Exception::Fpu);
         let core = &mut self.cores[index];
         if instruction.uses_fpu() && (core.status & FPU_EXCEPTIONS) >> 12 & core[reg::CONFIG] != 0 {
             core.raise_exception(fpu_cause);
@@ -97,7 +97,7 @@ impl Emulator {
         core.count(Event::DualIssue, (issued == other && own < other).into());
         core.count(Event::ExternalLoadStall, external);
         let stalled = issued.saturating_sub(own + 1 + external);
-        let fetch = if pc >= SRAM_BYTES && stalled >= timing::DRAM_LOAD { timing::DRAM_LOAD } else { 0 };
+        let fetch = if pc >= SRAM_BYTES && stalled >= prices::DRAM_LOAD { prices::DRAM_LOAD } else { 0 };
         core.count(Event::ExternalFetchStall, fetch);
         if core.pc == pc + u32::from(instruction.length) {
             core.count(
@@ -175,9 +175,9 @@ impl Emulator {
                 core[reg::IPEND] &= core[reg::IPEND].wrapping_sub(1);
                 core.status &= !status::INTERRUPTS_OFF;
                 core.pc = core[reg::IRET];
-                core.stall_until(core.clock() + timing::TAKEN_BRANCH);
+                core.stall_until(core.clock() + prices::TAKEN_BRANCH);
             }
-            Op::Swi => core.raise_exception(if self.model == Model::E16 { 1 } else { 14 }),
+            Op::Swi => core.raise_exception(self.model.cause(Exception::Software)),
             Op::Trap => core.halt = Some(Halt::Trap(instruction.imm)),
             Op::Bkpt => core.halt = Some(Halt::Breakpoint),
             Op::Mbkpt => self.cores.iter_mut().for_each(|core| core.halt = Some(Halt::Breakpoint)),

@@ -2,7 +2,7 @@
 
 use crate::chip::Geometry;
 use crate::dram::RESERVED_BYTES;
-use epicl_emulator::Model;
+use epicl_chip::Model;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Description {
@@ -19,6 +19,24 @@ impl Default for Description {
         let geometry = Geometry::parallella(Model::E16);
         Self { geometry, dram_offset: geometry.dram_base, fpga_base: None }
     }
+}
+
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum HdfError {
+    #[error("{0}")]
+    Unreadable(std::sync::Arc<std::io::Error>),
+    #[error("line {0}: unknown key `{1}`")]
+    UnknownKey(usize, String),
+    #[error("line {0}: {1} has no value")]
+    NoValue(usize, String),
+    #[error("{0} is missing")]
+    Missing(String),
+    #[error("line {line}: {key} is `{value}`, but must be {expected}")]
+    BadValue { line: usize, key: String, value: String, expected: String },
+    #[error("EMEM_EPI_BASE and EMEM_SIZE must give {} MB or more of global addresses", RESERVED_BYTES >> 19)]
+    LittleDram,
+    #[error("EMEM_EPI_BASE and EMEM_SIZE give addresses that belong to the cores")]
+    DramOnCores,
 }
 
 const KEYS: [&str; 12] = [
@@ -49,12 +67,12 @@ impl Entries<'_> {
     }
 
     /// A later line overrides an earlier one, as in e-hal.
-    fn get<T>(&self, key: &str, expected: &str, read: impl Fn(&str) -> Option<T>) -> Result<T, String> {
-        let (line, _, value) = self.0.iter().rfind(|entry| entry.1 == key).ok_or(format!("{key} is missing"))?;
-        read(value).ok_or(format!("line {line}: {key} is `{value}`, but must be {expected}"))
+    fn get<T>(&self, key: &str, expected: &str, read: impl Fn(&str) -> Option<T>) -> Result<T, HdfError> {
+        let &(line, _, value) = self.0.iter().rfind(|entry| entry.1 == key).ok_or(HdfError::Missing(key.into()))?;
+        read(value).ok_or(HdfError::BadValue { line, key: key.into(), value: value.into(), expected: expected.into() })
     }
 
-    fn hex(&self, key: &str, multiple: u32) -> Result<u32, String> {
+    fn hex(&self, key: &str, multiple: u32) -> Result<u32, HdfError> {
         self.get(key, &format!("a hexadecimal multiple of {multiple:#x}"), |value| {
             let digits = value.trim_start_matches("0x").trim_start_matches("0X");
             u32::from_str_radix(digits, 16).ok().filter(|number| number.is_multiple_of(multiple))
@@ -62,14 +80,14 @@ impl Entries<'_> {
     }
 }
 
-pub fn parse(text: &str) -> Result<Description, String> {
+pub fn parse(text: &str) -> Result<Description, HdfError> {
     let mut entries = Entries(Vec::new());
     for (line, text) in (1..).zip(text.trim_start_matches('\u{feff}').lines()) {
         let mut words = text.split("//").next().unwrap_or(text).split_whitespace();
         match (words.next(), words.next()) {
             (None, _) => {}
-            (Some(key), _) if !KEYS.contains(&key) => return Err(format!("line {line}: unknown key `{key}`")),
-            (Some(key), None) => return Err(format!("line {line}: {key} has no value")),
+            (Some(key), _) if !KEYS.contains(&key) => return Err(HdfError::UnknownKey(line, key.into())),
+            (Some(key), None) => return Err(HdfError::NoValue(line, key.into())),
             (Some(key), Some(value)) => entries.0.push((line, key, value)),
         }
     }
@@ -87,17 +105,14 @@ pub fn parse(text: &str) -> Result<Description, String> {
     let first_core_id = coordinate("CHIP_ROW")? << 6 | coordinate("CHIP_COL")?;
     let (dram_base, dram_bytes) = (entries.hex("EMEM_EPI_BASE", 0x1000)?, entries.hex("EMEM_SIZE", 0x1000)?);
     if dram_bytes < 2 * RESERVED_BYTES || dram_base >> 20 == 0 || dram_base.checked_add(dram_bytes).is_none() {
-        return Err(format!(
-            "EMEM_EPI_BASE and EMEM_SIZE must give {} MB or more of global addresses",
-            RESERVED_BYTES >> 19
-        ));
+        return Err(HdfError::LittleDram);
     }
     let geometry = Geometry { model, first_core_id, dram_base, dram_bytes };
     // The driver would map such a range, and raise SIGBUS at the first hole in it.
     if (0..geometry.cores())
         .any(|core| (dram_base >> 20..=(dram_base + dram_bytes - 1) >> 20).contains(&geometry.id(core)))
     {
-        return Err("EMEM_EPI_BASE and EMEM_SIZE give addresses that belong to the cores".into());
+        return Err(HdfError::DramOnCores);
     }
     let has_fpga = entries.0.iter().any(|entry| entry.1 == "ESYS_REGS_BASE");
     Ok(Description {

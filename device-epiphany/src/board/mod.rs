@@ -5,14 +5,15 @@ mod reset;
 mod window;
 
 use crate::chip::{Chip, Geometry};
+use crate::error::Error;
+use epicl_chip::registers::{self, SRAM_BYTES};
 use epicl_config::Settings;
-use epicl_emulator::registers::{self, SRAM_BYTES};
-use epicl_runtime::device::Failure;
 use hdf::Description;
+pub use hdf::HdfError;
 use reset::Sequence;
 pub use reset::Step;
 use std::fs::{File, TryLockError};
-use std::io::{Error, ErrorKind, Read};
+use std::io::{self, ErrorKind, Read};
 use std::os::fd::AsRawFd;
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
@@ -24,9 +25,6 @@ const NODE: &str = "/dev/epiphany";
 const RESET_IOCTL: u16 = 0x4500;
 /// Changes nothing, and is refused while the thermal daemon keeps the chip off.
 const MAILBOX_COUNT_IOCTL: u16 = 0x4505;
-const OVERHEATED: &str = "the thermal daemon has turned the Epiphany off. Let the board cool.";
-const TURNED_OFF: &str = "the thermal daemon, or a program built on e-hal, turned the Epiphany off. Let the board cool \
-                          if it is hot, and try again.";
 const PAGE: u32 = 4096;
 const LONGEST_HDF: u64 = 1 << 16;
 /// The host spins for short kernels. Then it sleeps for a part of the time so far, which bounds the delay that adds.
@@ -38,7 +36,7 @@ const LONGEST_SLEEP: Duration = Duration::from_millis(2);
 pub struct Site {
     pub node: PathBuf,
     pub hdf: Option<PathBuf>,
-    pub description: Result<Description, Failure>,
+    pub description: Result<Description, Error>,
 }
 
 impl Site {
@@ -65,56 +63,41 @@ impl Site {
         name.starts_with(b"mesh") || name.starts_with(b"elink")
     }
 
-    /// The driver lets anyone reset the chip at any time, so processes keep out of each other's way with a lock.
-    pub fn open_node(&self) -> Result<File, Failure> {
-        let node = self.node.display();
+    fn open_node(&self) -> Result<File, Error> {
         let opened = File::options().read(true).write(true).custom_flags(libc::O_SYNC).open(&self.node);
-        let file = opened.map_err(|error| {
-            let cure = match error.kind() {
-                ErrorKind::NotFound => "Load the kernel's `epiphany` driver, or set EPICL_EPIPHANY=emulator.".into(),
-                ErrorKind::PermissionDenied => {
-                    format!("Run `sudo chmod a+rw {node}`, or add a udev rule with mode 0666.")
-                }
-                _ => "See `dmesg` for the driver's reason.".into(),
-            };
-            format!("cannot open {node}: {error}. {cure}")
-        })?;
+        opened.map_err(|error| Error::Open(self.node.clone(), error.into()))
+    }
+
+    /// The driver lets anyone reset the chip at any time, so processes keep out of each other's way with a lock.
+    pub fn lock_node(&self) -> Result<File, Error> {
+        let file = self.open_node()?;
         file.try_lock().map_err(|error| match error {
-            TryLockError::WouldBlock => format!("another process holds the Epiphany. End it; `fuser {node}` names it."),
-            TryLockError::Error(error) => format!("cannot lock {node}: {error}"),
+            TryLockError::WouldBlock => Error::Held(self.node.clone()),
+            TryLockError::Error(error) => Error::Lock(self.node.clone(), error.into()),
         })?;
         Ok(file)
     }
 
     /// `None` where the driver does it.
-    pub fn reset_sequence(&self) -> Result<Option<Sequence>, Failure> {
+    pub fn reset_sequence(&self) -> Result<Option<Sequence>, Error> {
         let description = self.description.clone()?;
         if self.has_reset_ioctl() {
             return Ok(None);
         }
         let known = description.fpga_base.and_then(|base| reset::sequence(base, &description.geometry));
-        known.map(Some).ok_or_else(|| {
-            format!(
-                "{} is the old driver's node, which needs the HDF of eSDK 2014.11 or 2015.1 for its ESYS_REGS_BASE. \
-                 Set EPIPHANY_HDF to the one that came with this image.",
-                self.node.display()
-            )
-        })
+        known.map(Some).ok_or_else(|| Error::NeedsOldHdf(self.node.clone()))
     }
 }
 
-fn read_hdf(path: &Path) -> Result<Description, Failure> {
+fn read_hdf(path: &Path) -> Result<Description, Error> {
     let mut bytes = Vec::new();
     let read = File::open(path).and_then(|file| file.take(LONGEST_HDF).read_to_end(&mut bytes));
-    read.map_err(|error| error.to_string()).and_then(|_| hdf::parse(&String::from_utf8_lossy(&bytes))).map_err(
-        |problem| {
-            format!("cannot use the HDF {}: {problem}. Mend it, or set EPIPHANY_HDF to the eSDK's.", path.display())
-        },
-    )
+    let read = read.map_err(|error| HdfError::Unreadable(error.into()));
+    read.and_then(|_| hdf::parse(&String::from_utf8_lossy(&bytes))).map_err(|error| Error::Hdf(path.into(), error))
 }
 
 pub struct Board {
-    /// Open for as long as the device is in use, since the new driver turns the chip off at the last close.
+    /// For the driver's requests. It holds no lock.
     node: File,
     windows: Vec<Window>,
     reset_sequence: Option<Sequence>,
@@ -123,10 +106,11 @@ pub struct Board {
 }
 
 impl Board {
-    pub fn open(site: &Site) -> Result<Self, Failure> {
+    pub fn open(site: &Site) -> Result<Self, Error> {
         let Description { geometry, dram_offset, .. } = site.description.clone()?;
         let by_hand = site.reset_sequence()?;
-        let node = site.open_node()?;
+        // This is closed below. The lock then lasts as long as the mappings, which a child process does not inherit.
+        let locked = site.lock_node()?;
         // The new driver goes by mesh addresses, whatever an HDF left from an older eSDK says.
         let dram_offset = if by_hand.is_some() { dram_offset } else { geometry.dram_base };
         let mut parts = vec![(geometry.dram_base, dram_offset, geometry.dram_bytes)];
@@ -138,33 +122,26 @@ impl Board {
             );
         }
         let map = |(start, offset, bytes)| {
-            Window::new(&node, start, offset, bytes).map_err(|error| {
-                format!(
-                    "cannot map {} at {offset:#x}: {error}. Check that the HDF is this board's.",
-                    site.node.display()
-                )
-            })
+            Window::new(&locked, start, offset, bytes)
+                .map_err(|error| Error::Map(site.node.clone(), offset, error.into()))
         };
         let windows = parts.into_iter().map(map).collect::<Result<_, _>>()?;
-        let mut board = Self { node, windows, reset_sequence: by_hand, is_overheated: false };
-        // A process that was killed may have left cores writing to DRAM.
-        board.reset()?;
-        Ok(board)
+        Ok(Self { node: site.open_node()?, windows, reset_sequence: by_hand, is_overheated: false })
     }
 
-    fn part(&self, address: u32, bytes: usize) -> Result<Part<'_>, Failure> {
+    fn part(&self, address: u32, bytes: usize) -> Result<Part<'_>, Error> {
         if self.is_overheated {
-            return Err(OVERHEATED.into());
+            return Err(Error::Overheated);
         }
         let part = self.windows.iter().find_map(|window| window.part(address, bytes));
-        part.ok_or_else(|| format!("the Epiphany has no {bytes} bytes at {address:#x}"))
+        part.ok_or(Error::NoMemory { address, bytes })
     }
 
-    fn request(&mut self, request: u16) -> std::io::Result<()> {
+    fn request(&mut self, request: u16) -> io::Result<()> {
         let result = loop {
             // SAFETY: the descriptor is open, and our requests take no argument.
             let failed = unsafe { libc::ioctl(self.node.as_raw_fd(), request.into(), 0) } < 0;
-            match failed.then(Error::last_os_error) {
+            match failed.then(io::Error::last_os_error) {
                 Some(error) if error.kind() == ErrorKind::Interrupted => {}
                 error => break error.map_or(Ok(()), Err),
             }
@@ -175,17 +152,17 @@ impl Board {
 }
 
 impl Chip for Board {
-    fn read(&mut self, address: u32, bytes: &mut [u8]) -> Result<(), Failure> {
+    fn read(&mut self, address: u32, bytes: &mut [u8]) -> Result<(), Error> {
         self.part(address, bytes.len())?.read(bytes);
         Ok(())
     }
 
-    fn write(&mut self, address: u32, bytes: &[u8]) -> Result<(), Failure> {
+    fn write(&mut self, address: u32, bytes: &[u8]) -> Result<(), Error> {
         self.part(address, bytes.len())?.write(bytes);
         Ok(())
     }
 
-    fn reset(&mut self) -> Result<(), Failure> {
+    fn reset(&mut self) -> Result<(), Error> {
         if let Some(Sequence { steps, .. }) = &self.reset_sequence {
             for &step in steps {
                 match step {
@@ -196,30 +173,31 @@ impl Chip for Board {
             return Ok(());
         }
         self.request(RESET_IOCTL).map_err(|error| match self.is_overheated {
-            true => OVERHEATED.into(),
-            false => format!(
-                "the driver did not reset the Epiphany: {error}. Check that the node is the `epiphany` driver's, and \
-                 see `dmesg`."
-            ),
+            true => Error::Overheated,
+            false => Error::ResetRefused(error.into()),
         })
     }
 
-    fn check_power(&mut self) -> Result<(), Failure> {
+    fn check_power(&mut self) -> Result<(), Error> {
         // Any other refusal is that of a driver from before the request, which has no thermal switch either.
         if self.reset_sequence.is_none() && self.request(MAILBOX_COUNT_IOCTL).is_err() && self.is_overheated {
-            return Err(OVERHEATED.into());
+            return Err(Error::Overheated);
         }
         // A link that is off answers no read. The command fails, lest a loop of launches undo the daemon's work unseen.
         if let Some(Sequence { link_switch: Some(switch), .. }) = self.reset_sequence
             && self.read_word(switch)? & 1 == 0
         {
             self.reset()?;
-            return Err(TURNED_OFF.into());
+            return Err(Error::TurnedOff);
         }
         Ok(())
     }
 
-    fn pause(&mut self, waited: Duration) -> Result<(), Failure> {
+    fn may_misroute(&self) -> bool {
+        self.reset_sequence.is_none()
+    }
+
+    fn pause(&mut self, waited: Duration) -> Result<(), Error> {
         if waited > SPIN_TIME {
             std::thread::sleep((waited / 16).min(LONGEST_SLEEP));
             self.check_power()?;

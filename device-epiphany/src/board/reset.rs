@@ -1,8 +1,8 @@
 //! The resets that the old driver leaves to user space. Each is the sequence of its eSDK's e-hal.
 
 use crate::chip::Geometry;
-use epicl_emulator::Model;
-use epicl_emulator::registers::{self, CONFIG, LINKCFG, LINKRXCFG, LINKTXCFG, MESHCONFIG, config};
+use epicl_chip::Model;
+use epicl_chip::registers::{self, CONFIG, LINKCFG, LINKRXCFG, LINKTXCFG, MESHCONFIG, config};
 use std::time::Duration;
 
 /// Where each generation of the FPGA's design has its registers, by which the HDF tells them apart.

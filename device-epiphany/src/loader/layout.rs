@@ -4,9 +4,9 @@
 //! dispatcher's state. Code is thus in other banks than the hottest data wherever it is small.
 
 use super::object::Relocatable;
+use crate::error::Error;
 use epicl_abi::launch::ALIGNMENT;
-use epicl_lower_epiphany::protocol::STATE;
-use epicl_runtime::device::Failure;
+use epicl_lower_epiphany::protocol::TOP;
 
 /// The 8 bytes that a callee owns, and the entry's fifth argument.
 const ABOVE_STACK: u32 = 16;
@@ -55,6 +55,7 @@ pub struct Layout {
     pub stack_top: Place,
     pub spill_start: u32,
     pub spill_bytes: u32,
+    is_settled: bool,
 }
 
 fn aligned(bytes: u32) -> u32 {
@@ -63,21 +64,30 @@ fn aligned(bytes: u32) -> u32 {
 
 impl Layout {
     /// `most_bytes` limits the workspace of one core.
-    pub fn new(object: &Relocatable, demand: &Demand, most_bytes: u32) -> Result<Self, Failure> {
+    pub fn new(object: &Relocatable, demand: &Demand, most_bytes: u32) -> Result<Self, Error> {
+        let layout = Self::place(object, demand, most_bytes)?;
+        if layout.spill_bytes == 0 {
+            return Ok(layout);
+        }
+        Ok(Self { is_settled: true, ..Self::place(object.settled(), demand, most_bytes)? })
+    }
+
+    /// The form of `object` that this is the layout of.
+    pub fn code<'a>(&self, object: &'a Relocatable) -> &'a Relocatable {
+        if self.is_settled { object.settled() } else { object }
+    }
+
+    fn place(object: &Relocatable, demand: &Demand, most_bytes: u32) -> Result<Self, Error> {
         let stack = object.stack_bytes.map_or(demand.stack_estimate, u64::from).saturating_add(ABOVE_STACK.into());
         let code: u32 = object.sections.iter().map(|section| section.size() + section.align).sum();
         let private = stack.saturating_add(demand.scratch);
-        if private.saturating_add((code + STATE).into()) > most_bytes.into() {
-            return Err(format!(
-                "the kernel needs {private} bytes of private memory for a work-group and {code} for code and constants, \
-                 but the Epiphany has {most_bytes}. Use smaller private arrays or a smaller work-group."
-            ));
+        if private.saturating_add((code + TOP).into()) > most_bytes.into() {
+            return Err(Error::PrivateMemory { private, code, most: most_bytes });
         }
         let (stack, scratch) = (aligned(stack as u32), aligned(demand.scratch as u32));
         let image_start = (object.resident.len() as u32).next_multiple_of(8);
         let fixed = aligned(demand.local) + aligned(demand.block) + image_start + ALIGNMENT;
-        let mut room =
-            STATE.checked_sub(fixed).ok_or("the kernel's arguments and local memory do not fit in a core")?;
+        let mut room = TOP.checked_sub(fixed).ok_or(Error::CoreFull)?;
         let mut take = |bytes: u32| room.checked_sub(bytes).map(|left| room = left).is_some();
 
         let mut by_size: Vec<_> = (Relocatable::ENTRY..object.sections.len()).collect();
@@ -107,7 +117,7 @@ impl Layout {
         }
 
         let (block, local, spill_start) =
-            (aligned(image_end), STATE - aligned(demand.local), aligned(end.max(image_end)));
+            (aligned(image_end), TOP - aligned(demand.local), aligned(end.max(image_end)));
         let after_block = block + aligned(demand.block);
         let spilled_stack = if stack_fits { 0 } else { stack };
         let (stack_floor, stack_top) = match stack_fits {
@@ -129,6 +139,7 @@ impl Layout {
             stack_top,
             spill_start,
             spill_bytes,
+            is_settled: false,
         })
     }
 

@@ -1,13 +1,14 @@
 //! Puts sections at their addresses, and applies their relocations.
 
+use super::ObjectError;
 use super::layout::{Layout, Place};
 use super::object::{Relocatable, Section, Symbol};
-use epicl_runtime::device::Failure;
+use epicl_chip::encode::{self, with_immediate};
 
 /// A branch reaches 16 MB, which is not from SRAM to DRAM. Such a one goes to a jump through a register.
 pub const VENEER_BYTES: u32 = 12;
-/// `mov r28,0`, `movt r28,0` and `jr r28`. The ABI reserves that register, so no compiler uses it.
-const VENEER: [u32; 3] = [0x6002_800B, 0x7002_800B, 0x0C02_114F];
+/// The ABI reserves r28 to r31, so no compiler uses them.
+const VENEER_REGISTER: u8 = 28;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -42,23 +43,19 @@ fn address(symbol: Symbol, sections: &[u32]) -> u32 {
     symbol.section.map_or(0, |section| sections[section]).wrapping_add(symbol.offset)
 }
 
-fn with_immediate(instruction: u32, half: u32) -> u32 {
-    instruction & !0x0FF0_1FE0 | (half & 0xFF00) << 12 | (half & 0xFF) << 5
-}
-
 /// The section's bytes and veneers, for it at `start` and all sections at `addresses`.
-pub fn relocate(section: &Section, start: u32, addresses: &[u32]) -> Result<Vec<u8>, Failure> {
+pub fn relocate(section: &Section, start: u32, addresses: &[u32]) -> Result<Vec<u8>, ObjectError> {
     let mut bytes = section.bytes.clone();
     bytes.resize(section.veneers_offset() as usize, 0);
     for &target in &section.far_targets {
         let target = address(target, addresses);
-        let veneer = [with_immediate(VENEER[0], target), with_immediate(VENEER[1], target >> 16), VENEER[2]];
-        bytes.extend(veneer.into_iter().flat_map(u32::to_le_bytes));
+        let veneer = encode::set(VENEER_REGISTER, target).into_iter().chain([encode::jump(VENEER_REGISTER)]);
+        bytes.extend(veneer.flat_map(u32::to_le_bytes));
     }
     for relocation in &section.relocations {
         let length = if relocation.kind == Kind::ShortBranch { 2 } else { 4 };
         let place = bytes.get_mut(relocation.offset..).and_then(|rest| rest.get_mut(..length));
-        let place = place.ok_or("a relocation is outside its section")?;
+        let place = place.ok_or(ObjectError::Damaged)?;
         let old = place.iter().rev().fold(0, |word, &byte| word << 8 | u32::from(byte));
         let target = address(relocation.target, addresses);
         let branch = |target: u32| {
@@ -74,16 +71,15 @@ pub fn relocate(section: &Section, start: u32, addresses: &[u32]) -> Result<Vec<
             Kind::Word => target,
             Kind::High => with_immediate(old, target >> 16),
             Kind::Low => with_immediate(old, target),
-            Kind::Branch | Kind::ShortBranch => {
-                branch(target).or_else(through_veneer).ok_or("a branch is out of range")?
-            }
+            Kind::Branch | Kind::ShortBranch => branch(target).or_else(through_veneer).ok_or(ObjectError::FarBranch)?,
         };
         place.copy_from_slice(&new.to_le_bytes()[..length]);
     }
     Ok(bytes)
 }
 
-pub fn link(object: &Relocatable, layout: &Layout, workspace: u32) -> Result<Image, Failure> {
+pub fn link(object: &Relocatable, layout: &Layout, workspace: u32) -> Result<Image, ObjectError> {
+    let object = layout.code(object);
     let addresses: Vec<_> = layout.sections.iter().map(|place| place.address(workspace)).collect();
     let mut bytes = vec![0; layout.spill_start as usize];
     for index in Relocatable::ENTRY..addresses.len() {

@@ -1,9 +1,8 @@
 //! How much stack machine code can use. A guess would have to be generous, and SRAM has no room for that.
 
 use super::object::Section;
-use epicl_emulator::{Instruction, Op};
+use epicl_chip::{Instruction, Op, STACK_POINTER};
 
-const STACK_POINTER: u8 = 13;
 /// Compilers have used both.
 const FRAME_POINTERS: [u8; 2] = [11, 15];
 
@@ -17,7 +16,7 @@ fn visit(sections: &[Section], index: usize, depths: &mut [Option<u32>]) -> Opti
     if depths[index].is_none() {
         depths[index] = Some(0);
         let section = &sections[index];
-        let own = if section.is_code { frames(&section.bytes)? } else { 0 };
+        let own = if section.is_code { frames(section)? } else { 0 };
         let mut callees = section.relocations.iter().filter_map(|relocation| relocation.target.section);
         let below = callees.try_fold(0, |most, callee| Some(visit(sections, callee, depths)?.max(most)))?;
         depths[index] = Some(own.checked_add(below)?);
@@ -26,13 +25,10 @@ fn visit(sections: &[Section], index: usize, depths: &mut [Option<u32>]) -> Opti
 }
 
 /// The sum of all that the code takes from the stack pointer, or `None` if some amount is not a constant.
-fn frames(code: &[u8]) -> Option<u32> {
+fn frames(code: &Section) -> Option<u32> {
     let mut constants = [None::<u32>; 64];
-    let (mut offset, mut total) = (0, 0u32);
-    while offset < code.len() {
-        let word = u32::from_le_bytes(std::array::from_fn(|index| code.get(offset + index).copied().unwrap_or(0)));
-        let instruction @ Instruction { op, rd, rn, rm, imm, .. } = Instruction::decode(word);
-        offset += usize::from(instruction.length);
+    let mut total = 0u32;
+    for (_, instruction @ Instruction { op, rd, rn, rm, imm, .. }) in code.instructions() {
         let step = constants[usize::from(rm)];
         let change = match op {
             Op::LoadPost | Op::StorePost if rn == STACK_POINTER => imm,

@@ -5,8 +5,8 @@ use crate::chip::Geometry;
 use crate::dispatcher::{Dispatcher, Job};
 use crate::dram::DramMap;
 use crate::emulated::Emulated;
+use epicl_chip::Model;
 use epicl_compiler_driver::Toolchain;
-use epicl_emulator::Model;
 use epicl_lower_epiphany::{LINK_FLAGS, lower};
 
 const GROUPS: u32 = 300;
@@ -42,12 +42,12 @@ fn run(elf: &[u8], scratch: u64) -> Layout {
     let object = Relocatable::parse(elf).unwrap();
     let layout =
         Layout::new(&object, &Demand { block: 4, local: 8192, scratch, stack_estimate: 1 << 30 }, 1 << 20).unwrap();
-    let mut dispatcher = Dispatcher::new(Box::new(Emulated::new(Model::E16, Some(1))), geometry, None);
+    let mut dispatcher = Dispatcher::new(Box::new(Emulated::new(Model::E16, Some(1))), geometry, None).unwrap();
     let (workspace, block) = (map.workspace.start, &map.buffers.start.to_le_bytes());
     dispatcher.run(&Job { object: &object, layout: &layout, workspace, block, groups: GROUPS, cores: 16 }).unwrap();
     for group in 0..=GROUPS {
         let expected = if group < GROUPS { 1000 * group / [3, 5, 7, 11][group as usize % 4] } else { 0 };
-        assert_eq!(dispatcher.chip.read_word(map.buffers.start + 4 * group), Ok(expected), "group {group}");
+        assert_eq!(dispatcher.chip.read_word(map.buffers.start + 4 * group).unwrap(), expected, "group {group}");
     }
     layout
 }
@@ -75,9 +75,11 @@ fn a_damaged_object_is_refused_or_linked_but_never_panics() {
     for _ in 0..3000 {
         let mut elf = whole.clone();
         (0..8).for_each(|_| elf[random.usize(..whole.len())] = random.u8(..));
-        let linked = Relocatable::parse(&elf)
-            .and_then(|object| super::link(&object, &Layout::new(&object, &demand, 1 << 20)?, 0x8E10_0000));
-        refused += usize::from(linked.is_err());
+        let linked = Relocatable::parse(&elf).ok().and_then(|object| {
+            let demand = Demand { scratch: 40_000 * random.u64(..2), ..demand };
+            super::link(&object, &Layout::new(&object, &demand, 1 << 20).ok()?, 0x8E10_0000).ok()
+        });
+        refused += usize::from(linked.is_none());
     }
     assert!((1..3000).contains(&refused));
 }

@@ -33,6 +33,16 @@ impl<'a> Bench<'a> {
     }
 
     fn run_at(&self, address: u64, kernel: &str, groups: u32, data: &mut [u32]) -> Result<Duration, Failure> {
+        let mut bytes: Vec<_> = data.iter().flat_map(|word| word.to_le_bytes()).collect();
+        self.device.write(address, &bytes)?;
+        let time = self.launch(address, kernel, groups)?;
+        self.device.read(address, &mut bytes)?;
+        data.iter_mut().zip(bytes.as_chunks().0).for_each(|(word, &bytes)| *word = u32::from_le_bytes(bytes));
+        Ok(time)
+    }
+
+    /// `address` is that of a buffer.
+    pub fn launch(&self, address: u64, kernel: &str, groups: u32) -> Result<Duration, Failure> {
         let global_size = [groups.into(), 1, 1];
         let request = Request {
             dimensions: 1,
@@ -44,16 +54,11 @@ impl<'a> Bench<'a> {
         };
         let plan = self.device.kernel(&self.program, kernel).plan(&request);
         let plan = plan.map_err(|(Refusal::WorkGroupSize(failure) | Refusal::Resources(failure))| failure)?;
-        let mut bytes: Vec<_> = data.iter().flat_map(|word| word.to_le_bytes()).collect();
-        self.device.write(address, &bytes)?;
         let start = Instant::now();
         // SAFETY: the buffer is the device's, and the caller frees it afterwards.
         let outcome =
             unsafe { plan.run(&Launch { arguments: &(address as u32).to_le_bytes(), variables: 0, ranges: &[] }) };
         let time = outcome.emulated_nanoseconds.map_or(start.elapsed(), Duration::from_nanos);
-        outcome.failure.map_or(Ok(()), Err)?;
-        self.device.read(address, &mut bytes)?;
-        data.iter_mut().zip(bytes.as_chunks().0).for_each(|(word, &bytes)| *word = u32::from_le_bytes(bytes));
-        Ok(time)
+        outcome.failure.map_or(Ok(time), Err)
     }
 }

@@ -5,8 +5,8 @@ mod bench;
 use crate::board::Site;
 use crate::device::Epiphany;
 pub(crate) use bench::Bench;
-use epicl_config::{EpiphanyMode, Settings};
-use epicl_runtime::device::{Failure, SeparateMemory};
+use epicl_config::Settings;
+use epicl_runtime::device::Failure;
 use std::time::Duration;
 
 /// Each probe takes milliseconds.
@@ -27,7 +27,7 @@ fn check(name: &str, outcome: Result<String, String>) -> Check {
 /// Looks at the board's HDF, node and lock, and runs nothing. Empty where the settings lead to no board.
 pub fn diagnose(settings: &Settings) -> Vec<Check> {
     let site = Site::find(settings);
-    if settings.epiphany != EpiphanyMode::Board && !(settings.epiphany == EpiphanyMode::Auto && site.node.exists()) {
+    if !crate::has_board(settings) {
         return Vec::new();
     }
     let source =
@@ -36,8 +36,8 @@ pub fn diagnose(settings: &Settings) -> Vec<Check> {
         let geometry = site.geometry();
         format!("{source}: {} cores, {} MB of shared DRAM", geometry.cores(), geometry.dram_bytes >> 20)
     });
-    let node = site.open_node().map(|_| format!("{} opens, and no other epicl process holds it", site.node.display()));
-    vec![check("HDF", description), check("device node", node)]
+    let node = site.lock_node().map(|_| format!("{} opens, and no other epicl process holds it", site.node.display()));
+    vec![check("HDF", description.map_err(Into::into)), check("device node", node.map_err(Into::into))]
 }
 
 /// Runs probes on the Epiphany that the settings select, first for what its documents leave open.
@@ -55,7 +55,7 @@ pub(crate) fn probe(device: &Epiphany) -> Vec<Check> {
         ("every core answers", core_ids),
         ("a fence covers all of DRAM", |bench| count_errors(bench, "fence", 8 << 20)),
         ("DMA has arrived after a wait", |bench| count_errors(bench, "dma", 1 << 20)),
-        ("a stack in DRAM works", |bench| count_errors(bench, "private_in_dram", 0)),
+        ("private memory in DRAM works", |bench| count_errors(bench, "private_in_dram", 0)),
         ("FMADD is fused, and rounding is IEEE's", arithmetic),
         ("TESTSET excludes", atomics),
         ("a faulty kernel is stopped", recovery),
@@ -74,17 +74,19 @@ pub(crate) fn probe(device: &Epiphany) -> Vec<Check> {
 /// A few odd bytes in each page, which finds a window that is too small or that wraps.
 fn dram(device: &Epiphany) -> Result<String, Failure> {
     let buffers = device.connection.map.buffers.clone();
-    let pages =
-        || buffers.clone().step_by(4096).map(|page| (u64::from(page) + 1, (u64::from(page) * 0x1_0001).to_le_bytes()));
-    pages().try_for_each(|(address, pattern)| device.write(address, &pattern))?;
-    for (address, pattern) in pages() {
-        let mut found = [0; 8];
-        device.read(address, &mut found)?;
-        if found != pattern {
-            return Err(format!("{address:#x} reads {found:02x?} after {pattern:02x?} was written"));
+    let pages = || buffers.clone().step_by(4096).map(|page| (page + 5, (u64::from(page) * 0x1_0001).to_le_bytes()));
+    device.connection.with(|session| {
+        let chip = &mut session.dispatcher.chip;
+        pages().try_for_each(|(address, pattern)| chip.write(address, &pattern))?;
+        for (address, pattern) in pages() {
+            let mut found = [0; 8];
+            chip.read(address, &mut found)?;
+            if found != pattern {
+                return Ok(Err(format!("{address:#x} reads {found:02x?} after {pattern:02x?} was written")));
+            }
         }
-    }
-    Ok(format!("{} MB for buffers", buffers.len() >> 20))
+        Ok(Ok(format!("{} MB for buffers", buffers.len() >> 20)))
+    })?
 }
 
 fn core_ids(bench: &Bench) -> Result<String, Failure> {

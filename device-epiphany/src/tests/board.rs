@@ -1,62 +1,16 @@
-//! A sparse file stands in for the device node: an offset in it is an offset in the node.
+//! The board's side, against the stand-in for its node.
 
 use super::driver::{self, Driver};
-use crate::board::{Board, Site, Step};
+use super::stand::{Stand, Wired, hdf, hdf_2015};
+use crate::board::{Site, Step};
 use crate::chip::{Chip, Geometry};
-use crate::device::Epiphany;
-use crate::emulated::Emulated;
+use crate::error::Error;
 use crate::selftest::{self, Bench};
-use epicl_config::{EpiphanyMode, Settings};
-use epicl_emulator::Model;
-use epicl_emulator::registers::{BASE, ILATST, IMASK, SRAM_BYTES};
-use epicl_runtime::device::{Failure, SeparateMemory};
-use std::fs::File;
+use epicl_chip::Model;
+use epicl_config::EpiphanyMode;
+use epicl_runtime::device::SeparateMemory;
 use std::os::unix::fs::{FileExt, PermissionsExt};
 use std::time::Duration;
-
-struct Stand {
-    _folder: tempfile::TempDir,
-    node: File,
-    settings: Settings,
-}
-
-fn hdf(chip: &str, fpga: &str, dram: &str) -> String {
-    format!(
-        "// A comment\nPLATFORM_VERSION P\n{fpga}\nNUM_CHIPS 1\nCHIP {chip}\nCHIP_ROW 32\nCHIP_COL 8\nNUM_EXT_MEMS 1\n\
-         EMEM ext-DRAM\nEMEM_BASE_ADDRESS {dram}\nEMEM_EPI_BASE 0x8e000000\nEMEM_SIZE 0x02000000\nEMEM_TYPE RDWR"
-    )
-}
-
-fn hdf_2015() -> String {
-    hdf("E16G301", "ESYS_REGS_BASE 0x70000000", "0x3e000000")
-}
-
-impl Stand {
-    fn new(node: &str, hdf: &str) -> Self {
-        let folder = tempfile::tempdir().unwrap();
-        let (node_path, hdf_path) = (folder.path().join(node), folder.path().join("platform.hdf"));
-        std::fs::write(&hdf_path, hdf).unwrap();
-        let node = File::create_new(&node_path).unwrap();
-        node.set_len(0xA000_0000).unwrap();
-        let settings = Settings { epiphany_node: Some(node_path), epiphany_hdf: Some(hdf_path), ..Settings::default() };
-        Self { _folder: folder, node, settings }
-    }
-
-    fn open(&self) -> Result<Board, Failure> {
-        Board::open(&Site::find(&self.settings))
-    }
-
-    fn word(&self, offset: u32) -> u32 {
-        let mut bytes = [0; 4];
-        self.node.read_exact_at(&mut bytes, offset.into()).unwrap();
-        u32::from_le_bytes(bytes)
-    }
-
-    /// What the first use of the device says.
-    fn failure(&self) -> Failure {
-        crate::select(&self.settings).unwrap().allocate(1).unwrap_err()
-    }
-}
 
 #[test]
 fn copies_of_any_alignment_reach_their_place_and_no_other() {
@@ -130,14 +84,14 @@ fn a_link_that_e_hal_has_turned_off_fails_one_command() {
     let switches = [0x7000_004C, 0x7000_0044, 0x7000_0048];
     for is_during_launch in [false, true] {
         let mut check = || if is_during_launch { board.pause(Duration::from_millis(1)) } else { board.check_power() };
-        assert_eq!(check(), Ok(()));
+        check().unwrap();
         switches.iter().for_each(|&switch| stand.node.write_all_at(&[0; 4], switch.into()).unwrap());
-        assert!(check().unwrap_err().contains("turned the Epiphany off"));
-        assert_eq!((switches.map(|switch| stand.word(switch)), check()), ([7, 1, 1], Ok(())));
+        assert!(matches!(check(), Err(Error::TurnedOff)));
+        assert_eq!((switches.map(|switch| stand.word(switch)), check().is_ok()), ([7, 1, 1], true));
     }
     // The 2014 design has no switch.
     let stand = Stand::new("epiphany", &hdf("E16G301", "ESYS_REGS_BASE 0x808f0f00", "0x3e000000"));
-    assert_eq!(stand.open().unwrap().check_power(), Ok(()));
+    stand.open().unwrap().check_power().unwrap();
 }
 
 #[test]
@@ -231,91 +185,9 @@ fn a_chip_that_never_answers_fails_the_launch() {
     assert!(selftest::atomics(&Bench::new(&device).unwrap()).unwrap_err().contains("no answer came from the cores"));
 }
 
-/// The board's code on one side of the file, and an emulated chip on the other.
-struct Wired {
-    board: Board,
-    node: File,
-    chip: Emulated,
-    dram_offset: u32,
-    /// How many of the driver's resets the chip has had.
-    resets: u32,
-}
-
-impl Wired {
-    fn device(stand: Stand, dram_offset: u32) -> Epiphany {
-        let geometry = Site::find(&stand.settings).geometry();
-        let connect = move || {
-            let (node, chip) = (stand.node.try_clone().unwrap(), Emulated::new(Model::E16, None));
-            Ok(Box::new(Wired { board: stand.open()?, node, chip, dram_offset, resets: 0 }) as _)
-        };
-        Epiphany::new(geometry, false, None, Box::new(connect))
-    }
-
-    fn follow_driver(&mut self) -> Result<(), Failure> {
-        if std::mem::replace(&mut self.resets, driver::get().resets) != self.resets {
-            self.chip.reset()?;
-        }
-        let mask = 0x8080_0000 + BASE + IMASK;
-        self.node.write_all_at(&self.chip.read_word(mask)?.to_le_bytes(), mask.into()).unwrap();
-        Ok(())
-    }
-
-    /// The mesh address, the offset in the node and the size of the memory that the probes below use.
-    fn memories(&self) -> impl Iterator<Item = (u32, u32, u32)> + use<> {
-        let cores = (0..16).map(|core| Geometry::parallella(Model::E16).address(core, 0));
-        cores.map(|address| (address, address, SRAM_BYTES)).chain([(0x8E00_0000, self.dram_offset, 3 << 20)])
-    }
-}
-
-impl Chip for Wired {
-    fn read(&mut self, address: u32, bytes: &mut [u8]) -> Result<(), Failure> {
-        self.follow_driver()?;
-        self.board.read(address, bytes)?;
-        assert!(!driver::get().is_overheated, "the driver would raise SIGBUS");
-        Ok(())
-    }
-
-    fn write(&mut self, address: u32, bytes: &[u8]) -> Result<(), Failure> {
-        self.board.write(address, bytes)?;
-        assert!(!driver::get().is_overheated, "the driver would raise SIGBUS");
-        Ok(())
-    }
-
-    fn check_power(&mut self) -> Result<(), Failure> {
-        self.board.check_power()
-    }
-
-    fn reset(&mut self) -> Result<(), Failure> {
-        self.board.reset().and(self.chip.reset())
-    }
-
-    fn pause(&mut self, waited: Duration) -> Result<(), Failure> {
-        self.follow_driver()?;
-        for (address, offset, length) in self.memories() {
-            let mut bytes = vec![0; length as usize];
-            self.node.read_exact_at(&mut bytes, offset.into()).unwrap();
-            self.chip.write(address, &bytes)?;
-        }
-        for (core, ..) in self.memories().take(16) {
-            let (register, mut bits) = (core + BASE + ILATST, [0; 4]);
-            self.node.read_exact_at(&mut bits, register.into()).unwrap();
-            self.node.write_all_at(&[0; 4], register.into()).unwrap();
-            self.chip.write(register, &bits)?;
-        }
-        self.chip.pause(waited)?;
-        for (address, offset, length) in self.memories() {
-            let mut bytes = vec![0; length as usize];
-            self.chip.read(address, &mut bytes)?;
-            self.node.write_all_at(&bytes, offset.into()).unwrap();
-        }
-        driver::change(|driver| driver.is_overheated = driver.overheats);
-        self.board.pause(waited.max(Duration::from_millis(1)))
-    }
-}
-
 #[test]
 fn kernels_run_through_the_old_node() {
-    let device = Wired::device(Stand::new("epiphany", &hdf_2015()), 0x3E00_0000);
+    let device = Wired::old();
     let bench = Bench::new(&device).unwrap();
     selftest::atomics(&bench).unwrap();
     selftest::count_errors(&bench, "dma", 1 << 20).unwrap();
@@ -324,7 +196,7 @@ fn kernels_run_through_the_old_node() {
 #[test]
 fn kernels_run_through_the_new_node_whatever_the_thermal_daemon_does() {
     driver::set(Driver::default());
-    let device = Wired::device(Stand::new("mesh0", &hdf("E16G301", "", "0x8e000000")), 0x8E00_0000);
+    let device = Wired::new_driver();
     let bench = Bench::new(&device).unwrap();
     let launch = || selftest::atomics(&bench).map(|_| driver::get().resets);
     assert_eq!([launch(), launch()], [Ok(2), Ok(2)]);

@@ -11,6 +11,8 @@ pub struct Driver {
     pub is_overheated: bool,
     /// The thermal daemon turns the chip off as soon as it runs.
     pub overheats: bool,
+    /// As that of the image 2016.11.
+    pub misroutes: bool,
 }
 
 thread_local!(static DRIVER: Cell<Option<Driver>> = const { Cell::new(None) });

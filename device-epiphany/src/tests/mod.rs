@@ -2,5 +2,7 @@
 
 mod board;
 mod driver;
+mod hazards;
 mod ordering;
 mod sdk;
+mod stand;

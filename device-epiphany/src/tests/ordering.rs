@@ -1,11 +1,11 @@
 use crate::chip::{Chip, Geometry};
 use crate::device::Epiphany;
 use crate::emulated::Emulated;
+use crate::error::Error;
 use crate::loader::Relocatable;
 use crate::selftest::{self, Bench};
+use epicl_chip::Model;
 use epicl_config::{EpiphanyMode, Settings};
-use epicl_emulator::Model;
-use epicl_runtime::device::Failure;
 use std::time::Duration;
 
 fn emulator(cores: u32, seed: u64) -> Epiphany {
@@ -55,25 +55,25 @@ struct Doubting {
 }
 
 impl Chip for Doubting {
-    fn read(&mut self, address: u32, bytes: &mut [u8]) -> Result<(), Failure> {
+    fn read(&mut self, address: u32, bytes: &mut [u8]) -> Result<(), Error> {
         assert_ne!(self.unchanged, Some(address));
         self.chip.read(address, bytes)
     }
 
-    fn write(&mut self, address: u32, bytes: &[u8]) -> Result<(), Failure> {
+    fn write(&mut self, address: u32, bytes: &[u8]) -> Result<(), Error> {
         self.chip.write(address, bytes)
     }
 
-    fn write_word(&mut self, address: u32, word: u32) -> Result<(), Failure> {
-        self.unchanged = (self.chip.read_word(address) == Ok(word)).then_some(address);
+    fn write_word(&mut self, address: u32, word: u32) -> Result<(), Error> {
+        self.unchanged = (self.chip.read_word(address)? == word).then_some(address);
         self.chip.write_word(address, word)
     }
 
-    fn reset(&mut self) -> Result<(), Failure> {
+    fn reset(&mut self) -> Result<(), Error> {
         self.chip.reset()
     }
 
-    fn pause(&mut self, waited: Duration) -> Result<(), Failure> {
+    fn pause(&mut self, waited: Duration) -> Result<(), Error> {
         self.chip.pause(waited)
     }
 }

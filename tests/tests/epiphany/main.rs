@@ -1,6 +1,7 @@
 //! What is particular to the Epiphany: its memory order, its small memories, its faults, the eSDK's calls, its speed.
 
 mod arithmetic;
+mod board;
 mod faults;
 mod memory;
 mod ordering;

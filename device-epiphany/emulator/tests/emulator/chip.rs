@@ -1,7 +1,8 @@
 //! Instructions, interrupts, timers, DMA, faults and the memory order.
 
 use crate::tools::{assemble, register, run, word};
-use epicl_emulator::{Cause, DRAM_BASE, Emulator, FIRST_CORE_ID as FIRST, Guard, Model};
+use epicl_chip::{DRAM_BASE, FIRST_CORE_ID as FIRST, Model};
+use epicl_emulator::{Cause, Emulator, Guard};
 
 /// Runs `body` on one core, and compares its first registers.
 #[track_caller]
@@ -129,4 +130,17 @@ fn testset_excludes_under_weak_ordering() {
     emulator.write(0x8080_4000, &[0; 8]).unwrap();
     run(&mut emulator, &all_cores(Model::E16), &program).unwrap();
     assert_eq!(word(&mut emulator, 0x8080_4004), 16 * 50);
+}
+
+#[test]
+fn a_third_doubleword_for_one_address_of_dram_lands_on_the_next() {
+    let after = |stores: &str| {
+        let mut emulator = Emulator::new(Model::E16, None);
+        run(&mut emulator, &[FIRST], &assemble(&format!("load r4, 0x8e000000 | mov r0, 7 | {stores}"))).unwrap();
+        [0, 8, 16].map(|offset| word(&mut emulator, DRAM_BASE + offset))
+    };
+    assert_eq!(after(&"strd r0, [r4] |".repeat(2)), [7, 0, 0]);
+    assert_eq!(after(&"strd r0, [r4] |".repeat(3)), [7, 7, 0]);
+    assert_eq!(after(&"str r0, [r4] |".repeat(4)), [7, 0, 0]);
+    assert_eq!(after(&"strd r0, [r4] | str r0, [r4, 9] |".repeat(4)), [7, 0, 0]);
 }

@@ -1,7 +1,7 @@
 //! The decoder against `objdump`.
 
 use crate::tools::binutil;
-use epicl_emulator::{Instruction, Op};
+use epicl_chip::{Instruction, Op};
 
 const CONDITIONS: [&str; 15] =
     ["eq", "ne", "gtu", "gteu", "lteu", "ltu", "gt", "gte", "lt", "lte", "beq", "bne", "blt", "blte", ""];

@@ -1,7 +1,8 @@
 //! The cycle model against the architecture reference's pipeline and the published transfer speeds.
 
 use crate::tools::{assemble, register, run};
-use epicl_emulator::{Emulator, FIRST_CORE_ID as FIRST, Model};
+use epicl_chip::{FIRST_CORE_ID as FIRST, Model};
+use epicl_emulator::Emulator;
 
 /// The most that any of the cores takes for `body`, by its own timer.
 fn cycles(cores: &[u32], setup: &str, body: &str) -> u32 {

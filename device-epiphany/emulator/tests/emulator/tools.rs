@@ -1,6 +1,6 @@
 //! Runs binutils, and loads what they make.
 
-use epicl_emulator::registers::{BASE, ILATST, interrupt};
+use epicl_chip::registers::{BASE, ILATST, interrupt};
 use epicl_emulator::{Activity, Emulator, Fault, Halt};
 use std::path::Path;
 use std::process::Command;

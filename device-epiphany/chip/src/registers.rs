@@ -1,4 +1,4 @@
-//! The memory map of a core, and the fields of its special registers. The board side shares these names.
+//! The memory map of a core, and the fields of its special registers.
 
 pub const SRAM_BYTES: u32 = 0x8000;
 pub const BANK_BYTES: u32 = 0x2000;
@@ -62,6 +62,7 @@ pub mod interrupt {
     pub const EXCEPTION: u32 = 1 << 1;
     pub const MEMORY_FAULT: u32 = 1 << 2;
     pub const TIMER0: u32 = 1 << 3;
+    pub const TIMER1: u32 = 1 << 4;
     pub const MESSAGE: u32 = 1 << 5;
     pub const DMA0: u32 = 1 << 6;
     pub const WAND: u32 = 1 << 8;

@@ -1,0 +1,149 @@
+//! Which of a kernel's buffers each pointer may lead into, and so which each instruction may read and write.
+
+use epicl_abi::ArgKind;
+use epicl_ir::{
+    AddressSpace, AtomicOp, Cfg, Def, FuncId, Function, Instruction, Module, Op, Query, Table, Type, Value,
+};
+use serde::{Deserialize, Serialize};
+use std::ops::BitOr;
+
+/// A set of a kernel's arguments, by index. Those from the 63rd on share a bit with the program's variables.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Arguments(pub u64);
+
+impl Arguments {
+    pub const NONE: Self = Self(0);
+    pub const ALL: Self = Self(u64::MAX);
+    const OTHERS: usize = 63;
+
+    pub fn only(index: usize) -> Self {
+        Self(1 << index.min(Self::OTHERS))
+    }
+
+    pub fn contains(self, index: usize) -> bool {
+        self.meets(Self::only(index))
+    }
+
+    pub fn meets(self, other: Self) -> bool {
+        self.0 & other.0 != 0
+    }
+}
+
+impl BitOr for Arguments {
+    type Output = Self;
+    fn bitor(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+}
+
+/// The buffers that something may read and write.
+#[derive(Clone, Copy, Default)]
+pub struct Touched {
+    pub read: Arguments,
+    pub written: Arguments,
+}
+
+impl BitOr for Touched {
+    type Output = Self;
+    fn bitor(self, other: Self) -> Self {
+        Self { read: self.read | other.read, written: self.written | other.written }
+    }
+}
+
+pub fn may_be_buffer(space: AddressSpace) -> bool {
+    !matches!(space, AddressSpace::Local | AddressSpace::Private)
+}
+
+/// The offset in the argument block that a pointer leads to.
+pub fn argument_offset(function: &Function, pointer: Value) -> Option<u32> {
+    let (base, offset) = split_constant(function, pointer);
+    (function.producer(base)?.op == Op::Query(Query::Arguments, 0)).then_some(u32::try_from(offset).ok()?)
+}
+
+/// A pointer as another and a constant.
+pub fn split_constant(function: &Function, mut base: Value) -> (Value, i64) {
+    let mut total = 0;
+    while let Some(Instruction { op: Op::PtrAdd, args, .. }) = function.producer(base)
+        && let Some(offset) = function.as_signed(args[1])
+    {
+        (base, total) = (args[0], total + offset);
+    }
+    (base, total)
+}
+
+/// Of the kernel's own function.
+pub struct Origins {
+    of_values: Table<Value, Arguments>,
+    /// What a call of each function may touch: anything or nothing, in each direction.
+    of_calls: Table<FuncId, Touched>,
+}
+
+impl Origins {
+    pub fn of(module: &Module) -> Self {
+        let mut origins = Self { of_values: of_values(module), of_calls: module.functions.table(Touched::default()) };
+        for id in epicl_ir::Reach::of(module, [module.kernels[0].function]).functions {
+            let function = &module.functions[id];
+            let all = function.insts.values().map(|inst| origins.touched_by(inst, |_| Arguments::ALL));
+            origins.of_calls[id] = match function.is_declaration() {
+                true => Touched { read: Arguments::ALL, written: Arguments::ALL },
+                false => all.fold(Touched::default(), Touched::bitor),
+            };
+        }
+        origins
+    }
+
+    pub fn touched(&self, instruction: &Instruction) -> Touched {
+        self.touched_by(instruction, |pointer| self.of_values[pointer])
+    }
+
+    fn touched_by(&self, Instruction { op, args, .. }: &Instruction, origin: impl Fn(Value) -> Arguments) -> Touched {
+        let at = |index: usize, space| if may_be_buffer(space) { origin(args[index]) } else { Arguments::NONE };
+        let (read, written) = match *op {
+            Op::Load(from) => (at(0, from.space), Arguments::NONE),
+            Op::Atomic(AtomicOp::Load, space) => (at(0, space), Arguments::NONE),
+            Op::Store(to) | Op::Fill(to) => (Arguments::NONE, at(0, to.space)),
+            Op::Copy { to, from } => (at(1, from.space), at(0, to.space)),
+            Op::Atomic(_, space) => (at(0, space), at(0, space)),
+            Op::Call(id) => return self.of_calls[id],
+            _ => Default::default(),
+        };
+        Touched { read, written }
+    }
+}
+
+fn of_values(module: &Module) -> Table<Value, Arguments> {
+    let (function, info) = (&module.functions[module.kernels[0].function], &module.kernels[0].info);
+    let of_load = |address| {
+        let offset = argument_offset(function, address)?;
+        let is_it =
+            |arg: &epicl_abi::ArgInfo| arg.offset == offset && matches!(arg.kind, ArgKind::Global | ArgKind::Constant);
+        info.args.iter().position(is_it).map(Arguments::only)
+    };
+    let initial = |def| if matches!(def, Def::Const(1..)) { Arguments::ALL } else { Arguments::NONE };
+    let mut origins: Table<Value, Arguments> = function.values.values().map(|value| initial(value.def)).collect();
+    let (order, mut changed) = (Cfg::of(function).order, true);
+    while std::mem::take(&mut changed) {
+        for &block in &order {
+            for Instruction { op, args, results, .. } in function.block_insts(block) {
+                for &result in results.iter().filter(|&&result| function.ty(result) == Type::Ptr) {
+                    origins[result] = match op {
+                        // An offset from null is some integer's address.
+                        Op::PtrAdd if function.as_const(args[0]).is_none() => origins[args[0]],
+                        Op::Select => origins[args[1]] | origins[args[2]],
+                        Op::Load(_) => of_load(args[0]).unwrap_or(Arguments::ALL),
+                        Op::Query(Query::Variables, _) => Arguments::only(Arguments::OTHERS),
+                        Op::Query(..) => Arguments::NONE,
+                        _ => Arguments::ALL,
+                    };
+                }
+            }
+            for edge in function.blocks[block].terminator.edges() {
+                for (&arg, &param) in edge.args.iter().zip(&function.blocks[edge.target].params) {
+                    let joined = origins[param] | origins[arg];
+                    changed |= std::mem::replace(&mut origins[param], joined) != joined;
+                }
+            }
+        }
+    }
+    origins
+}
