@@ -23,6 +23,7 @@ const EXTENSIONS: &[(&str, On)] = &[
     ("cl_khr_extended_versioning", On::Both),
     ("cl_khr_device_uuid", On::Both),
     ("cl_khr_il_program", On::Both),
+    ("cl_khr_gl_sharing", On::Both),
     ("cl_khr_create_command_queue", On::Both),
     ("cl_khr_suggested_local_work_size", On::Both),
     ("cl_khr_spirv_queries", On::Both),

@@ -32,9 +32,7 @@ macro_rules! table {
 #[allow(clippy::missing_transmute_annotations, reason = "each slot has its own type")]
 pub static TABLE: cl_icd_dispatch = table! {
     absent: clCreatePipe clCreateProgramWithBuiltInKernels clGetPipeInfo clSetDefaultDeviceCommandQueue
-        clSetProgramReleaseCallback clCreateFromGLBuffer clCreateFromGLTexture clCreateFromGLTexture2D
-        clCreateFromGLTexture3D clCreateFromGLRenderbuffer clCreateEventFromGLsyncKHR clGetGLObjectInfo
-        clGetGLTextureInfo clGetGLContextInfoKHR clEnqueueAcquireGLObjects clEnqueueReleaseGLObjects
+        clSetProgramReleaseCallback clCreateEventFromGLsyncKHR
         clCreateFromEGLImageKHR clCreateEventFromEGLSyncKHR clEnqueueAcquireEGLObjectsKHR clEnqueueReleaseEGLObjectsKHR
         clCreateFromD3D10BufferKHR clCreateFromD3D10Texture2DKHR clCreateFromD3D10Texture3DKHR
         clGetDeviceIDsFromD3D10KHR clEnqueueAcquireD3D10ObjectsKHR clEnqueueReleaseD3D10ObjectsKHR
@@ -51,6 +49,9 @@ pub static TABLE: cl_icd_dispatch = table! {
     device_info: clGetDeviceInfo;
     event: clCreateUserEvent clRetainEvent clReleaseEvent clSetUserEventStatus clWaitForEvents clSetEventCallback
         clGetEventInfo clGetEventProfilingInfo;
+    gl: clCreateFromGLBuffer clCreateFromGLTexture clCreateFromGLTexture2D clCreateFromGLTexture3D clGetGLObjectInfo
+        clCreateFromGLRenderbuffer clGetGLTextureInfo clGetGLContextInfoKHR clEnqueueAcquireGLObjects
+        clEnqueueReleaseGLObjects;
     image: clCreateImage clCreateImageWithProperties clCreateImage2D clCreateImage3D clEnqueueMapImage
         clGetSupportedImageFormats clEnqueueReadImage clEnqueueWriteImage clEnqueueCopyImage clEnqueueCopyImageToBuffer
         clEnqueueCopyBufferToImage clEnqueueFillImage clGetImageInfo;
@@ -80,6 +81,16 @@ pub unsafe extern "C" fn clGetExtensionFunctionAddress(name: *const c_char) -> *
         "clCreateProgramWithILKHR" => program::clCreateProgramWithIL as _,
         "clGetKernelSubGroupInfoKHR" => kernel::clGetKernelSubGroupInfo as _,
         "clGetKernelSuggestedLocalWorkSizeKHR" => launch::clGetKernelSuggestedLocalWorkSize as _,
+        "clCreateFromGLBuffer" => api::gl::clCreateFromGLBuffer as _,
+        "clCreateFromGLTexture" => api::gl::clCreateFromGLTexture as _,
+        "clCreateFromGLTexture2D" => api::gl::clCreateFromGLTexture2D as _,
+        "clCreateFromGLTexture3D" => api::gl::clCreateFromGLTexture3D as _,
+        "clCreateFromGLRenderbuffer" => api::gl::clCreateFromGLRenderbuffer as _,
+        "clGetGLObjectInfo" => api::gl::clGetGLObjectInfo as _,
+        "clGetGLTextureInfo" => api::gl::clGetGLTextureInfo as _,
+        "clGetGLContextInfoKHR" => api::gl::clGetGLContextInfoKHR as _,
+        "clEnqueueAcquireGLObjects" => api::gl::clEnqueueAcquireGLObjects as _,
+        "clEnqueueReleaseGLObjects" => api::gl::clEnqueueReleaseGLObjects as _,
         "clSetKernelArgMemPointerINTEL" => kernel::clSetKernelArgSVMPointer as _,
         "clHostMemAllocINTEL" => usm::clHostMemAllocINTEL as _,
         "clDeviceMemAllocINTEL" => usm::clDeviceMemAllocINTEL as _,

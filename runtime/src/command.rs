@@ -34,9 +34,11 @@ enum Work {
     Sequence(Arc<Vec<Command>>),
 }
 
+type Function = Box<dyn FnOnce() -> Result<()> + Send>;
+
 struct Call {
     objects: Vec<Arc<Memory>>,
-    function: Mutex<Option<Box<dyn FnOnce() + Send>>>,
+    function: Mutex<Option<Function>>,
 }
 
 impl Command {
@@ -107,7 +109,7 @@ impl Command {
     }
 
     /// Calls `function` once `objects` are current on the host.
-    pub fn call(objects: Vec<Arc<Memory>>, function: impl FnOnce() + Send + 'static) -> Self {
+    pub fn call(objects: Vec<Arc<Memory>>, function: impl FnOnce() -> Result<()> + Send + 'static) -> Self {
         Self(Work::Call(Arc::new(Call { objects, function: Mutex::new(Some(Box::new(function))) })))
     }
 
@@ -181,7 +183,7 @@ impl Command {
             Work::Call(call) => {
                 all_on_host(&call.objects, Access::ReadWrite)?;
                 let function = lock(&call.function).take();
-                function.into_iter().for_each(|function| function());
+                function.into_iter().try_for_each(|function| function())?;
             }
         }
         Ok(())

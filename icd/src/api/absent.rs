@@ -50,7 +50,7 @@ returning_code!(
     }
 );
 
-/// Entry points of extensions that are not offered: sharing with graphics APIs, and `cl_ext_device_fission`. Only the
+/// Entry points of extensions that are not offered: sharing with other graphics APIs, and `cl_ext_device_fission`. Only the
 /// place of the code matters, so each argument before it is declared by its size alone.
 macro_rules! not_offered {
     ($($name:ident$(($($type:ty),*))?;)*) => {$(not_offered!(@ $name $(($($type),*))?);)*};
@@ -72,17 +72,7 @@ fn refuse(name: &str) -> cl_int {
 }
 
 not_offered! {
-    clCreateFromGLBuffer(usize, u64, u32);
-    clCreateFromGLTexture(usize, u64, u32, u32, u32);
-    clCreateFromGLTexture2D(usize, u64, u32, u32, u32);
-    clCreateFromGLTexture3D(usize, u64, u32, u32, u32);
-    clCreateFromGLRenderbuffer(usize, u64, u32);
     clCreateEventFromGLsyncKHR(usize, usize);
-    clGetGLObjectInfo;
-    clGetGLTextureInfo;
-    clGetGLContextInfoKHR;
-    clEnqueueAcquireGLObjects;
-    clEnqueueReleaseGLObjects;
     clCreateFromEGLImageKHR(usize, usize, usize, u64, usize);
     clCreateEventFromEGLSyncKHR(usize, usize, usize);
     clEnqueueAcquireEGLObjectsKHR;

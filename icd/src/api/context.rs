@@ -10,6 +10,7 @@ use opencl_sys::{
     cl_context_info, cl_context_properties, cl_device_type, cl_uint,
 };
 
+use super::gl;
 use crate::answer::{many, one, unknown};
 use crate::arguments::{Properties, UserData, nonempty, required};
 use crate::handle::{Handle, Object};
@@ -25,7 +26,7 @@ unsafe fn create(
     notify: Notify,
     user_data: UserData,
 ) -> Result<cl_context> {
-    let known = [CL_CONTEXT_PLATFORM, CL_CONTEXT_INTEROP_USER_SYNC];
+    let known = [&[CL_CONTEXT_PLATFORM, CL_CONTEXT_INTEROP_USER_SYNC][..], &gl::PROPERTIES].concat();
     let properties = unsafe { Properties::read(properties, &known, CL_INVALID_PROPERTY) }?;
     let platform = properties.get(CL_CONTEXT_PLATFORM);
     let is_ours = platform.is_none_or(|platform| platform == Platform::get().handle() as isize);
@@ -39,7 +40,10 @@ unsafe fn create(
             unsafe { notify(sentence.as_ptr(), std::ptr::null(), 0, user_data) }
         })
     });
-    Ok(Context::new(&devices()?, properties.0, on_error, host_memory(), epicl_config::settings())?.publish())
+    let (devices, link) = (devices()?, unsafe { gl::link_for(&properties) }?);
+    let context = Context::new(&devices, properties.0, on_error, host_memory(), epicl_config::settings())?;
+    link.into_iter().for_each(|link| gl::attach(&context, link));
+    Ok(context.publish())
 }
 
 returning_pointer!(

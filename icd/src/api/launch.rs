@@ -81,7 +81,10 @@ enqueueing!(
         copy.iter_mut()
             .zip(bytes.chunks(size_of::<Aligned>()))
             .for_each(|(to, from)| to.0[..from.len()].copy_from_slice(from));
-        let run = move || unsafe { function(if size == 0 { std::ptr::null_mut() } else { copy.as_mut_ptr().cast() }) };
+        let run = move || {
+            unsafe { function(if size == 0 { std::ptr::null_mut() } else { copy.as_mut_ptr().cast() }) };
+            Ok(())
+        };
         call.submit(CL_COMMAND_NATIVE_KERNEL, Command::call(objects, run))
     }
 );

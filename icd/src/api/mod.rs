@@ -7,6 +7,7 @@ pub mod context;
 pub mod device;
 pub mod device_info;
 pub mod event;
+pub mod gl;
 pub mod image;
 pub mod kernel;
 pub mod launch;

@@ -83,10 +83,13 @@ enqueueing!(
         call.queue.needs_host_device(FEATURE)?;
         let mut pointers = unsafe { list(&pointers, count as usize, "svm_pointers") }?.to_vec();
         let queue = std::sync::Arc::clone(&call.queue);
-        let free = move || match function {
-            Some(function) => unsafe { function(queue.handle(), count, pointers.as_mut_ptr(), user_data) },
-            // Null and system pointers are not ours to free.
-            None => pointers.into_iter().for_each(|pointer| drop(queue.context.shared.free(pointer))),
+        let free = move || {
+            match function {
+                Some(function) => unsafe { function(queue.handle(), count, pointers.as_mut_ptr(), user_data) },
+                // Null and system pointers are not ours to free.
+                None => pointers.into_iter().for_each(|pointer| drop(queue.context.shared.free(pointer))),
+            }
+            Ok(())
         };
         call.submit(CL_COMMAND_SVM_FREE, Command::call(Vec::new(), free))
     }
