@@ -25,6 +25,10 @@ class Case(NamedTuple):
     agrees: Judge
 
 
+def padded(n: int, step: int) -> int:
+    return -(-n // step) * step
+
+
 def exact(got: np.ndarray, want: np.ndarray) -> bool:
     return bool((got == want).all())
 

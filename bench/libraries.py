@@ -1,22 +1,18 @@
 #!/usr/bin/env python3
-"""Times CLBlast and PyOpenCL's algorithms on the one driver that the loader shows, and checks their results.
-
-It prints a name and the best time in seconds on each line.
-"""
+"""Times CLBlast and PyOpenCL's algorithms on the one driver that the loader shows, and checks their results."""
 import ctypes
 import sys
-import time
 import warnings
 from collections.abc import Callable
 
 import numpy as np
 import pyopencl as cl
+import timing
 from pyopencl import array
 from pyopencl.algorithm import RadixSort
 from pyopencl.scan import InclusiveScanKernel
 
 ROW_MAJOR, PLAIN, TRANSPOSED = 101, 111, 112
-SECONDS = 0.3
 
 warnings.simplefilter("ignore")
 context = cl.Context([cl.get_platforms()[0].get_devices(cl.device_type.CPU)[0]])
@@ -25,19 +21,7 @@ rng = np.random.default_rng(1)
 
 
 def report(name: str, action: Callable[[], object], is_right: Callable[[], object]) -> None:
-    def timed() -> float:
-        start = time.perf_counter()
-        action()
-        queue.finish()
-        return time.perf_counter() - start
-
-    timed()
-    times, until = [timed()], time.perf_counter() + SECONDS
-    while time.perf_counter() < until:
-        times.append(timed())
-    if not is_right():
-        sys.exit(f"{name}: wrong result")
-    print(name, min(times), sep="\t", flush=True)
+    timing.report(name, lambda: (action(), queue.finish()), is_right)
 
 
 def call_clblast(routine: str, layout: list[int], *arguments: float | array.Array) -> None:

@@ -25,6 +25,7 @@ class Figure(NamedTuple):
 
 RATES = {"MH/s", "GB/s", "GFLOPS", "GIOPS"}
 HASHCAT = ["hashcat", "--benchmark", "--opencl-device-types", "1", "--force", "--machine-readable"]
+HASHES = {0: "MD5", 1400: "SHA-256", 1700: "SHA-512"}
 # The longest function of any mode, and the most code for one hash.
 LARGEST_MODES = {1500: "descrypt", 6233: "TrueCrypt with Whirlpool and three ciphers"}
 
@@ -33,16 +34,19 @@ def output(env: dict[str, str], *command: object) -> str:
     return subprocess.run([str(word) for word in command], env=env, stdout=subprocess.PIPE, text=True, check=True).stdout
 
 
-def libraries(env: dict[str, str]) -> list[Figure]:
-    lines = output(env, sys.executable, "-B", Path(__file__).with_name("libraries.py")).splitlines()
-    return [Figure(name, float(seconds) * 1e3, "ms") for name, seconds in (line.split("\t") for line in lines)]
+def script(name: str, *arguments: str) -> Callable[[dict[str, str]], list[Figure]]:
+    def run(env: dict[str, str]) -> list[Figure]:
+        lines = output(env, sys.executable, "-B", Path(__file__).with_name(name), *arguments).splitlines()
+        return [Figure(label, float(seconds) * 1e3, "ms") for label, seconds in (line.split("\t") for line in lines)]
+
+    return run
 
 
 def hashcat(env: dict[str, str]) -> list[Figure]:
     def speed(mode: int) -> float:
         return float(re.findall(rf"^\d+:{mode}:.*:(\d+)$", output(env, *HASHCAT, "-m", mode), re.MULTILINE)[0]) / 1e6
 
-    return [Figure(f"hashcat {name}", speed(mode), "MH/s") for mode, name in [(0, "MD5"), (1400, "SHA-256")]]
+    return [Figure(f"hashcat {name}", speed(mode), "MH/s") for mode, name in HASHES.items()]
 
 
 def hashcat_builds(env: dict[str, str]) -> list[Figure]:
@@ -69,7 +73,10 @@ def clpeak(option: str, name: str, unit: str) -> Callable[[dict[str, str]], list
 
 
 PROGRAMS = {
-    "libraries": libraries,
+    "openmm": script("science.py", "openmm"),
+    "pyfai": script("science.py", "pyfai"),
+    "silx": script("science.py", "silx"),
+    "libraries": script("libraries.py"),
     "hashcat": hashcat,
     "hashcat-builds": hashcat_builds,
     "bandwidth": clpeak("--global-bandwidth", "bandwidth", "GB/s"),

@@ -1,8 +1,10 @@
 #!/usr/bin/env bash
-# Installs the two peers from conda-forge, and numpy and PyOpenCL, into the given folder. What is there stays.
+# Installs the two peers from conda-forge, and numpy and PyOpenCL, into the given folder. Further arguments name
+# more Python packages. What is there stays.
 set -euo pipefail
 
-folder=${1:?usage: $0 FOLDER}
+folder=${1:?usage: $0 FOLDER [PACKAGE...]}
+shift
 
 install_peer() {
     [[ -d $folder/$1/etc/OpenCL/vendors ]] && return
@@ -21,4 +23,7 @@ if ! "$folder/python/bin/python" -c 'import mako, numpy, pyopencl' 2>/dev/null; 
     echo "bench: installing numpy and PyOpenCL into $folder/python"
     /usr/bin/python3 -m venv "$folder/python"
     "$folder/python/bin/pip" install --quiet mako numpy pyopencl
+fi
+if (($# > 0)); then
+    "$folder/python/bin/pip" install --quiet "$@"
 fi

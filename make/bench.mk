@@ -7,7 +7,7 @@ BENCH_PYTHON := '$(PEERS)/python/bin/python' -B
 BENCH_DRIVERS := epicl='$(TARGET_DIR)/release/libepicl.so' \
 	Intel='$(PEERS)/intel/etc/OpenCL/vendors/intel-ocl-cpu.icd' PoCL='$(PEERS)/pocl/etc/OpenCL/vendors/pocl.icd'
 
-.PHONY: bench bench-programs
+.PHONY: bench bench-programs bench-builtins
 
 bench: setup-bench build ## Measure beside Intel's runtime and PoCL, and draw docs/speed.svg
 	@bench/setup.sh '$(PEERS)'
@@ -20,6 +20,10 @@ bench: setup-bench build ## Measure beside Intel's runtime and PoCL, and draw do
 	$(BENCH_PYTHON) bench/scaling.py '$(TARGET_DIR)/release/libepicl.so'
 	$(BENCH_PYTHON) bench/chart.py --output docs/speed.svg $(BENCH_SUITES:%='$(BENCH)/%.json')
 
-bench-programs: setup-bench setup-bench-programs build ## Measure CLBlast, PyOpenCL, hashcat and clpeak beside the peers
-	@bench/setup.sh '$(PEERS)'
+bench-programs: setup-bench setup-bench-programs build ## Measure OpenMM, pyFAI, silx, CLBlast, hashcat and more beside the peers
+	@bench/setup.sh '$(PEERS)' openmm==8.6.1 pyfai==2026.9.0 silx==3.1.3 scipy
 	$(BENCH_PYTHON) bench/programs.py $(BENCH_DRIVERS)
+
+bench-builtins: setup-bench build ## Measure the common built-in functions beside the peers, by processor time
+	@bench/setup.sh '$(PEERS)'
+	$(BENCH_PYTHON) bench/functions.py $(BENCH_DRIVERS)

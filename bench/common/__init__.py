@@ -1,1 +1,1 @@
-"""Eighteen ordinary kinds of kernel. The compiler was tuned on these."""
+"""Small kernels of many ordinary kinds. The compiler is tuned on these."""

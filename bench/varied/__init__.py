@@ -1,1 +1,0 @@
-"""More kinds of kernel that the compiler has been tuned on."""
