@@ -8,6 +8,7 @@ mod kernel;
 pub mod launch;
 pub mod printf;
 mod target;
+pub mod trap;
 
 pub use kernel::{AccessQualifier, AddressSpace, ArgInfo, ArgKind, ArgSource, KernelInfo};
 pub use launch::{Footprint, NdRange};

@@ -27,7 +27,8 @@ impl Code {
         Self { form, bytes, digest: OnceLock::new(), module: OnceLock::new(), spirv: OnceLock::new() }
     }
 
-    pub fn of_module(module: Module) -> Self {
+    pub fn of_module(mut module: Module) -> Self {
+        epicl_passes::remove_recursion(&mut module);
         let text = module.to_string();
         Self { module: Ok(Arc::new(module)).into(), ..Self::new(Form::Ir, text.into_bytes()) }
     }

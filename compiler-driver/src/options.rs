@@ -1,7 +1,52 @@
 //! The option strings of `clBuildProgram`, `clCompileProgram` and `clLinkProgram`.
 
 use crate::{BuildError, ErrorKind};
-use epicl_clc::MacroOption;
+use epicl_clc::{COPRTHR_OPTION, MacroOption, WarningSet};
+use std::fmt;
+
+/// Options of other compilers that cannot change a result. One that ends in `=` or `-` takes the rest of its word.
+const FOREIGN: &str = "-O -O0 -O1 -O2 -O3 -O4 -O5 -Os -Oz -Og -g0 -g1 -g2 -g3 -gline-tables-only -v -pedantic \
+    -cl-nv-verbose -cl-nv-maxrregcount= -cl-nv-opt-level= -nv-verbose \
+    -cl-intel-greater-than-4GB-buffer-required -cl-intel-greater-than-2GB-buffer-required -cl-intel-256-GRF-per-thread \
+    -cl-intel-128-GRF-per-thread -cl-intel-enable-auto-large-GRF-mode -cl-intel-no-prera-scheduling \
+    -cl-intel-gtpin-rera -ze-opt-large-register-file -ze-opt-greater-than-4GB-buffer-required \
+    -fbin- -fno-bin- -save-temps -save-temps= -funroll-loops -fno-unroll-loops -fno-inline -fstrict-aliasing \
+    -fno-strict-aliasing -fcolor-diagnostics -fno-color-diagnostics -ferror-limit= -fdiagnostics-";
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum OptionError {
+    UnclosedQuote(char),
+    Unknown(String, Step),
+    MissingValue(&'static str),
+    UnknownVersion(String),
+    /// With the flag, `-D` or `-U`.
+    NotAMacro(&'static str, String),
+    LinkOptionsWithoutLibrary,
+}
+
+impl fmt::Display for OptionError {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::UnclosedQuote(quote) => write!(f, "a {quote} in the options is never closed"),
+            Self::Unknown(word, Step::Compile) => write!(f, "unknown option `{word}`"),
+            Self::Unknown(word, Step::Link) => write!(f, "unknown linker option `{word}`"),
+            Self::MissingValue(flag) => write!(f, "`{flag}` needs a value"),
+            Self::UnknownVersion(name) => {
+                write!(f, "`-cl-std={name}` is not supported: use CL1.0, CL1.1, CL1.2, CL2.0, CL3.0 or CL3.1")
+            }
+            Self::NotAMacro(flag, text) => write!(f, "`{flag} {text}` does not begin with a macro's name"),
+            Self::LinkOptionsWithoutLibrary => f.write_str("`-enable-link-options` needs `-create-library`"),
+        }
+    }
+}
+
+impl std::error::Error for OptionError {}
+
+impl From<OptionError> for BuildError {
+    fn from(error: OptionError) -> Self {
+        Self::new(ErrorKind::InvalidOptions, &error.to_string())
+    }
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Step {
@@ -20,7 +65,7 @@ pub struct Options {
 
 /// Splits at white space. Double quotes group and vanish, as do single quotes that begin a word or a path. A backslash
 /// makes a following quote or space plain, and is itself plain before anything else.
-pub fn split(text: &str) -> Result<Vec<String>, String> {
+pub fn split(text: &str) -> Result<Vec<String>, OptionError> {
     let mut words = Vec::new();
     let mut word: Option<String> = None;
     let mut quote = None;
@@ -42,42 +87,48 @@ pub fn split(text: &str) -> Result<Vec<String>, String> {
         }
     }
     if let Some(quote) = quote {
-        return Err(format!("a {quote} in the options is never closed"));
+        return Err(OptionError::UnclosedQuote(quote));
     }
     words.extend(word);
     Ok(words)
 }
 
-fn language_version(name: &str) -> Result<u32, String> {
+fn language_version(name: &str) -> Result<u32, OptionError> {
     match name.to_ascii_uppercase().as_str() {
         "CL1.0" => Ok(100),
         "CL1.1" => Ok(110),
         "CL1.2" => Ok(120),
         "CL2.0" => Ok(200),
         "CL3.0" => Ok(300),
-        _ => Err(format!("`-cl-std={name}` is not supported: use CL1.0, CL1.1, CL1.2, CL2.0 or CL3.0")),
+        "CL3.1" => Ok(310),
+        _ => Err(OptionError::UnknownVersion(name.into())),
     }
+}
+
+fn is_foreign(word: &str) -> bool {
+    let matches = |known: &str| if known.ends_with(['=', '-']) { word.starts_with(known) } else { word == known };
+    // `-Wl,` and its kin pass other options on.
+    (word.starts_with("-W") && !word.contains(',')) || FOREIGN.split_whitespace().any(matches)
 }
 
 impl Options {
     pub fn parse(text: &str, step: Step) -> Result<Self, BuildError> {
-        let words = split(text).map_err(|message| BuildError::new(ErrorKind::InvalidOptions, &message))?;
-        Self::from_words(&words, step)
+        Self::from_words(&split(text)?, step)
     }
 
     pub fn from_words(words: &[String], step: Step) -> Result<Self, BuildError> {
         let mut options = Self::default();
-        options.read(words, step).map_err(|message| BuildError::new(ErrorKind::InvalidOptions, &message))?;
+        options.read(words, step)?;
         Ok(options)
     }
 
-    fn read(&mut self, words: &[String], step: Step) -> Result<(), String> {
+    fn read(&mut self, words: &[String], step: Step) -> Result<(), OptionError> {
         let front_end = &mut self.front_end;
         let mut enable_link_options = false;
         let mut words = words.iter().map(String::as_str);
         while let Some(word) = words.next() {
-            let mut value = |flag: &str| match &word[flag.len()..] {
-                "" => words.next().map(str::to_owned).ok_or_else(|| format!("`{flag}` needs a value")),
+            let mut value = |flag: &'static str| match &word[flag.len()..] {
+                "" => words.next().map(str::to_owned).ok_or(OptionError::MissingValue(flag)),
                 joined => Ok(joined.to_owned()),
             };
             match (word, step) {
@@ -100,7 +151,14 @@ impl Options {
                 ("-cl-opt-disable" | "-cl-strict-aliasing" | "-cl-fp32-correctly-rounded-divide-sqrt", _) => {}
                 ("-create-library", Step::Link) => self.create_library = true,
                 ("-enable-link-options", Step::Link) => enable_link_options = true,
-                (_, Step::Link) => return Err(format!("unknown linker option `{word}`")),
+                (COPRTHR_OPTION, _) => front_end.coprthr = true,
+                _ if let Some(warnings) = word.strip_prefix("-Wno-").map(WarningSet::named)
+                    && warnings != WarningSet::default() =>
+                {
+                    front_end.ignored_warnings.set(warnings, true)
+                }
+                _ if is_foreign(word) => front_end.ignored_options.push(word.into()),
+                (_, Step::Link) => return Err(OptionError::Unknown(word.into(), step)),
                 ("-cl-single-precision-constant", _) => front_end.single_precision_constant = true,
                 ("-cl-uniform-work-group-size", _) => front_end.uniform_groups = true,
                 ("-s", _) => {
@@ -113,22 +171,22 @@ impl Options {
                 _ => match word.strip_prefix("-cl-std=") {
                     Some(name) => front_end.version = language_version(name)?,
                     None if word.is_empty() => {}
-                    None => return Err(format!("unknown option `{word}`")),
+                    None => return Err(OptionError::Unknown(word.into(), step)),
                 },
             }
         }
         if enable_link_options && !self.create_library {
-            return Err("`-enable-link-options` needs `-create-library`".into());
+            return Err(OptionError::LinkOptionsWithoutLibrary);
         }
         Ok(())
     }
 }
 
-fn named(flag: &str, definition: String) -> Result<String, String> {
+fn named(flag: &'static str, definition: String) -> Result<String, OptionError> {
     if definition.starts_with(|c: char| c.is_alphabetic() || c == '_' || c == '$') {
         Ok(definition)
     } else {
-        Err(format!("`{flag} {definition}` does not begin with a macro's name"))
+        Err(OptionError::NotAMacro(flag, definition))
     }
 }
 
@@ -148,6 +206,8 @@ mod tests {
     fn each_step_refuses_what_it_does_not_know_by_name() {
         for (text, step, named) in [
             ("-w -O9", Step::Compile, "-O9"),
+            ("-Wall -Wp,-DX", Step::Compile, "-Wp,-DX"),
+            ("-O2 -ffast-math", Step::Compile, "-ffast-math"),
             ("-create-library", Step::Compile, "-create-library"),
             ("-D", Step::Compile, "-D"),
             ("-D -w", Step::Compile, "-D -w"),

@@ -1,7 +1,8 @@
 //! The buffer that a kernel's `printf` writes, and the text that the host makes of it.
 //!
-//! The buffer is 4-byte aligned and little-endian. Its header is the number of bytes claimed, then the capacity, 32 bits
-//! each and both counting the header. Records follow, each a multiple of 4 bytes:
+//! The buffer is 4-byte aligned and little-endian. Its header has words of 32 bits: the number of bytes claimed and the
+//! capacity, both counting the header, then the record of a [`crate::trap`] or 0, then padding. Records follow,
+//! each a multiple of 4 bytes:
 //!
 //! | bytes | content |
 //! |---|---|
@@ -15,7 +16,8 @@ mod float;
 
 use conversion::Conversion;
 
-pub const HEADER_BYTES: usize = 8;
+pub const HEADER_BYTES: usize = 16;
+pub const TRAP_OFFSET: usize = 8;
 /// Before a record's format, and of an item without its text.
 pub const RECORD_HEAD_BYTES: usize = 5;
 pub const ITEM_BYTES: usize = 9;
@@ -33,12 +35,12 @@ pub enum ItemKind {
 
 /// What a buffer of `capacity` bytes in all must start with before a launch. The rest need not be cleared.
 pub fn header(capacity: u32) -> [u8; HEADER_BYTES] {
-    (u64::from(capacity) << 32 | HEADER_BYTES as u64).to_le_bytes()
+    (u128::from(capacity) << 32 | HEADER_BYTES as u128).to_le_bytes()
 }
 
 /// How many of the buffer's first bytes [`format`] needs, given the header after a launch.
 pub fn used_bytes(header: [u8; HEADER_BYTES]) -> usize {
-    let words = u64::from_le_bytes(header);
+    let words = u128::from_le_bytes(header);
     (words as u32).min((words >> 32) as u32) as usize
 }
 

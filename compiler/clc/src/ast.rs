@@ -2,8 +2,8 @@
 
 use crate::source::Pos;
 use crate::symbol::{Symbol, sym};
-use crate::types::{Qualified, Type, Types};
-use epicl_abi::{ArgSource, KernelInfo};
+use crate::types::{Qualified, Types};
+use epicl_abi::{ArgSource, KernelInfo, trap};
 use epicl_ir::{Arena, Inlining, Linkage, Op, id_type};
 
 id_type!(ExprId, "e");
@@ -139,9 +139,16 @@ impl Lanes {
     }
 }
 
+/// A `u128` without its alignment, which would make every expression larger.
+#[derive(Clone, Copy)]
+#[repr(Rust, packed(4))]
+pub struct Bits(pub u128);
+
 pub enum ExprKind {
-    /// The bits of anything that is one IR value. Signed integers are sign-extended.
-    Constant(u64),
+    /// The bits of a scalar, a pointer or a handle. Signed integers are sign-extended.
+    Constant(Bits),
+    /// A run of constants in a long initializer, as an array of `char`.
+    Bytes(Box<[u8]>),
     Local(LocalId),
     Variable(VariableId),
     Deref(ExprId),
@@ -189,6 +196,26 @@ pub enum ExprKind {
     /// A statement expression and its value.
     Statements(Box<[Stmt]>, Option<ExprId>),
     Unreachable,
+    /// Ends the work-item and fails the launch.
+    Trap(trap::Cause),
+}
+
+impl ExprKind {
+    /// Leaves out what a statement expression holds.
+    pub fn for_each_operand(&self, mut visit: impl FnMut(ExprId)) {
+        use ExprKind::*;
+        let operands: &[ExprId] = match self {
+            Constant(_) | Bytes(_) | Local(_) | Variable(_) | Current | Unreachable | Trap(_) | Statements(..) => &[],
+            Deref(a) | Member(a, _) | Swizzle(a, _) | Load(a) | AddressOf(a) => &[*a],
+            Convert(a) | Reinterpret(a) | Negate(a) | ToSpace(a) => &[*a],
+            Element(a, b) | Lane(a, b) | Binary(_, a, b) | Offset(a, b, _) | Assign(a, b) | Comma(a, b) => &[*a, *b],
+            Update { target, value, .. } => &[*target, *value],
+            MulAdd(ids) | Conditional(ids) => ids,
+            Vector(ids) | Call(_, ids) | Operation(_, ids) | Printf(ids) => ids,
+            Temporary(_, values) => return values.iter().for_each(|&(_, id)| visit(id)),
+        };
+        operands.iter().copied().for_each(visit);
+    }
 }
 
 /// Values to store at offsets, in order. The rest of the object is zero.
@@ -203,7 +230,7 @@ pub enum Stmt {
     /// Jumps to one of the labels, which follow.
     Switch {
         value: ExprId,
-        cases: Vec<(u64, Label)>,
+        cases: Vec<(u128, Label)>,
         default: Label,
     },
     Label(Label),
@@ -263,8 +290,9 @@ pub struct Variable {
 pub struct Function {
     pub name: Symbol,
     pub pos: Pos,
-    pub parameters: Vec<Type>,
-    pub returns: Type,
+    /// Without qualifiers, as is `returns`.
+    pub parameters: Vec<Qualified>,
+    pub returns: Qualified,
     pub linkage: Linkage,
     /// Other modules may call it.
     pub is_exported: bool,

@@ -4,6 +4,8 @@
 
 mod ast;
 mod check;
+mod coprthr;
+mod extensions;
 mod lexer;
 mod library;
 pub mod limits;
@@ -16,16 +18,18 @@ mod session;
 mod source;
 mod symbol;
 mod types;
+mod warning;
 
 use epicl_abi::Target;
 use epicl_ir::{FuncId, Id, Linkage, Module};
 pub use library::{Dialect, Library, Overload};
 use lower::Unit;
-pub use options::{Files, MacroOption, NoFiles, Options};
+pub use options::{COPRTHR_OPTION, Files, MacroOption, NoFiles, Options};
 use parse::Parser;
 use rustc_hash::FxHashMap;
 use session::{Failed, Session};
 use std::path::PathBuf;
+pub use warning::WarningSet;
 
 pub struct Compilation {
     /// `None` after an error.
@@ -48,8 +52,12 @@ pub fn compile(
         let log = format!("{}: error: the size of the source exceeds the limit of {limit}\n", options.file_name);
         return Compilation { module: None, log, includes: Vec::new() };
     }
-    let dialect = Dialect { target, version: options.version, in_library: false };
-    let mut parser = Parser::new(Session::new(options, dialect), files, library);
+    let version = if options.coprthr { options.version.max(300) } else { options.version };
+    let dialect = Dialect { target, version, in_library: false };
+    let mut parser = Parser::new(Session::new(options, dialect, library), files);
+    for option in &options.ignored_options {
+        parser.check.session.log += &format!("note: the option `{option}` has no effect on this device\n");
+    }
     let mut unit = Unit::new(Module::new(target.pointer_bytes()));
     let result = parser.read_prelude().and_then(|()| parser.read_program(source));
     let result = result.and_then(|()| unit.lower_program(&parser.check.program, &mut parser.check.session));
@@ -62,7 +70,7 @@ pub fn compile(
 pub fn link_builtins(module: &mut Module, target: Target, library: &dyn Library) -> Result<(), String> {
     let options = Options::default();
     let mut parser =
-        Parser::new(Session::new(&options, Dialect { target, version: 300, in_library: true }), &NoFiles, library);
+        Parser::new(Session::new(&options, Dialect { target, version: 300, in_library: true }, library), &NoFiles);
     let mut unit = Unit::new(std::mem::replace(module, Module::new(target.pointer_bytes())));
     let result = parser.read_prelude().and_then(|()| define_builtins(&mut parser, &mut unit));
     *module = unit.module;
@@ -97,7 +105,7 @@ fn define_builtins(parser: &mut Parser, unit: &mut Unit) -> session::Result<()> 
 pub fn signatures(name: &str, target: Target, library: &dyn Library) -> Vec<String> {
     let options = Options::default();
     let mut parser =
-        Parser::new(Session::new(&options, Dialect { target, version: 300, in_library: true }), &NoFiles, library);
+        Parser::new(Session::new(&options, Dialect { target, version: 300, in_library: true }, library), &NoFiles);
     let overloads = parser.read_prelude().and_then(|()| parser.signatures(name));
     overloads.unwrap_or_default().into_iter().map(|(signature, _)| signature).collect()
 }

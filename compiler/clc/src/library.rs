@@ -41,7 +41,7 @@ pub struct Overload {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Dialect {
     pub target: Target,
-    /// 100, 110, 120, 200 or 300.
+    /// 100, 110, 120, 200, 300 or 310.
     pub version: u32,
     /// Library text also sees the helpers, whose names begin with two underscores.
     pub in_library: bool,

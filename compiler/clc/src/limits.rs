@@ -15,6 +15,8 @@ pub const EXPRESSION_DEPTH: usize = 10_000;
 pub const TERMS: usize = 3_000_000;
 /// The private variables of one function.
 pub const PRIVATE_BYTES: u64 = 64 << 20;
+/// An array of variable length, which always takes this much: all the memory of an Epiphany core.
+pub const VARIABLE_ARRAY_BYTES: u64 = 32 << 10;
 /// Any other object, and all initial values together.
 pub const OBJECT_BYTES: u64 = 128 << 20;
 /// IR instructions in one program.

@@ -3,13 +3,13 @@
 use crate::types::Scalar;
 
 pub enum Number {
-    Int(u64, Scalar),
+    Int(u128, Scalar),
     /// Already rounded to its type.
     Float(f64, Scalar),
 }
 
-/// `plain_float` is the type of a floating literal that has no suffix.
-pub fn number(text: &[u8], plain_float: Scalar) -> Result<Number, &'static str> {
+/// `plain_float` is the type of a floating literal that has no suffix, and `long_long` that of `0LL`.
+pub fn number(text: &[u8], plain_float: Scalar, long_long: Scalar) -> Result<Number, &'static str> {
     let (radix, digits) = match text {
         [b'0', b'x' | b'X', digits @ ..] => (16, digits),
         [b'0', b'b' | b'B', digits @ ..] => (2, digits),
@@ -24,10 +24,11 @@ pub fn number(text: &[u8], plain_float: Scalar) -> Result<Number, &'static str> 
     if whole.is_empty() {
         return Err("invalid integer constant");
     }
-    let mut value = 0u64;
+    let mut value = 0u128;
     for &byte in whole {
         let digit = char::from(byte).to_digit(radix).ok_or("invalid digit in an integer constant")?;
         let next = value.checked_mul(radix.into()).and_then(|value| value.checked_add(digit.into()));
+        let next = next.filter(|&value| value <= greatest(Scalar::integer(long_long.bytes(), false)));
         value = next.ok_or("the integer constant is too large for any type")?;
     }
     let (unsigned, length) = match suffix {
@@ -37,14 +38,15 @@ pub fn number(text: &[u8], plain_float: Scalar) -> Result<Number, &'static str> 
     if !matches!(length, b"" | b"l" | b"L" | b"ll" | b"LL") {
         return Err("invalid suffix on an integer constant");
     }
-    let short = length.is_empty();
-    let ty = match value {
-        ..=0x7FFF_FFFF if short && !unsigned => Scalar::Int,
-        ..=0xFFFF_FFFF if short && (unsigned || radix != 10) => Scalar::UInt,
-        ..=0x7FFF_FFFF_FFFF_FFFF if !unsigned => Scalar::Long,
-        _ => Scalar::ULong,
-    };
-    Ok(Number::Int(value, ty))
+    let widths = &[4, 8, long_long.bytes()][length.len()..];
+    let mut types = widths.iter().flat_map(|&bytes| [true, false].map(|signed| Scalar::integer(bytes, signed)));
+    let is_allowed = |ty: Scalar| if ty.is_signed() { !unsigned } else { unsigned || radix != 10 };
+    let ty = types.find(|&ty| is_allowed(ty) && value <= greatest(ty));
+    Ok(Number::Int(value, ty.unwrap_or(Scalar::integer(long_long.bytes(), false))))
+}
+
+pub fn greatest(ty: Scalar) -> u128 {
+    u128::MAX >> (128 - 8 * ty.bytes() + u32::from(ty.is_signed()))
 }
 
 fn float(text: &[u8], hex: bool, plain: Scalar) -> Option<Number> {
@@ -80,18 +82,21 @@ fn hex_float(text: &str, ty: Scalar) -> Option<f64> {
             exponent += 4;
         }
     }
-    Some(round_binary(mantissa, exponent, ty))
+    Some(round_binary(mantissa.into(), exponent, ty))
 }
 
 /// `mantissa * 2^exponent`, to the nearest even value of a floating type.
-pub fn round_binary(mantissa: u64, exponent: i64, ty: Scalar) -> f64 {
+pub fn round_binary(mantissa: u128, exponent: i64, ty: Scalar) -> f64 {
     let (precision, lowest, overflow) = match ty {
         Scalar::Half => (11, -24, 16),
         Scalar::Float => (24, -149, 128),
         _ => (53, -1074, 1024),
     };
     let width = |bits: u128| i64::from(128 - bits.leading_zeros());
-    let mut kept = u128::from(mantissa);
+    // Of the bits below the first 64, it only matters whether any is set.
+    let excess = (width(mantissa) - 64).max(0);
+    let mut kept = mantissa >> excess | u128::from(mantissa >> excess << excess != mantissa);
+    let exponent = exponent + excess;
     let dropped = (width(kept) - precision).max(lowest - exponent).max(0);
     if dropped > 64 || mantissa == 0 {
         return 0.0;
@@ -112,7 +117,7 @@ pub fn round_to(value: f64, ty: Scalar) -> f64 {
         Scalar::Float => f64::from(value as f32),
         Scalar::Half if value.is_normal() => {
             let (bits, one) = (value.abs().to_bits(), 1 << 52);
-            round_binary(bits % one + one, (bits >> 52) as i64 - 1075, ty).copysign(value)
+            round_binary((bits % one + one).into(), (bits >> 52) as i64 - 1075, ty).copysign(value)
         }
         Scalar::Half if value.is_finite() => 0f64.copysign(value),
         _ => value,
@@ -120,9 +125,9 @@ pub fn round_to(value: f64, ty: Scalar) -> f64 {
 }
 
 /// The bits of a value that its floating type holds exactly.
-pub fn float_bits(value: f64, ty: Scalar) -> u64 {
+pub fn float_bits(value: f64, ty: Scalar) -> u128 {
     match ty {
-        Scalar::Double => value.to_bits(),
+        Scalar::Double => value.to_bits().into(),
         Scalar::Float => (value as f32).to_bits().into(),
         _ => {
             let single = (value.abs() as f32).to_bits();
@@ -131,19 +136,19 @@ pub fn float_bits(value: f64, ty: Scalar) -> u64 {
                 113.. => (single >> 13) - (112 << 10),
                 _ => (value.abs() * f64::from(1 << 24)) as u32,
             };
-            u64::from(magnitude) | u64::from(value.is_sign_negative()) << 15
+            u128::from(magnitude) | u128::from(value.is_sign_negative()) << 15
         }
     }
 }
 
-pub fn float_value(bits: u64, ty: Scalar) -> f64 {
+pub fn float_value(bits: u128, ty: Scalar) -> f64 {
     match ty {
-        Scalar::Double => f64::from_bits(bits),
+        Scalar::Double => f64::from_bits(bits as u64),
         Scalar::Float => f32::from_bits(bits as u32).into(),
         _ => {
             let (exponent, fraction) = (bits >> 10 & 31, bits & 0x3FF);
             let magnitude = match exponent {
-                31 => f64::from_bits(0x7FF << 52 | fraction << 42),
+                31 => f64::from_bits(0x7FF << 52 | (fraction as u64) << 42),
                 0 => round_binary(fraction, -24, ty),
                 _ => round_binary(fraction | 0x400, exponent as i64 - 25, ty),
             };
@@ -192,7 +197,11 @@ pub fn unescape(token: &[u8]) -> Result<Vec<u8>, &'static str> {
 pub fn character(token: &[u8]) -> Result<i32, &'static str> {
     match unescape(token)?[..] {
         [] => Err("empty character constant"),
-        [byte] => Ok((byte as i8).into()),
+        [byte] => Ok(if token[0] == b'L' { byte.into() } else { (byte as i8).into() }),
+        ref bytes if token[0] == b'L' => {
+            let text = std::str::from_utf8(bytes).ok().and_then(|text| text.parse::<char>().ok());
+            text.map(|wide| wide as i32).ok_or("a wide character constant holds one character")
+        }
         ref bytes => Ok(bytes.iter().fold(0, |value, &byte| value << 8 | i32::from(byte))),
     }
 }

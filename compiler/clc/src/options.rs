@@ -1,13 +1,18 @@
 //! What a caller gives the front end besides the source.
 
+use crate::warning::WarningSet;
 use std::path::{Path, PathBuf};
+
+pub const COPRTHR_OPTION: &str = "-epicl-coprthr";
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Options {
     /// The source's name in diagnostics and `__FILE__`. `#include "..."` looks beside it first.
     pub file_name: String,
-    /// 100, 110, 120, 200 or 300.
+    /// 100, 110, 120, 200, 300 or 310.
     pub version: u32,
+    /// [`COPRTHR_OPTION`]: the C++ that COPRTHR's kernels are in, as far as they use it, on top of OpenCL C 3.0.
+    pub coprthr: bool,
     /// `-D` and `-U`, in order.
     pub macros: Vec<MacroOption>,
     /// Searched in order, then the current directory.
@@ -16,6 +21,10 @@ pub struct Options {
     pub headers: Vec<(String, Vec<u8>)>,
     /// `-w`.
     pub no_warnings: bool,
+    /// `-Wno-...`.
+    pub ignored_warnings: WarningSet,
+    /// Those of other compilers that have no effect here. The log says so.
+    pub ignored_options: Vec<String>,
     /// `-Werror`.
     pub warnings_are_errors: bool,
     pub single_precision_constant: bool,
@@ -36,6 +45,9 @@ impl Default for Options {
         Self {
             file_name: "<source>".into(),
             version: 120,
+            coprthr: false,
+            ignored_options: Vec::new(),
+            ignored_warnings: WarningSet::default(),
             macros: Vec::new(),
             include_dirs: Vec::new(),
             headers: Vec::new(),

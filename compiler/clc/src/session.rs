@@ -1,8 +1,12 @@
 //! What every stage shares: spellings, sources and the log.
 
+use crate::library::{Dialect, Library, Overload};
+use crate::limits;
+use crate::options::{COPRTHR_OPTION, Options};
 use crate::source::{Pos, Sources};
 use crate::symbol::{Symbol, Symbols};
-use crate::{Dialect, Options, limits};
+use crate::types::Scalar;
+use crate::warning::{Warning, WarningSet};
 use std::fmt::{Display, Write};
 
 /// An error is in the log.
@@ -17,19 +21,53 @@ const CONTEXT: usize = 100;
 pub struct Session<'a> {
     pub options: &'a Options,
     pub dialect: Dialect,
+    pub library: &'a dyn Library,
     pub symbols: Symbols,
     pub sources: Sources,
     pub log: String,
     pub errors: usize,
     warnings: usize,
+    /// By the options and the pragmas so far.
+    pub ignored: WarningSet,
+    has_suggested_coprthr: bool,
     /// Nothing more is worth reporting.
     pub stopped: bool,
 }
 
 impl<'a> Session<'a> {
-    pub fn new(options: &'a Options, dialect: Dialect) -> Self {
-        let (symbols, sources) = (Symbols::new(), Sources::default());
-        Self { options, dialect, symbols, sources, log: String::new(), errors: 0, warnings: 0, stopped: false }
+    pub fn new(options: &'a Options, dialect: Dialect, library: &'a dyn Library) -> Self {
+        Self {
+            options,
+            dialect,
+            library,
+            symbols: Symbols::new(),
+            sources: Sources::default(),
+            log: String::new(),
+            errors: 0,
+            warnings: 0,
+            ignored: options.ignored_warnings,
+            has_suggested_coprthr: false,
+            stopped: false,
+        }
+    }
+
+    /// Of the library's names that begin with two underscores, programs see only clang's.
+    pub fn overloads(&self, name: &str) -> Vec<Overload> {
+        let in_library = self.dialect.in_library || name.starts_with("__builtin_");
+        self.library.overloads(name, Dialect { in_library, ..self.dialect })
+    }
+
+    pub fn long_long(&self) -> Scalar {
+        if self.options.coprthr { Scalar::Long } else { Scalar::Int128 }
+    }
+
+    /// Follows an error that COPRTHR's dialect does not have.
+    #[cold]
+    pub fn suggest_coprthr(&mut self) -> Failed {
+        if !self.options.coprthr && !self.stopped && !std::mem::replace(&mut self.has_suggested_coprthr, true) {
+            let _ = writeln!(self.log, "note: a kernel that was written for COPRTHR needs the option {COPRTHR_OPTION}");
+        }
+        Failed
     }
 
     pub fn name(&self, symbol: Symbol) -> String {
@@ -60,11 +98,11 @@ impl<'a> Session<'a> {
     }
 
     #[cold]
-    pub fn warn(&mut self, pos: Pos, message: impl Display) {
-        if self.options.no_warnings {
+    pub fn warn(&mut self, kind: Warning, pos: Pos, message: impl Display) {
+        if self.options.no_warnings || self.ignored.contains(kind) {
             return;
         }
-        if self.options.warnings_are_errors {
+        if self.options.warnings_are_errors && !kind.is_advice() {
             self.error(pos, format_args!("{message} [-Werror]"));
         } else if self.warnings < limits::DIAGNOSTICS {
             self.warnings += 1;

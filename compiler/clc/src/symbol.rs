@@ -1,8 +1,8 @@
 //! Interned spellings. Every token has one, so comparing tokens is comparing numbers.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::FxBuildHasher;
 use std::borrow::Cow;
-use std::rc::Rc;
+use std::hash::BuildHasher;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Symbol(pub u32);
@@ -35,7 +35,7 @@ predefined! {
     CONSTANT "constant" PRIVATE "private" GENERIC "__generic" READ_ONLY "read_only" WRITE_ONLY "write_only"
     READ_WRITE "read_write" VOID "void" BOOL "bool" CHAR "char" SHORT "short" INT "int" LONG "long" HALF "half"
     FLOAT "float" DOUBLE "double" SIGNED "signed" UNSIGNED "unsigned" STRUCT "struct" UNION "union" ENUM "enum"
-    TYPEOF "__typeof__" ALIGNAS "_Alignas" ATTRIBUTE "__attribute__"
+    INT128 "__int128" AUTO_TYPE "__auto_type" NULLABILITY "_Nullable" TYPEOF "__typeof__" ALIGNAS "_Alignas" ATTRIBUTE "__attribute__"
     // The other keywords.
     IF "if" ELSE "else" FOR "for" WHILE "while" DO "do" SWITCH "switch" CASE "case" DEFAULT "default" BREAK "break"
     CONTINUE "continue" RETURN "return" GOTO "goto" SIZEOF "sizeof" ALIGNOF "_Alignof" VEC_STEP "vec_step" TRUE "true"
@@ -44,11 +44,15 @@ predefined! {
     PLAIN_TYPEOF "typeof" DEFINED "defined" DEFINE "define" UNDEF "undef" INCLUDE "include" IFDEF "ifdef"
     IFNDEF "ifndef" ELIF "elif" ENDIF "endif" LINE "line" ERROR "error" WARNING "warning" PRAGMA "pragma"
     PRAGMA_OPERATOR "_Pragma" VA_ARGS "__VA_ARGS__" ZERO "0" ONE "1" PRINTF "printf" MAIN "main"
+    ELIFDEF "elifdef" ELIFNDEF "elifndef" INCLUDE_NEXT "include_next" IMPORT "import" IDENT "ident" SCCS "sccs"
+    VA_OPT "__VA_OPT__"
 
     // Macros whose replacement is computed.
     LINE_MACRO "__LINE__" FILE_MACRO "__FILE__" COUNTER "__COUNTER__" HAS_INCLUDE "__has_include"
     HAS_ATTRIBUTE "__has_attribute" HAS_BUILTIN "__has_builtin" HAS_FEATURE "__has_feature"
-    HAS_EXTENSION "__has_extension"
+    FILE_NAME "__FILE_NAME__" BASE_FILE "__BASE_FILE__" INCLUDE_LEVEL "__INCLUDE_LEVEL__"
+    HAS_INCLUDE_NEXT "__has_include_next" HAS_C_ATTRIBUTE "__has_c_attribute" HAS_WARNING "__has_warning"
+    HAS_DECLSPEC "__has_declspec_attribute" IS_IDENTIFIER "__is_identifier" HAS_EXTENSION "__has_extension"
 }
 
 /// Other spellings of keywords.
@@ -77,6 +81,9 @@ const ALIASES: &[(&str, Symbol)] = &[
     ("__alignof", sym::ALIGNOF),
     ("__alignof__", sym::ALIGNOF),
     ("__asm", sym::ASM),
+    ("_Float16", sym::HALF),
+    ("_Nonnull", sym::NULLABILITY),
+    ("_Null_unspecified", sym::NULLABILITY),
     // Last, because it is an ordinary name before OpenCL C 2.0.
     ("generic", sym::GENERIC),
 ];
@@ -91,7 +98,7 @@ impl Symbol {
     }
 
     pub fn is_computed_macro(self) -> bool {
-        matches!(self, sym::HAS_FEATURE | sym::HAS_EXTENSION) || (sym::LINE_MACRO..=sym::HAS_BUILTIN).contains(&self)
+        (sym::LINE_MACRO..=sym::HAS_EXTENSION).contains(&self)
     }
 
     pub fn begins_declaration(self) -> bool {
@@ -105,34 +112,58 @@ impl Symbol {
     }
 }
 
+/// A table of a million numbers has a million spellings, so each costs little more than its bytes.
 pub struct Symbols {
-    spellings: Vec<Rc<[u8]>>,
-    numbers: FxHashMap<Rc<[u8]>, Symbol>,
+    /// All the spellings, one after another.
+    text: Vec<u8>,
+    /// Where each begins, and where the last ends.
+    starts: Vec<u32>,
+    /// A hash table with linear probing, at most half full.
+    buckets: Vec<Symbol>,
 }
+
+const VACANT: Symbol = Symbol(u32::MAX);
 
 impl Symbols {
     pub fn new() -> Self {
-        let numbers = FxHashMap::with_capacity_and_hasher(2048, Default::default());
-        let mut symbols = Self { spellings: Vec::new(), numbers };
+        let mut symbols = Self { text: Vec::new(), starts: vec![0], buckets: vec![VACANT; 4096] };
         for text in PREDEFINED.iter().chain(ALIASES.iter().map(|(text, _)| text)) {
             symbols.intern(text.as_bytes());
         }
         symbols
     }
 
-    pub fn intern(&mut self, text: &[u8]) -> Symbol {
-        if let Some(&symbol) = self.numbers.get(text) {
-            return symbol;
+    /// The bucket that has this spelling, or the vacant one that is to have it.
+    fn bucket(&self, text: &[u8]) -> usize {
+        let mask = self.buckets.len() - 1;
+        let mut bucket = FxBuildHasher.hash_one(text) as usize & mask;
+        while self.buckets[bucket] != VACANT && self.bytes(self.buckets[bucket]) != text {
+            bucket = (bucket + 1) & mask;
         }
-        let symbol = Symbol(self.spellings.len() as u32);
-        let text: Rc<[u8]> = text.into();
-        self.spellings.push(text.clone());
-        self.numbers.insert(text, symbol);
+        bucket
+    }
+
+    pub fn intern(&mut self, text: &[u8]) -> Symbol {
+        let bucket = self.bucket(text);
+        if self.buckets[bucket] != VACANT {
+            return self.buckets[bucket];
+        }
+        let symbol = Symbol(self.starts.len() as u32 - 1);
+        self.text.extend_from_slice(text);
+        self.starts.push(self.text.len() as u32);
+        self.buckets[bucket] = symbol;
+        if 2 * self.starts.len() > self.buckets.len() {
+            self.buckets = vec![VACANT; 2 * self.buckets.len()];
+            for known in (0..=symbol.0).map(Symbol) {
+                let bucket = self.bucket(self.bytes(known));
+                self.buckets[bucket] = known;
+            }
+        }
         symbol
     }
 
     pub fn bytes(&self, symbol: Symbol) -> &[u8] {
-        &self.spellings[symbol.index()]
+        &self.text[self.starts[symbol.index()] as usize..self.starts[symbol.index() + 1] as usize]
     }
 
     pub fn text(&self, symbol: Symbol) -> Cow<'_, str> {

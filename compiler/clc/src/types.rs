@@ -22,6 +22,9 @@ pub enum Scalar {
     UInt,
     Long,
     ULong,
+    /// `long long`.
+    Int128,
+    UInt128,
     Half,
     Float,
     Double,
@@ -48,12 +51,30 @@ impl Scalar {
     };
 
     pub fn name(self) -> &'static str {
-        ["bool", "char", "uchar", "short", "ushort", "int", "uint", "long", "ulong", "half", "float", "double"]
-            [self as usize]
+        match self {
+            Self::Bool => "bool",
+            Self::Char => "char",
+            Self::UChar => "uchar",
+            Self::Short => "short",
+            Self::UShort => "ushort",
+            Self::Int => "int",
+            Self::UInt => "uint",
+            Self::Long => "long",
+            Self::ULong => "ulong",
+            Self::Int128 => "long long",
+            Self::UInt128 => "unsigned long long",
+            Self::Half => "half",
+            Self::Float => "float",
+            Self::Double => "double",
+        }
     }
 
     pub fn bytes(self) -> u32 {
-        [1, 1, 1, 2, 2, 4, 4, 8, 8, 2, 4, 8][self as usize]
+        [1, 1, 1, 2, 2, 4, 4, 8, 8, 16, 16, 2, 4, 8][self as usize]
+    }
+
+    pub fn is_128_bits(self) -> bool {
+        self.bytes() == 16
     }
 
     pub fn is_float(self) -> bool {
@@ -61,11 +82,13 @@ impl Scalar {
     }
 
     pub fn is_signed(self) -> bool {
-        matches!(self, Self::Char | Self::Short | Self::Int | Self::Long)
+        matches!(self, Self::Char | Self::Short | Self::Int | Self::Long | Self::Int128)
     }
 
     pub fn integer(bytes: u32, signed: bool) -> Self {
-        Self::ELEMENTS[2 * bytes.ilog2() as usize + usize::from(!signed)]
+        use Scalar::*;
+        [Char, UChar, Short, UShort, Int, UInt, Long, ULong, Int128, UInt128]
+            [2 * bytes.ilog2() as usize + usize::from(!signed)]
     }
 
     pub fn promoted(self) -> Self {
@@ -73,11 +96,17 @@ impl Scalar {
     }
 
     /// An integer cut to this type, then extended as its sign asks.
-    pub fn wrap(self, bits: u64) -> u64 {
-        let spare = 64 - 8 * self.bytes();
-        if self.is_signed() { ((bits << spare) as i64 >> spare) as u64 } else { bits << spare >> spare }
+    pub fn wrap(self, bits: u128) -> u128 {
+        let spare = 128 - 8 * self.bytes();
+        if self.is_signed() { ((bits << spare) as i128 >> spare) as u128 } else { bits << spare >> spare }
     }
 
+    /// Whether an integer type has this value.
+    pub fn holds(self, value: i128) -> bool {
+        self.wrap(value as u128) == value as u128 && (self.is_signed() || value >= 0)
+    }
+
+    /// Of each half, for 128 bits.
     pub fn ir(self) -> epicl_ir::Type {
         match self {
             Self::Float => epicl_ir::Type::F32,
@@ -87,7 +116,7 @@ impl Scalar {
     }
 }
 
-/// An enum is its integer type. Functions have no type, since nothing can point to one.
+/// An enum is its integer type, with an [`Identity`]. Functions have no type, since nothing can point to one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Type {
     Void,
@@ -127,6 +156,15 @@ impl Type {
         self.lanes().next_power_of_two()
     }
 
+    /// The IR has no integers of 128 bits, so they are stored and passed as their low and high halves.
+    pub fn split(self) -> Self {
+        if self.is_128_bits() { Self::Vector(Scalar::ULong, 2) } else { self }
+    }
+
+    pub fn is_128_bits(self) -> bool {
+        matches!(self, Self::Scalar(scalar) if scalar.is_128_bits())
+    }
+
     pub fn is_integer(self) -> bool {
         matches!(self, Self::Scalar(scalar) if !scalar.is_float())
     }
@@ -148,7 +186,20 @@ impl Type {
     }
 }
 
-/// The qualifiers of an array are those of its elements.
+/// Tells apart integer types that compute alike. Only overloads and `_Generic` see it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Identity(u16);
+
+impl Identity {
+    pub const PLAIN: Self = Self(0);
+    pub const SIGNED_CHAR: Self = Self(1);
+
+    pub fn is_enum(self) -> bool {
+        self.0 > Self::SIGNED_CHAR.0
+    }
+}
+
+/// The qualifiers and the identity of an array are those of its elements.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Qualified {
     pub ty: Type,
@@ -159,17 +210,37 @@ pub struct Qualified {
     pub is_restrict: bool,
     /// The logarithm of an alignment that a typedef asked for.
     pub align: Option<u8>,
+    pub identity: Identity,
 }
 
 impl From<Type> for Qualified {
     fn from(ty: Type) -> Self {
-        Self { ty, space: None, is_const: false, is_volatile: false, is_restrict: false, align: None }
+        Self {
+            ty,
+            space: None,
+            is_const: false,
+            is_volatile: false,
+            is_restrict: false,
+            align: None,
+            identity: Identity::PLAIN,
+        }
     }
 }
 
 impl Qualified {
     pub fn new(ty: Type, space: AddressSpace) -> Self {
         Self { space: Some(space), ..ty.into() }
+    }
+
+    /// Qualifiers aside. An enum is compatible with its integer type.
+    pub fn is_compatible_with(self, other: Self) -> bool {
+        let (low, high) = (self.identity.0.min(other.identity.0), self.identity.0.max(other.identity.0));
+        self.ty == other.ty && (low == high || (Identity(low) == Identity::PLAIN && Identity(high).is_enum()))
+    }
+
+    /// The type of its value.
+    pub fn unqualified(self) -> Self {
+        Self { identity: self.identity, ..self.ty.into() }
     }
 
     pub fn space(self) -> AddressSpace {
@@ -215,6 +286,8 @@ pub struct Types {
     pub records: Arena<RecordId, Record>,
     pointees: Arena<PointerId, (Qualified, usize)>,
     arrays: Arena<ArrayId, (Array, usize)>,
+    /// The spelling of each [`Identity`].
+    identities: Vec<String>,
     pointer_ids: FxHashMap<Qualified, PointerId>,
     array_ids: FxHashMap<(Type, Option<u64>), ArrayId>,
 }
@@ -237,6 +310,7 @@ impl Types {
             records,
             pointees,
             arrays,
+            identities: vec![String::new(), "signed char".into()],
             pointer_ids: FxHashMap::default(),
             array_ids: FxHashMap::default(),
         }
@@ -253,9 +327,23 @@ impl Types {
     }
 
     pub fn array_of(&mut self, element: Type, length: Option<u64>) -> Type {
+        if !self.array_ids.contains_key(&(element, length)) {
+            let id = self.new_array(element, length);
+            self.array_ids.insert((element, length), id);
+        }
+        Type::Array(self.array_ids[&(element, length)])
+    }
+
+    /// A type that equals no other.
+    pub fn new_array(&mut self, element: Type, length: Option<u64>) -> ArrayId {
         let size = self.size(element).saturating_mul(length.unwrap_or(0));
-        let entry = (Array { element, length, size, align: self.align(element.into()) }, self.depth(element) + 1);
-        Type::Array(*self.array_ids.entry((element, length)).or_insert_with(|| self.arrays.push(entry)))
+        self.arrays.push((Array { element, length, size, align: self.align(element.into()) }, self.depth(element) + 1))
+    }
+
+    /// `name` is such as `enum colour`. Enums past the last identity share it.
+    pub fn new_enum(&mut self, name: String) -> Identity {
+        self.identities.push(name);
+        Identity((self.identities.len() - 1).try_into().unwrap_or(u16::MAX))
     }
 
     pub fn pointee(&self, ty: Type) -> Option<Qualified> {
@@ -341,6 +429,14 @@ impl Types {
         format!("'{}'", self.spelling(ty, true))
     }
 
+    /// As the name of an overloadable function has it, which tells apart all that overloads can.
+    pub fn mangle(&self, ty: Qualified) -> String {
+        match ty.ty {
+            Type::Scalar(_) if ty.identity != Identity::PLAIN => self.identities[usize::from(ty.identity.0)].clone(),
+            _ => self.spelling(ty.ty, true),
+        }
+    }
+
     fn spelling(&self, ty: Type, qualifiers: bool) -> String {
         match ty {
             Type::Void => "void".into(),
@@ -353,7 +449,7 @@ impl Types {
                 format!(
                     "{constant}{volatile}{} {}*",
                     space_name(pointee.space()),
-                    self.spelling(pointee.ty, qualifiers)
+                    if qualifiers { self.mangle(pointee) } else { self.spell(pointee.ty) }
                 )
             }
             Type::Array(_) => {
@@ -377,7 +473,7 @@ impl Types {
         }
     }
 
-    pub fn signature(&self, name: &str, parameters: &[Type]) -> String {
-        format!("{name}({})", parameters.iter().map(|&ty| self.spell(ty)).collect::<Vec<_>>().join(","))
+    pub fn signature(&self, name: &str, parameters: &[Qualified]) -> String {
+        format!("{name}({})", parameters.iter().map(|ty| self.spell(ty.ty)).collect::<Vec<_>>().join(","))
     }
 }

@@ -66,6 +66,10 @@ impl<K: Id, T> Arena<K, T> {
         self.items.len()
     }
 
+    pub fn truncate(&mut self, len: usize) {
+        self.items.truncate(len);
+    }
+
     pub fn is_empty(&self) -> bool {
         self.items.is_empty()
     }

@@ -34,6 +34,7 @@ pub fn isolate(program: &Module, kernel: &str, target: Target) -> Module {
     let entry = entry(&program.functions[kernel.function], functions[kernel.function], kernel, module.pointer_bytes);
     let function = module.functions.push(entry);
     module.kernels.push(Kernel { function, params: Vec::new(), info: kernel.info.clone() });
+    crate::trap::propagate_traps(&mut module);
     module
 }
 

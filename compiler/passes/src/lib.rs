@@ -19,10 +19,12 @@ mod isolate;
 mod params;
 mod pipeline;
 mod propagate;
+mod recursion;
 mod sink;
 mod slots;
 mod spaces;
 mod specialise;
+mod trap;
 mod unroll;
 mod writes;
 
@@ -33,4 +35,5 @@ pub use flow::make_reducible;
 pub use fold::evaluate::evaluate;
 pub use isolate::isolate;
 pub use pipeline::{clean, optimise, optimise_verifying, simplify};
+pub use recursion::remove_recursion;
 pub use slots::promote_slots;

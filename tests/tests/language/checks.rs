@@ -42,6 +42,11 @@ programs! {
     extensions ""
     generic "-cl-std=CL3.0"
     half ""
+    int128 ""
+    clang "-Werror"
+    builtins ""
+    recursion ""
+    dialect "-epicl-coprthr -Werror"
     coprthr "-cl-strict-aliasing -cl-mad-enable -cl-no-signed-zeros -cl-denorms-are-zero -Werror"
 }
 

@@ -50,6 +50,7 @@ fn input_past_a_limit_is_refused_by_its_name() {
             (kernel(&format!("float16 v = x; {}", doubling("v = v * v + v;", 18))), "the number of operations"),
             (kernel(&doubling("if (x);", 19)), "the number of operations"),
             (kernel(&doubling("if (x) x++;", 19)), "the number of terms"),
+            ("constant char a[] = {[0 ... 100000000] = 1};".into(), "the repetition of designated ranges"),
             (kernel("char a[65 << 20];"), "private memory"),
             (kernel("int a[1L << 40][1L << 40];"), "the size of the type"),
         ];

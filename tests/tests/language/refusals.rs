@@ -12,7 +12,7 @@ const IN_A_KERNEL: &[Case] = &[
     ("int a = 1@\nint b;", "expected ';'"),
     ("int a; int @a;", "redefinition of 'a'"),
     ("int a = @08;", "invalid digit"),
-    ("int a = @18446744073709551616;", "too large"),
+    ("int a = @0x100000000000000000000000000000000;", "too large"),
     ("char c = @\"open;", "missing the closing \""),
     ("int a = 1 @` 2;", "stray '`'"),
     ("float4 v; int4 i = @v;", "use convert_int4"),
@@ -117,6 +117,12 @@ const PROGRAMS: &[Case] = &[
     ("#@if 1\n", "no #endif"),
     ("#@else", "without #if"),
     ("#if 1 @/ 0\n#endif", "division by zero"),
+    ("int f(int) __attribute__((@alias(\"g\")));", "the attribute 'alias' is not supported"),
+    ("typedef int t __attribute__((mode(@V4SI)));", "machine mode"),
+    ("#@pragma redefine_extname a b", "not supported"),
+    ("#@pragma STDC FENV_ROUND FE_UPWARD", "rounding mode"),
+    ("#@pragma GCC error \"stop\"", "stop"),
+    ("enum e : char { @A = 128 };", "cannot hold"),
     ("#@unknown", "unknown directive"),
     ("#define F(a, b) a\n@F(1)", "takes 2 arguments, not 1"),
     ("#define F(a) a ## +\n@F(x)", "not one token"),
@@ -183,6 +189,7 @@ fn warnings_can_be_silenced_or_made_errors() {
 
 #[test]
 fn recursion_is_refused() {
-    let source = "int f(int n) { return n ? f(n - 1) + 1 : 0; }\nkernel void k(global int *p) { *p = f(*p); }";
+    let source =
+        "int f(int n) { return n > 1 ? f(n - 1) + f(n - 2) : n; }\nkernel void k(global int *p) { *p = f(*p); }";
     assert!(cpu().build_failure(source, "").contains("recurs"));
 }

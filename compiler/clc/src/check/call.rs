@@ -6,11 +6,18 @@ use crate::ast::*;
 use crate::session::{Failed, Result};
 use crate::source::Pos;
 use crate::symbol::Symbol;
-use crate::types::{Scalar, Type};
+use crate::types::{Qualified, Scalar, Type};
 use epicl_ir::Linkage;
 use smallvec::SmallVec;
 
 type Fits = SmallVec<[Fit; 8]>;
+
+/// Why no overload is the best.
+#[derive(Clone, Copy)]
+enum Unresolved {
+    NoMatch,
+    Ambiguous,
+}
 
 impl Checker<'_> {
     /// The library's overloads of `name` must have been loaded. The program's own functions compete with them.
@@ -18,30 +25,64 @@ impl Checker<'_> {
         for argument in &mut arguments {
             *argument = self.rvalue(*argument)?;
         }
-        let is_declared = self.names.get(name) == Some(Entity::Function);
-        let own = self.functions.get(&name).filter(|_| is_declared).map_or(&[][..], Vec::as_slice);
-        let library = self.builtins.get(&name).map_or(&[][..], Vec::as_slice);
-        let callee = match (own, library) {
+        let callee = match self.candidates(name) {
             ([], []) => return self.intrinsic(name, arguments, pos),
             (&[only], []) | ([], &[only]) => only,
-            _ => match self.choose(own, library, &arguments) {
-                Ok(best) => best,
-                Err(problem) => return Err(self.unresolved(problem, name, &arguments, pos)),
-            },
+            _ => self.resolve(name, &mut arguments, pos)?,
         };
         let function = &self.program.functions[callee];
         let (count, returns) = (function.parameters.len(), function.returns);
-        let is_conversion =
-            function.linkage == Linkage::Builtin && self.session.symbols.bytes(name).starts_with(b"convert_");
+        let is_builtin = function.linkage == Linkage::Builtin;
+        let is_conversion = is_builtin && self.session.symbols.bytes(name).starts_with(b"convert_");
         self.require_count(name, count, &arguments, pos)?;
-        if is_conversion && self.ty(arguments[0]).lanes() != returns.lanes() {
-            return Err(self.unresolved("no overload matches the call", name, &arguments, pos));
+        if is_conversion && self.ty(arguments[0]).lanes() != returns.ty.lanes() {
+            return Err(self.unresolved(Unresolved::NoMatch, name, &arguments, pos));
         }
         for (index, argument) in arguments.iter_mut().enumerate() {
-            *argument = self.coerce(*argument, self.program.functions[callee].parameters[index])?;
+            *argument = self.coerce(*argument, self.program.functions[callee].parameters[index].ty)?;
         }
-        self.size_of(returns, pos)?;
-        self.value(ExprKind::Call(callee, arguments.into()), returns, pos)
+        if is_builtin && let Some(bits) = self.fold_bit_function(name, &arguments) {
+            return Ok(self.constant(bits, returns.ty, pos));
+        }
+        self.size_of(returns.ty, pos)?;
+        self.node(ExprKind::Call(callee, arguments.into()), returns, false, pos)
+    }
+
+    /// The program's own functions of this name, and the library's.
+    fn candidates(&self, name: Symbol) -> (&[FunctionId], &[FunctionId]) {
+        let own = self.functions.get(&name).filter(|_| self.names.get(name) == Some(Entity::Function));
+        (own.map_or(&[], Vec::as_slice), self.builtins.get(&name).map_or(&[], Vec::as_slice))
+    }
+
+    /// Where the arguments as they are decide nothing, it converts them and tries again.
+    fn resolve(&mut self, name: Symbol, arguments: &mut Vec<ExprId>, pos: Pos) -> Result<FunctionId> {
+        let problem = match self.choose(name, arguments) {
+            Ok(best) => return Ok(best),
+            Err(problem) => problem,
+        };
+        let mut converted = arguments.iter().map(|&id| self.make_plain(id)).collect::<Result<Vec<_>>>()?;
+        let mut chosen = self.choose(name, &converted);
+        if self.is_coprthr() {
+            // `min` and `max` were macros there, and the math functions were C's.
+            let elements = || converted.iter().filter_map(|&id| self.ty(id).element());
+            let of_vector = converted.iter().map(|&id| self.ty(id)).find(|ty| ty.is_vector()).and_then(Type::element);
+            let common = of_vector.or(elements().max().map(Scalar::promoted));
+            for scalar in common.into_iter().chain([Scalar::Double]) {
+                if chosen.is_err() {
+                    for id in &mut converted {
+                        *id = if let Type::Scalar(_) = self.ty(*id) {
+                            self.convert(*id, Type::Scalar(scalar))?
+                        } else {
+                            *id
+                        };
+                    }
+                    chosen = self.choose(name, &converted);
+                }
+            }
+        }
+        let best = chosen.map_err(|_| self.unresolved(problem, name, arguments, pos))?;
+        *arguments = converted;
+        Ok(best)
     }
 
     /// With `-cl-fast-relaxed-math`, the `native_` form of the built-ins for which that is within the relaxed bounds.
@@ -66,18 +107,17 @@ impl Checker<'_> {
     }
 
     /// The overload that suits every argument at least as well as any other does. The program's own wins a tie.
-    fn choose(
-        &self,
-        own: &[FunctionId],
-        library: &[FunctionId],
-        arguments: &[ExprId],
-    ) -> std::result::Result<FunctionId, &'static str> {
+    fn choose(&self, name: Symbol, arguments: &[ExprId]) -> std::result::Result<FunctionId, Unresolved> {
+        let (own, library) = self.candidates(name);
         let mut viable: Vec<(FunctionId, Fits)> = Vec::new();
         for &id in own.iter().chain(library) {
             let parameters = &self.program.functions[id].parameters;
             if parameters.len() == arguments.len()
-                && let Some(fits) =
-                    arguments.iter().zip(parameters).map(|(&id, &ty)| self.fit(id, ty)).collect::<Option<Fits>>()
+                && let Some(fits) = arguments
+                    .iter()
+                    .zip(parameters)
+                    .map(|(&id, &ty)| self.argument_fit(id, ty))
+                    .collect::<Option<Fits>>()
             {
                 if fits.iter().all(|&fit| fit == Fit::Exact) {
                     return Ok(id);
@@ -91,7 +131,7 @@ impl Checker<'_> {
         viable.retain(|(_, fits)| Some(worst(fits)) == mildest);
         let covers = |a: &Fits, b: &Fits| a.iter().zip(b).all(|(a, b)| a <= b);
         let total = |fits: &Fits| fits.iter().map(|&fit| fit as usize).sum::<usize>();
-        let (best, fits) = viable.iter().min_by_key(|(_, fits)| total(fits)).ok_or("no overload matches the call")?;
+        let (best, fits) = viable.iter().min_by_key(|(_, fits)| total(fits)).ok_or(Unresolved::NoMatch)?;
         let rivals = || viable.iter().filter(|(id, other)| id != best && (!covers(fits, other) || other == fits));
         if rivals().next().is_none() {
             return Ok(*best);
@@ -99,13 +139,17 @@ impl Checker<'_> {
         let mut of_program = rivals().map(|rival| rival.0).chain([*best]).filter(|id| own.contains(id));
         match (of_program.next(), of_program.next()) {
             (Some(only), None) => Ok(only),
-            _ => Err("more than one overload matches the call"),
+            _ => Err(Unresolved::Ambiguous),
         }
     }
 
-    fn unresolved(&mut self, problem: &str, name: Symbol, arguments: &[ExprId], pos: Pos) -> Failed {
-        let types: Vec<Type> = arguments.iter().map(|&argument| self.ty(argument)).collect();
+    fn unresolved(&mut self, problem: Unresolved, name: Symbol, arguments: &[ExprId], pos: Pos) -> Failed {
+        let count = match problem {
+            Unresolved::NoMatch => "no",
+            Unresolved::Ambiguous => "more than one",
+        };
+        let types: Vec<Qualified> = arguments.iter().map(|&argument| self.expr(argument).ty).collect();
         let call = self.types().signature(&self.session.name(name), &types).replace(',', ", ");
-        self.error(pos, format!("{problem} '{call}'"))
+        self.error(pos, format!("{count} overload matches the call '{call}'"))
     }
 }

@@ -2,37 +2,38 @@
 
 use super::Checker;
 use crate::ast::*;
-use crate::literal::{float_bits, float_value, round_binary, round_to};
+use crate::literal::{float_bits, float_value, greatest, round_binary, round_to};
 use crate::session::Result;
 use crate::types::{Scalar, Type};
 use epicl_abi::AddressSpace;
+use epicl_ir::Linkage;
 use std::cmp::Ordering;
 
 /// `None` for a division by zero. The result is not yet cut to its type.
-pub fn fold_integers(operator: Operator, a: u64, b: u64, ty: Scalar) -> Option<u64> {
+pub fn fold_integers(operator: Operator, a: u128, b: u128, ty: Scalar) -> Option<u128> {
     let (signed, count) = (ty.is_signed(), b as u32 % (8 * ty.bytes()));
     Some(match operator {
         Operator::Mul => a.wrapping_mul(b),
         Operator::Div | Operator::Rem if b == 0 => return None,
-        Operator::Div if signed => (a as i64).wrapping_div(b as i64) as u64,
-        Operator::Rem if signed => (a as i64).wrapping_rem(b as i64) as u64,
+        Operator::Div if signed => (a as i128).wrapping_div(b as i128) as u128,
+        Operator::Rem if signed => (a as i128).wrapping_rem(b as i128) as u128,
         Operator::Div => a / b,
         Operator::Rem => a % b,
         Operator::Add => a.wrapping_add(b),
         Operator::Sub => a.wrapping_sub(b),
         Operator::Shl => a << count,
-        Operator::Shr if signed => (a as i64 >> count) as u64,
+        Operator::Shr if signed => (a as i128 >> count) as u128,
         Operator::Shr => a >> count,
         Operator::And => a & b,
         Operator::Xor => a ^ b,
         Operator::Or => a | b,
         Operator::LogicalAnd => (a != 0 && b != 0).into(),
         Operator::LogicalOr => (a != 0 || b != 0).into(),
-        _ => compare(operator, Some(if signed { (a as i64).cmp(&(b as i64)) } else { a.cmp(&b) })),
+        _ => compare(operator, Some(if signed { (a as i128).cmp(&(b as i128)) } else { a.cmp(&b) })),
     })
 }
 
-fn compare(operator: Operator, order: Option<Ordering>) -> u64 {
+fn compare(operator: Operator, order: Option<Ordering>) -> u128 {
     let holds = match operator {
         Operator::Lt => Ordering::is_lt,
         Operator::Gt => Ordering::is_gt,
@@ -44,7 +45,7 @@ fn compare(operator: Operator, order: Option<Ordering>) -> u64 {
     order.map_or(operator == Operator::Ne, holds).into()
 }
 
-pub fn fold_binary(operator: Operator, a: u64, b: u64, ty: Scalar) -> Option<u64> {
+pub fn fold_binary(operator: Operator, a: u128, b: u128, ty: Scalar) -> Option<u128> {
     if !ty.is_float() {
         return fold_integers(operator, a, b, ty).map(|bits| ty.wrap(bits));
     }
@@ -60,23 +61,24 @@ pub fn fold_binary(operator: Operator, a: u64, b: u64, ty: Scalar) -> Option<u64
     Some(float_bits(round_to(value, ty), ty))
 }
 
-pub fn fold_negation(bits: u64, ty: Scalar) -> u64 {
+pub fn fold_negation(bits: u128, ty: Scalar) -> u128 {
     if ty.is_float() { bits ^ 1 << (8 * ty.bytes() - 1) } else { ty.wrap(bits.wrapping_neg()) }
 }
 
-pub fn fold_conversion(bits: u64, from: Scalar, to: Scalar) -> u64 {
+pub fn fold_conversion(bits: u128, from: Scalar, to: Scalar) -> u128 {
     match (from.is_float(), to.is_float()) {
         _ if from == to => bits,
         (true, _) if to == Scalar::Bool => (float_value(bits, from) != 0.0).into(),
         (false, _) if to == Scalar::Bool => (bits != 0).into(),
         (false, false) => to.wrap(bits),
         (true, true) => float_bits(round_to(float_value(bits, from), to), to),
+        (true, false) if to == Scalar::UInt128 => float_value(bits, from) as u128,
         (true, false) => {
             let width = 8 * to.bytes() - u32::from(to.is_signed());
             let lowest = if to.is_signed() || to.bytes() < 8 { -1i128 << width } else { i64::MIN.into() };
-            to.wrap((float_value(bits, from) as i128).clamp(lowest, (1 << width) - 1) as u64)
+            to.wrap((float_value(bits, from) as i128).clamp(lowest, greatest(to) as i128) as u128)
         }
-        (false, true) if from.is_signed() && (bits as i64) < 0 => {
+        (false, true) if from.is_signed() && (bits as i128) < 0 => {
             float_bits(-round_binary(bits.wrapping_neg(), 0, to), to)
         }
         (false, true) => float_bits(round_binary(bits, 0, to), to),
@@ -84,8 +86,8 @@ pub fn fold_conversion(bits: u64, from: Scalar, to: Scalar) -> u64 {
 }
 
 impl Program {
-    pub fn as_constant(&self, id: ExprId) -> Option<u64> {
-        if let ExprKind::Constant(bits) = self.exprs[id].kind { Some(bits) } else { None }
+    pub fn as_constant(&self, id: ExprId) -> Option<u128> {
+        if let ExprKind::Constant(Bits(bits)) = self.exprs[id].kind { Some(bits) } else { None }
     }
 
     pub fn truth(&self, id: ExprId) -> Option<bool> {
@@ -101,16 +103,16 @@ impl Program {
     }
 
     /// The components of a constant that is no aggregate.
-    pub fn evaluate(&self, id: ExprId) -> Option<Vec<u64>> {
+    pub fn evaluate(&self, id: ExprId) -> Option<Vec<u128>> {
         let ty = self.exprs[id].ty.ty;
         let (scalar, lanes) = (self.representation(ty), usize::from(ty.lanes()));
         let of = |id: ExprId| self.representation(self.exprs[id].ty.ty);
-        let zip = |operator, a: Vec<u64>, b: Vec<u64>, ty| -> Option<Vec<u64>> {
+        let zip = |operator, a: Vec<u128>, b: Vec<u128>, ty| -> Option<Vec<u128>> {
             a.into_iter().zip(b).map(|(a, b)| fold_binary(operator, a, b, ty)).collect()
         };
         let mut result = match self.exprs[id].kind {
             _ if ty.is_aggregate() || ty == Type::Void => return None,
-            ExprKind::Constant(bits) => vec![bits],
+            ExprKind::Constant(Bits(bits)) => vec![bits],
             ExprKind::Load(place) => self.evaluate(place)?,
             ExprKind::Local(local) => self.evaluate(self.locals[local].constant?)?,
             ExprKind::Variable(_) | ExprKind::Deref(_) | ExprKind::Member(..) | ExprKind::Element(..) => {
@@ -145,7 +147,7 @@ impl Program {
                 parts.iter().map(|&part| self.evaluate(part)).collect::<Option<Vec<_>>>()?.concat()
             }
             _ => match self.address(id)? {
-                (None, offset) => vec![offset as u64],
+                (None, offset) => vec![scalar.wrap(offset as u128)],
                 _ => return None,
             },
         };
@@ -154,7 +156,7 @@ impl Program {
     }
 
     /// What an lvalue holds, if it is part of a variable that never changes.
-    pub fn read(&self, place: ExprId) -> Option<Vec<u64>> {
+    pub fn read(&self, place: ExprId) -> Option<Vec<u128>> {
         let ty = self.exprs[place].ty.ty;
         let (data, offset) = self.unchanging(place)?;
         let bytes = data.bytes.get(offset..).unwrap_or_default();
@@ -166,7 +168,9 @@ impl Program {
         let variable = &self.variables[variable?];
         let fixed = variable.ty.is_const || variable.ty.space() == AddressSpace::Constant;
         let end = u64::try_from(offset).ok()? + self.types.size(self.exprs[place].ty.ty);
-        let known = fixed && variable.is_initialized && !self.exprs[place].ty.is_volatile;
+        // Another unit may replace a weak variable, but its samplers are that unit's own.
+        let is_final = variable.linkage != Linkage::Weak || variable.ty.ty == Type::Sampler;
+        let known = fixed && is_final && variable.is_initialized && !self.exprs[place].ty.is_volatile;
         Some((variable.data.as_ref().filter(|_| known && end <= self.types.size(variable.ty.ty))?, offset as usize))
     }
 
@@ -177,7 +181,7 @@ impl Program {
             (ty.is_pointer() || ty.is_integer()) && self.types.size(ty) == u64::from(self.types.pointer_bytes)
         };
         match self.exprs[id].kind {
-            ExprKind::Constant(bits) => Some((None, bits as i64)),
+            ExprKind::Constant(Bits(bits)) => Some((None, bits as i64)),
             ExprKind::AddressOf(place) => self.place_address(place),
             ExprKind::Convert(a) if is_wide(id) && is_wide(a) => self.address(a),
             ExprKind::Offset(pointer, index, scale) => self.offset(self.address(pointer)?, index, scale),
@@ -208,9 +212,15 @@ impl Program {
         }
     }
 
+    /// Of a constant that is no aggregate.
+    pub fn constant_bytes(&self, id: ExprId) -> Option<Vec<u8>> {
+        Some(to_bytes(&self.evaluate(id)?, self.representation(self.exprs[id].ty.ty)))
+    }
+
     fn write(&self, data: &mut Data, offset: u64, id: ExprId) -> Option<()> {
         let ty = self.exprs[id].ty.ty;
         let bytes = match self.exprs[id].kind {
+            ExprKind::Bytes(ref bytes) => bytes.to_vec(),
             ExprKind::Load(place) if ty.is_aggregate() => {
                 if let ExprKind::Temporary(_, values) = &self.exprs[place].kind {
                     return values.iter().try_for_each(|&(inner, value)| self.write(data, offset + inner, value));
@@ -222,7 +232,7 @@ impl Program {
                 data.pointers.push((offset, target, addend));
                 vec![0; self.types.pointer_bytes as usize]
             }
-            _ => to_bytes(&self.evaluate(id)?, self.representation(ty)),
+            _ => self.constant_bytes(id)?,
         };
         let range = offset as usize..offset as usize + bytes.len();
         data.bytes.resize(data.bytes.len().max(range.end), 0);
@@ -240,13 +250,13 @@ pub fn initial_data(program: &Program, values: &Initializer) -> std::result::Res
     Ok(data)
 }
 
-fn to_bytes(components: &[u64], ty: Scalar) -> Vec<u8> {
+fn to_bytes(components: &[u128], ty: Scalar) -> Vec<u8> {
     components.iter().flat_map(|bits| bits.to_le_bytes().into_iter().take(ty.bytes() as usize)).collect()
 }
 
 /// Missing bytes are zero.
-fn from_bytes(bytes: &[u8], ty: Scalar, lanes: usize) -> Vec<u64> {
-    let component = |chunk: &[u8]| ty.wrap(chunk.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte)));
+fn from_bytes(bytes: &[u8], ty: Scalar, lanes: usize) -> Vec<u128> {
+    let component = |chunk: &[u8]| ty.wrap(chunk.iter().rev().fold(0, |bits, &byte| bits << 8 | u128::from(byte)));
     bytes.chunks(ty.bytes() as usize).map(component).chain(std::iter::repeat(0)).take(lanes).collect()
 }
 
@@ -255,8 +265,8 @@ impl Checker<'_> {
     pub fn integer_constant(&mut self, id: ExprId, what: &str) -> Result<i128> {
         let id = self.rvalue(id)?;
         match (self.ty(id), self.program.evaluate(id)) {
-            (Type::Scalar(ty), Some(bits)) if ty.is_signed() => Ok((bits[0] as i64).into()),
-            (ty, Some(bits)) if ty.is_integer() => Ok(bits[0].into()),
+            (Type::Scalar(ty), Some(bits)) if ty.is_signed() => Ok(bits[0] as i128),
+            (ty, Some(bits)) if ty.is_integer() => Ok(bits[0].try_into().unwrap_or(i128::MAX)),
             _ => Err(self.error(self.pos(id), format!("{what} must be an integer constant"))),
         }
     }

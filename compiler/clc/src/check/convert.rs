@@ -5,7 +5,8 @@ use super::constant::fold_conversion;
 use crate::ast::*;
 use crate::session::Result;
 use crate::source::Pos;
-use crate::types::{Qualified, Scalar, Type};
+use crate::types::{Identity, Qualified, Scalar, Type};
+use crate::warning::Warning;
 use epicl_abi::AddressSpace;
 
 /// How well a value suits a type, the best first.
@@ -22,11 +23,11 @@ pub enum Fit {
     UnrelatedPointer,
 }
 
-pub fn space_holds(outer: AddressSpace, inner: AddressSpace) -> bool {
-    outer == inner || (outer == AddressSpace::Generic && inner != AddressSpace::Constant)
-}
-
 impl Checker<'_> {
+    pub(super) fn space_holds(&self, outer: AddressSpace, inner: AddressSpace) -> bool {
+        outer == inner || (outer == AddressSpace::Generic && (inner != AddressSpace::Constant || self.is_coprthr()))
+    }
+
     /// What an expression gives when it is used for its value.
     pub fn rvalue(&mut self, id: ExprId) -> Result<ExprId> {
         let Expr { ty, pos, is_lvalue, .. } = *self.expr(id);
@@ -46,9 +47,38 @@ impl Checker<'_> {
             _ => None,
         };
         match known {
-            Some(bits) => Ok(self.constant(bits, ty.ty, pos)),
-            None => self.value(ExprKind::Load(id), ty.ty, pos),
+            Some(bits) => {
+                let constant = self.constant(bits, ty.ty, pos);
+                self.with_identity(constant, ty.identity)
+            }
+            None => self.node(ExprKind::Load(id), ty.unqualified(), false, pos),
         }
+    }
+
+    fn with_identity(&mut self, id: ExprId, identity: Identity) -> Result<ExprId> {
+        let Expr { ref kind, ty, pos, .. } = *self.expr(id);
+        if ty.identity == identity {
+            return Ok(id);
+        }
+        let kind = if let &ExprKind::Constant(bits) = kind { ExprKind::Constant(bits) } else { ExprKind::Convert(id) };
+        self.node(kind, Qualified { identity, ..ty }, false, pos)
+    }
+
+    /// The type that an rvalue has where `long long` is `long`, enums are `int` and `signed char` is `char`. A program
+    /// that has a meaning only with those types gets that meaning.
+    pub(super) fn plain_type(&self, id: ExprId) -> Type {
+        match self.expr(id).ty {
+            Qualified { ty: Type::Scalar(scalar), .. } if scalar.is_128_bits() => {
+                Type::Scalar(Scalar::integer(8, scalar.is_signed()))
+            }
+            Qualified { ty: Type::UINT, identity, .. } if identity.is_enum() => Type::INT,
+            Qualified { ty, .. } => ty,
+        }
+    }
+
+    pub(super) fn make_plain(&mut self, id: ExprId) -> Result<ExprId> {
+        let converted = self.convert(id, self.plain_type(id))?;
+        self.with_identity(converted, Identity::PLAIN)
     }
 
     /// Converts an rvalue without asking whether the language allows it.
@@ -93,6 +123,17 @@ impl Checker<'_> {
         })
     }
 
+    /// As [`Self::fit`], for the choice among overloads.
+    pub(super) fn argument_fit(&self, id: ExprId, to: Qualified) -> Option<Fit> {
+        let from = self.expr(id).ty.identity;
+        Some(match self.fit(id, to.ty)? {
+            Fit::Exact if from.is_enum() && to.identity == Identity::PLAIN => Fit::Promotion,
+            Fit::Exact | Fit::Promotion if to.identity != Identity::PLAIN && to.identity != from => Fit::Conversion,
+            Fit::Exact if to.identity != from => Fit::Conversion,
+            fit => fit,
+        })
+    }
+
     fn pointer_fit(&self, from: Qualified, to: Qualified) -> Option<Fit> {
         let types = self.types();
         let same_elements = types
@@ -100,13 +141,17 @@ impl Checker<'_> {
             .zip(types.array(to.ty))
             .is_some_and(|(from, to)| from.element == to.element && (from.length.is_none() || to.length.is_none()));
         let drops_const = from.is_const && !to.is_const && to.space() != AddressSpace::Constant;
+        // COPRTHR had no address spaces, so its kernels are trusted where they name one.
+        let is_trusted = self.is_coprthr() && from.space() == AddressSpace::Generic && from.space != to.space;
         Some(match () {
-            _ if !space_holds(to.space(), from.space()) || self.spaces_differ(from.ty, to.ty) => return None,
+            _ if !(self.space_holds(to.space(), from.space()) || is_trusted) => return None,
+            _ if self.spaces_differ(from.ty, to.ty) => return None,
             _ if from.ty != to.ty && from.ty != Type::Void && to.ty != Type::Void && !same_elements => {
                 Fit::UnrelatedPointer
             }
             _ if drops_const || (from.is_volatile && !to.is_volatile) => Fit::DropsQualifier,
-            _ if from.ty != to.ty => Fit::Conversion,
+            _ if is_trusted && to.space() != AddressSpace::Global => Fit::Widening,
+            _ if from.ty != to.ty || from.identity != to.identity || is_trusted => Fit::Conversion,
             _ if from.space != to.space => Fit::Promotion,
             _ => Fit::Exact,
         })
@@ -122,14 +167,26 @@ impl Checker<'_> {
     pub fn coerce(&mut self, id: ExprId, to: Type) -> Result<ExprId> {
         let id = self.rvalue(id)?;
         let (from, pos) = (self.ty(id), self.pos(id));
-        let warning = match self.fit(id, to) {
-            Some(Fit::DropsQualifier) => "discards a qualifier",
-            Some(Fit::UnrelatedPointer) => "mixes unrelated pointer types",
-            Some(_) => return self.convert(id, to),
+        let (kind, warning) = match self.fit(id, to) {
+            Some(Fit::DropsQualifier) => (Warning::DiscardedQualifier, "discards a qualifier"),
+            Some(Fit::UnrelatedPointer) => (Warning::UnrelatedPointers, "mixes unrelated pointer types"),
+            Some(_) => return self.convert_whole(id, to),
             None => return Err(self.not_convertible(from, to, pos)),
         };
         if !self.in_library() {
-            self.session.warn(pos, format!("converting {} to {} {warning}", self.describe(from), self.describe(to)));
+            self.session.warn(
+                kind,
+                pos,
+                format!("converting {} to {} {warning}", self.describe(from), self.describe(to)),
+            );
+        }
+        self.convert(id, to)
+    }
+
+    /// As [`Self::convert`], but `true` becomes -1 in a vector. It stays 1 as an operand and in a literal.
+    fn convert_whole(&mut self, mut id: ExprId, to: Type) -> Result<ExprId> {
+        if self.ty(id) == Type::BOOL && to.is_vector() {
+            id = self.negate(id, self.pos(id))?;
         }
         self.convert(id, to)
     }
@@ -141,7 +198,9 @@ impl Checker<'_> {
             (Type::Vector(_, a), Type::Vector(_, b)) if a == b => format!("; use convert_{}", self.types().spell(to)),
             _ => String::new(),
         };
-        self.error(pos, format!("cannot convert {} to {}{hint}", self.describe(from), self.describe(to)))
+        let failed = self.error(pos, format!("cannot convert {} to {}{hint}", self.describe(from), self.describe(to)));
+        let is_unqualified = self.types().pointee(to).is_some_and(|to| to.space() == self.default_space());
+        if from.is_pointer() && is_unqualified { self.session.suggest_coprthr() } else { failed }
     }
 
     /// Converts the value that an object of type `to` starts with.
@@ -155,17 +214,20 @@ impl Checker<'_> {
         self.convert(id, to)
     }
 
-    pub fn cast(&mut self, id: ExprId, to: Type, pos: Pos) -> Result<ExprId> {
+    pub fn cast(&mut self, id: ExprId, to: Qualified, pos: Pos) -> Result<ExprId> {
+        let Qualified { ty: to, identity, .. } = to;
         if to == Type::Void {
             return self.value(ExprKind::Convert(id), to, pos);
         }
-        let mut id = self.rvalue(id)?;
+        let id = self.rvalue(id)?;
         let from = self.ty(id);
         self.require_value_type(to, pos)?;
         let is_word = |ty: Type| ty.is_pointer() || ty.is_integer() || ty.is_opaque();
         let is_allowed = match (self.types().pointee(from), self.types().pointee(to)) {
             _ if self.in_library() && is_word(from) && is_word(to) => true,
-            (Some(a), Some(b)) if space_holds(a.space(), b.space()) || space_holds(b.space(), a.space()) => true,
+            (Some(a), Some(b)) if self.space_holds(a.space(), b.space()) || self.space_holds(b.space(), a.space()) => {
+                true
+            }
             (Some(_), None) if to.is_integer() => true,
             (None, Some(_)) if from.is_integer() => true,
             _ => self.fit(id, to).is_some() && (to != Type::Sampler || from == to),
@@ -173,15 +235,12 @@ impl Checker<'_> {
         if !is_allowed {
             return Err(self.not_convertible(from, to, pos));
         }
-        match to {
-            Type::Vector(element, _) if from == Type::BOOL && !element.is_float() => id = self.negate(id, pos)?,
-            // The cast keeps a product from being contracted with a sum.
-            _ if from == to && matches!(self.expr(id).kind, ExprKind::Binary(Operator::Mul, ..)) => {
-                return self.value(ExprKind::Convert(id), to, pos);
-            }
-            _ => {}
-        }
-        self.convert(id, to)
+        // The cast keeps a product from being contracted with a sum.
+        let converted = match self.expr(id).kind {
+            ExprKind::Binary(Operator::Mul, ..) if from == to => self.value(ExprKind::Convert(id), to, pos)?,
+            _ => self.convert_whole(id, to)?,
+        };
+        self.with_identity(converted, identity)
     }
 
     /// `(float4)(a, b)` and `{a, b}`.
@@ -194,14 +253,18 @@ impl Checker<'_> {
         }
         let lanes: usize = parts.iter().map(|&part| usize::from(self.ty(part).lanes())).sum();
         let is_zero = parts.len() <= 1 && parts.iter().all(|&part| self.program.as_constant(part) == Some(0));
-        if lanes != usize::from(ty.lanes()) && !is_zero {
+        let is_padded = is_zero || (self.is_coprthr() && lanes < usize::from(ty.lanes()));
+        if lanes != usize::from(ty.lanes()) && !is_padded {
             return Err(self.error(pos, format!("{} needs {} components, not {lanes}", self.describe(ty), ty.lanes())));
         }
         self.value(ExprKind::Vector(parts.into()), ty, pos)
     }
 
     pub fn reinterpret(&mut self, id: ExprId, to: Type, pos: Pos) -> Result<ExprId> {
-        let id = self.rvalue(id)?;
+        let mut id = self.rvalue(id)?;
+        if self.types().size(self.ty(id)) != self.types().size(to) {
+            id = self.make_plain(id)?;
+        }
         let from = self.ty(id);
         let has_bits = |ty: Type| (ty.element().is_some() && ty != Type::BOOL) || ty.is_pointer();
         self.require_value_type(to, pos)?;

@@ -7,6 +7,7 @@ use crate::session::Result;
 use crate::source::Pos;
 use crate::symbol::Symbol;
 use crate::types::{Qualified, Scalar, Type, space_name};
+use crate::warning::Warning;
 use epicl_abi::{AddressSpace, KernelInfo};
 use epicl_ir::{Inlining, Linkage};
 
@@ -26,6 +27,10 @@ pub struct Attributes {
     pub inlining: Inlining,
     pub is_overloadable: bool,
     pub is_native: bool,
+    pub is_weak: bool,
+    pub is_internal: bool,
+    pub mode: Option<Scalar>,
+    pub space: Option<AddressSpace>,
     /// Of `ext_vector_type`, or with `true` the bytes of `vector_size`.
     pub vector: Option<(u32, bool)>,
     pub unroll: Option<u32>,
@@ -85,16 +90,31 @@ impl Checker<'_> {
         Ok(())
     }
 
-    /// The first of `int`, `uint`, `long` and `ulong` that holds both, or of all integer types if `packed`.
-    pub fn enum_type(&mut self, lowest: i128, highest: i128, packed: bool, pos: Pos) -> Result<Scalar> {
-        let holds = |ty: Scalar, value: i128| match ty.is_signed() {
-            true => i128::from(ty.wrap(value as u64) as i64) == value,
-            false => i128::from(ty.wrap(value as u64)) == value,
-        };
-        let mut types = Scalar::ELEMENTS[if packed { 0..8 } else { 4..8 }].iter().copied();
+    /// The narrowest type that holds the range, from 32 bits unless it is `packed`.
+    pub fn enum_type(
+        &mut self,
+        (lowest, highest): (i128, i128),
+        prefers_signed: bool,
+        packed: bool,
+        pos: Pos,
+    ) -> Result<Scalar> {
+        let widths = [1, 2, 4, 8].into_iter().filter(|&bytes| packed || bytes >= 4);
+        let mut types =
+            widths.flat_map(|bytes| [prefers_signed, !prefers_signed].map(|signed| Scalar::integer(bytes, signed)));
         types
-            .find(|&ty| holds(ty, lowest) && holds(ty, highest))
+            .find(|ty| ty.holds(lowest) && ty.holds(highest))
             .ok_or_else(|| self.error(pos, "no integer type holds these enumerators"))
+    }
+
+    /// Lets another unit's definition replace this one's.
+    pub fn make_weak(&mut self, name: Symbol) {
+        self.weak.insert(name);
+        let weaken =
+            |linkage: &mut Linkage| *linkage = if *linkage == Linkage::Export { Linkage::Weak } else { *linkage };
+        for &id in self.functions.get(&name).into_iter().flatten() {
+            weaken(&mut self.program.functions[id].linkage);
+        }
+        self.linked.get(&name).into_iter().for_each(|&id| weaken(&mut self.program.variables[id].linkage));
     }
 
     pub(super) fn add_local(&mut self, name: Symbol, ty: Qualified, aligned: Option<u32>, pos: Pos) -> Result<LocalId> {
@@ -141,7 +161,18 @@ impl Checker<'_> {
         let space = self.variable_space(declaration)?;
         ty.space = Some(space);
         let is_atomic = matches!(ty.ty, Type::Atomic(_) | Type::AtomicFlag);
+        let has_variable_rows = self.types().array(ty.ty).is_some_and(|array| self.has_variable_size(array.element));
         match space {
+            _ if self.has_variable_size(ty.ty) && space != AddressSpace::Private => {
+                return Err(self.name_error(pos, name, "{} has a variable length, so it must be private"));
+            }
+            _ if has_variable_rows && has_initializer => {
+                return Err(self.name_error(
+                    pos,
+                    name,
+                    "{} has rows of variable length, so it cannot have an initializer",
+                ));
+            }
             _ if has_initializer && storage == Storage::Extern && self.function.is_some() => {
                 return Err(self.name_error(pos, name, "the extern variable {} cannot have an initializer here"));
             }
@@ -184,6 +215,13 @@ impl Checker<'_> {
         };
         if is_linked {
             self.linked.insert(name, id);
+            // Units share the header that defines a sampler.
+            if declaration.attributes.is_weak
+                || self.weak.contains(&name)
+                || (ty.ty == Type::Sampler && has_initializer)
+            {
+                self.make_weak(name);
+            }
         }
         if !is_extern {
             self.program.variables[id].data.get_or_insert_default();
@@ -234,7 +272,9 @@ impl Checker<'_> {
             (Type::Event, space) if is_static || space.is_some_and(|space| space != Private) => {
                 "the event {} must be private".into()
             }
-            (_, Some(space @ (Constant | Local))) if self.in_library() => return Ok(space),
+            (_, Some(space @ (Constant | Local))) if self.in_library() || (self.is_coprthr() && !is_static) => {
+                return Ok(space);
+            }
             (_, Some(Constant)) if is_static => return Ok(Constant),
             (_, None | Some(Global)) if is_static => {
                 let what = format!("the global variable '{}' (is 'constant' missing?)", self.session.name(name));
@@ -303,7 +343,7 @@ impl Checker<'_> {
         let (bytes, pos) = (self.types().size(self.ty(id)), self.pos(id));
         let length = array.length.unwrap_or(bytes);
         if bytes - 1 > length {
-            self.session.warn(pos, "the string is longer than the array");
+            self.session.warn(Warning::ExcessInitializer, pos, "the string is longer than the array");
         }
         let used = self.program.types.array_of(array.element, Some(bytes.min(length)));
         Ok(Some((self.value(ExprKind::Load(id), used, pos)?, length)))

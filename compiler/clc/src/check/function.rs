@@ -52,8 +52,8 @@ impl Checker<'_> {
         self.program.functions.push(Function {
             name: declaration.name,
             pos: declaration.pos,
-            parameters: parameters.iter().map(|parameter| parameter.ty.ty).collect(),
-            returns: declaration.ty.ty,
+            parameters: parameters.iter().map(|parameter| parameter.ty.unqualified()).collect(),
+            returns: declaration.ty.unqualified(),
             linkage,
             is_exported: false,
             inlining: Inlining::Auto,
@@ -65,14 +65,27 @@ impl Checker<'_> {
     }
 
     pub fn has_parameters(&self, id: FunctionId, parameters: &[Parameter]) -> bool {
-        let same = |a: Type, b: Type| match (self.types().pointee(a), self.types().pointee(b)) {
+        let is_overloaded = self.program.functions[id].is_overloadable || self.is_coprthr();
+        let same = |a: Qualified, b: Qualified| match (self.types().pointee(a.ty), self.types().pointee(b.ty)) {
             (Some(a), Some(b)) if self.program.functions[id].linkage == Linkage::Builtin => {
                 (a.ty, a.space) == (b.ty, b.space)
             }
-            _ => a == b,
+            _ => a.ty == b.ty && (a.identity == b.identity || !is_overloaded),
         };
         let declared = &self.program.functions[id].parameters;
-        declared.len() == parameters.len() && declared.iter().zip(parameters).all(|(&a, b)| same(a, b.ty.ty))
+        declared.len() == parameters.len() && declared.iter().zip(parameters).all(|(&a, b)| same(a, b.ty))
+    }
+
+    /// In COPRTHR's dialect, a kernel's pointer that names no address space is to a buffer.
+    pub fn adjust_parameters(&mut self, declaration: &Declaration, parameters: &mut [Parameter]) {
+        if !declaration.is_kernel || !self.is_coprthr() {
+            return;
+        }
+        for Parameter { ty, .. } in parameters {
+            if let Some(pointee) = self.types().pointee(ty.ty).filter(|to| to.space() == AddressSpace::Generic) {
+                ty.ty = self.program.types.pointer_to(Qualified { space: Some(AddressSpace::Global), ..pointee });
+            }
+        }
     }
 
     /// The library's overloads of the name must have been loaded.
@@ -82,23 +95,27 @@ impl Checker<'_> {
         self.bind(name, Entity::Function, pos)?;
         let is_same = |&id: &FunctionId| self.has_parameters(id, parameters);
         let own = self.functions.get(&name).map_or(&[][..], Vec::as_slice);
-        let is_plain = |&id: &FunctionId| !attributes.is_overloadable && !self.program.functions[id].is_overloadable;
+        // In C++ every function is overloadable. The first of a name keeps that name, for other units to call.
+        let is_overloadable =
+            attributes.is_overloadable || (self.is_coprthr() && !own.is_empty() && !declaration.is_kernel);
+        let is_plain = |&id: &FunctionId| !is_overloadable && !self.program.functions[id].is_overloadable;
         let id = match own.iter().copied().find(is_same).or_else(|| own.iter().copied().find(is_plain)) {
             Some(id) if storage == Storage::Static && self.program.functions[id].linkage == Linkage::Export => {
                 let message = format!("'{}' was first declared without 'static'", self.session.name(name));
                 return Err(self.session.conflict(pos, message, self.program.functions[id].pos));
             }
-            Some(id) if is_same(&id) && self.program.functions[id].returns == declaration.ty.ty => id,
+            Some(id) if is_same(&id) && self.program.functions[id].returns.ty == declaration.ty.ty => id,
             Some(id) => {
                 let message = format!("conflicting types for '{}'", self.session.name(name));
                 return Err(self.session.conflict(pos, message, self.program.functions[id].pos));
             }
             None => {
-                let returns_same = |&id: &FunctionId| self.program.functions[id].returns == declaration.ty.ty;
+                let returns_same = |&id: &FunctionId| self.program.functions[id].returns.ty == declaration.ty.ty;
                 let repeats =
                     self.builtins.get(&name).and_then(|all| all.iter().copied().find(is_same)).filter(returns_same);
                 let id = self.new_function(declaration, parameters, Linkage::Export);
-                self.program.functions[id].repeats = repeats;
+                let function = &mut self.program.functions[id];
+                (function.repeats, function.is_overloadable) = (repeats, is_overloadable);
                 self.functions.entry(name).or_default().push(id);
                 id
             }
@@ -106,12 +123,12 @@ impl Checker<'_> {
         // Device code may call the support code's functions that are meant for it.
         let may_be_native = self.in_library()
             || (!self.session.dialect.target.is_cpu() && self.session.name(name).starts_with("epicl_"));
-        let in_library = self.in_library();
+        let (in_library, is_weak) = (self.in_library(), attributes.is_weak || self.weak.contains(&name));
         let function = &mut self.program.functions[id];
         function.linkage = match function.linkage {
             _ if attributes.is_native && may_be_native => Linkage::Native,
             _ if storage == Storage::Static || in_library => Linkage::Internal,
-            Linkage::Export if declaration.is_inline && !declaration.is_kernel => Linkage::Weak,
+            Linkage::Export if (declaration.is_inline && !declaration.is_kernel) || is_weak => Linkage::Weak,
             linkage => linkage,
         };
         function.is_exported |= !declaration.is_inline || storage == Storage::Extern;
@@ -155,13 +172,15 @@ impl Checker<'_> {
             }
             _ if !of_kernel => return self.require_value_type(ty, parameter.pos),
             (_, Some(pointee)) if matches!(pointee.space(), AddressSpace::Private | AddressSpace::Generic) => {
-                "a kernel's pointer parameter must point to the global, constant or local address space".into()
+                let message = "a kernel's pointer parameter must point to the global, constant or local address space";
+                self.error(parameter.pos, message);
+                return Err(self.session.suggest_coprthr());
             }
             (_, Some(pointee)) if pointee.ty.is_pointer() && self.version() < 200 => {
                 "a kernel's parameter cannot be a pointer to a pointer before OpenCL C 2.0".into()
             }
             (Type::Event, _) => "a kernel's parameter cannot have the type 'event_t'".into(),
-            _ if let Some(name) = self.unpassable(ty, parameter.written.0) => {
+            _ if let Some(name) = self.unpassable(ty, parameter.written.0).filter(|_| !self.is_coprthr()) => {
                 let part = if ty.is_aggregate() { "a member of type" } else { "the type" };
                 format!("a kernel's parameter cannot have {part} '{}'", self.session.name(name))
             }
@@ -229,6 +248,9 @@ impl Checker<'_> {
         for (pos, name) in undefined {
             self.name_error(pos, name, "use of undeclared label {}");
         }
+        if !self.in_library() && self.session.errors == 0 {
+            self.warn_of_uninitialized_reads(&body);
+        }
         self.program.functions[state.id].body = Some(body);
     }
 
@@ -254,7 +276,7 @@ impl Checker<'_> {
 
     pub fn return_statement(&mut self, value: Option<ExprId>, pos: Pos) -> Result<Stmt> {
         let id = self.state().id;
-        let Function { name, returns, .. } = self.program.functions[id];
+        let Function { name, returns: Qualified { ty: returns, .. }, .. } = self.program.functions[id];
         match (value, returns) {
             (Some(value), Type::Void) if self.ty(value) != Type::Void => {
                 Err(self.name_error(pos, name, "{} cannot return a value"))

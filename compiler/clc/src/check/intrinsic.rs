@@ -1,45 +1,14 @@
-//! The functions that the front end provides itself: `as_type`, `printf`, `__builtin_*` and the library's `__ir_*`.
+//! The functions that the front end provides itself: `as_type`, `printf` and the library's `__ir_*`.
 
 use super::{Checker, Entity};
 use crate::ast::*;
-use crate::literal::float_bits;
+use crate::extensions::is_compiler_function;
 use crate::session::Result;
 use crate::source::Pos;
 use crate::symbol::Symbol;
 use crate::types::{Qualified, Scalar, Type};
 use epicl_abi::AddressSpace;
 use epicl_ir::{Access, Annotation, AtomicOp, BinaryOp, Conversion, NoWrap, Op, Query, UnaryOp};
-
-const COMPILER_FUNCTIONS: &str = "expect assume unreachable trap constant_p memcpy memset shufflevector inf inff huge_val \
-    huge_valf nan nanf offsetof astype convertvector choose_expr types_compatible_p";
-
-/// The `__builtin_` functions that are the library's under another name, and the type of their first argument.
-const RENAMED: &[(&str, &str, Scalar)] = &[
-    ("clz", "clz", Scalar::UInt),
-    ("clzl", "clz", Scalar::ULong),
-    ("clzll", "clz", Scalar::ULong),
-    ("popcount", "popcount", Scalar::UInt),
-    ("popcountl", "popcount", Scalar::ULong),
-    ("popcountll", "popcount", Scalar::ULong),
-    ("rotateleft32", "rotate", Scalar::UInt),
-    ("rotateleft64", "rotate", Scalar::ULong),
-];
-
-const MATH: &str =
-    "fabs sqrt fma fmin fmax floor ceil trunc rint round copysign fmod pow exp exp2 log log2 log10 sin cos tan";
-
-pub fn is_compiler_function(name: &str) -> bool {
-    let is_own = |name| COMPILER_FUNCTIONS.split_whitespace().any(|known| known == name);
-    name.strip_prefix("__builtin_").is_some_and(is_own) || library_name(name).is_some()
-}
-
-/// The built-in that a `__builtin_` function stands for, and the type of its arguments.
-pub fn library_name(name: &str) -> Option<(&'static str, Scalar)> {
-    let name = name.strip_prefix("__builtin_")?;
-    let math = |name: &str, ty| MATH.split(' ').find(|&known| known == name).map(|known| (known, ty));
-    let renamed = RENAMED.iter().find(|entry| entry.0 == name).map(|entry| (entry.1, entry.2));
-    renamed.or_else(|| math(name, Scalar::Double)).or_else(|| math(name.strip_suffix('f')?, Scalar::Float))
-}
 
 fn named_space(name: &str) -> Option<AddressSpace> {
     [AddressSpace::Global, AddressSpace::Local, AddressSpace::Private]
@@ -89,7 +58,7 @@ impl Checker<'_> {
         if let Some(Entity::Typedef(ty)) = entity { ty.ty.element().map(|_| ty.ty) } else { None }
     }
 
-    fn pointer_argument(&mut self, id: ExprId) -> Result<Qualified> {
+    pub(super) fn pointer_argument(&mut self, id: ExprId) -> Result<Qualified> {
         self.types().pointee(self.ty(id)).ok_or_else(|| self.type_error(id, "the argument must be a pointer, not {}"))
     }
 
@@ -105,66 +74,25 @@ impl Checker<'_> {
     }
 
     /// One instruction, its arguments converted to these types.
-    fn instruction(&mut self, op: Op, arguments: &[(ExprId, Type)], result: Type, pos: Pos) -> Result<ExprId> {
+    pub(super) fn instruction(
+        &mut self,
+        op: Op,
+        arguments: &[(ExprId, Type)],
+        result: Type,
+        pos: Pos,
+    ) -> Result<ExprId> {
         let arguments = arguments.iter().map(|&(id, ty)| self.coerce(id, ty)).collect::<Result<_>>()?;
         self.value(ExprKind::Operation(op, arguments), result, pos)
     }
 
-    fn access(&mut self, pointer: ExprId) -> Result<Access> {
+    pub(super) fn access(&mut self, pointer: ExprId) -> Result<Access> {
         Ok(Access::new(self.pointer_argument(pointer)?.space(), 1))
     }
 
-    fn copy(&mut self, to: ExprId, from: ExprId, bytes: ExprId, pos: Pos) -> Result<ExprId> {
+    pub(super) fn copy(&mut self, to: ExprId, from: ExprId, bytes: ExprId, pos: Pos) -> Result<ExprId> {
         let op = Op::Copy { to: self.access(to)?, from: self.access(from)? };
         let arguments = [(to, self.ty(to)), (from, self.ty(from)), (bytes, self.types().size_type(false))];
         self.instruction(op, &arguments, Type::Void, pos)
-    }
-
-    fn compiler_function(&mut self, name: &str, arguments: &[ExprId], pos: Pos) -> Result<Option<ExprId>> {
-        let mut float = |value, ty| self.constant(float_bits(value, ty), Type::Scalar(ty), pos);
-        Ok(Some(match (name, arguments) {
-            ("inf" | "huge_val", []) => float(f64::INFINITY, Scalar::Double),
-            ("inff" | "huge_valf", []) => float(f64::INFINITY, Scalar::Float),
-            ("nan", [_]) => self.constant(0x7FF8 << 48, Type::Scalar(Scalar::Double), pos),
-            ("nanf", [_]) => self.constant(0x7FC0 << 16, Type::Scalar(Scalar::Float), pos),
-            ("expect", &[value, _]) => self.coerce(value, Type::Scalar(Scalar::Long))?,
-            ("assume", [_]) => {
-                let nothing = self.constant(0, Type::INT, pos);
-                self.convert(nothing, Type::Void)?
-            }
-            ("unreachable" | "trap", []) => self.value(ExprKind::Unreachable, Type::Void, pos)?,
-            ("constant_p", &[value]) => self.constant(self.program.evaluate(value).is_some().into(), Type::INT, pos),
-            ("memcpy", &[to, from, bytes]) => self.copy(to, from, bytes, pos)?,
-            ("memset", &[to, byte, bytes]) => {
-                let op = Op::Fill(self.access(to)?);
-                let arguments = [(to, self.ty(to)), (byte, Type::CHAR), (bytes, self.types().size_type(false))];
-                self.instruction(op, &arguments, Type::Void, pos)?
-            }
-            ("shufflevector", &[a, b, ref indices @ ..]) => return self.shuffle(a, b, indices, pos),
-            _ => return Ok(None),
-        }))
-    }
-
-    fn shuffle(&mut self, a: ExprId, b: ExprId, indices: &[ExprId], pos: Pos) -> Result<Option<ExprId>> {
-        let count = u8::try_from(indices.len()).ok().filter(|count| crate::types::VECTOR_LENGTHS.contains(count));
-        let (Type::Vector(element, width), Some(count), true) = (self.ty(a), count, self.ty(a) == self.ty(b)) else {
-            return Ok(None);
-        };
-        let mut lanes = Lanes { indices: [0; 16], count };
-        for (lane, &index) in lanes.indices.iter_mut().zip(indices) {
-            *lane = self.integer_constant(index, "a lane")?.rem_euclid(2 * i128::from(width)) as u8;
-        }
-        let both = self.value(ExprKind::Vector([a, b].into()), Type::Vector(element, 2 * width), pos)?;
-        self.value(ExprKind::Swizzle(both, lanes), Type::Vector(element, count), pos).map(Some)
-    }
-
-    /// `__builtin_convertvector`.
-    pub fn convert_vector(&mut self, id: ExprId, to: Type) -> Result<ExprId> {
-        let id = self.rvalue(id)?;
-        if !to.is_vector() || self.ty(id).lanes() != to.lanes() {
-            return Err(self.type_error(id, &format!("cannot convert {{}} to {}", self.describe(to))));
-        }
-        self.convert(id, to)
     }
 
     /// See [`crate::Library`].

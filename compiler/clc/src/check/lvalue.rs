@@ -8,12 +8,26 @@ use crate::symbol::Symbol;
 use crate::types::{Qualified, Type, VECTOR_LENGTHS};
 use epicl_abi::AddressSpace;
 
+impl Program {
+    /// The private variable that an lvalue is part of.
+    pub fn root(&self, mut id: ExprId) -> Option<LocalId> {
+        loop {
+            id = match self.exprs[id].kind {
+                ExprKind::Local(local) | ExprKind::Temporary(local, _) => return Some(local),
+                ExprKind::Member(whole, _) | ExprKind::Element(whole, _) => whole,
+                ExprKind::Swizzle(whole, _) | ExprKind::Lane(whole, _) => whole,
+                _ => return None,
+            }
+        }
+    }
+}
+
 impl Checker<'_> {
     pub fn identifier(&mut self, name: Symbol, pos: Pos) -> Result<ExprId> {
         match self.names.get(name) {
             Some(Entity::Local(id)) => self.local(id, pos),
             Some(Entity::Variable(id)) => self.node(ExprKind::Variable(id), self.program.variables[id].ty, true, pos),
-            Some(Entity::Enumerator(bits, ty)) => Ok(self.constant(bits, Type::Scalar(ty), pos)),
+            Some(Entity::Enumerator(bits, ty)) => Ok(self.constant(bits.into(), Type::Scalar(ty), pos)),
             Some(Entity::Function) => {
                 Err(self.name_error(pos, name, "{} must be called: there are no pointers to functions"))
             }
@@ -24,11 +38,15 @@ impl Checker<'_> {
                 b"__func__" | b"__FUNCTION__" | b"__PRETTY_FUNCTION__"
             ) =>
             {
-                let function = self.function.as_ref().map(|state| self.program.functions[state.id].name);
-                self.string(function.map_or(Vec::new(), |name| self.session.symbols.bytes(name).to_vec()), pos)
+                self.function_name(pos)
             }
             None => Err(self.undeclared(name, pos, "use of undeclared identifier {}")),
         }
+    }
+
+    pub(super) fn function_name(&mut self, pos: Pos) -> Result<ExprId> {
+        let function = self.function.as_ref().map(|state| self.program.functions[state.id].name);
+        self.string(function.map_or(Vec::new(), |name| self.session.symbols.bytes(name).to_vec()), pos)
     }
 
     pub(super) fn local(&mut self, id: LocalId, pos: Pos) -> Result<ExprId> {
@@ -67,25 +85,24 @@ impl Checker<'_> {
 
     pub(super) fn address_as(&mut self, id: ExprId, pointee: Qualified, pos: Pos) -> Result<ExprId> {
         let ty = self.pointer_to(pointee, pos)?;
-        if let Some(local) = self.root(id) {
+        if let Some(local) = self.program.root(id) {
             self.program.locals[local].is_addressed = true;
         }
         match self.program.place_address(id) {
-            Some((None, offset)) => Ok(self.constant(offset as u64, ty, pos)),
+            Some((None, offset)) => Ok(self.constant(offset as u128, ty, pos)),
             _ => self.value(ExprKind::AddressOf(id), ty, pos),
         }
     }
 
-    /// The private variable that an lvalue is part of.
-    fn root(&self, mut id: ExprId) -> Option<LocalId> {
-        loop {
-            id = match self.expr(id).kind {
-                ExprKind::Local(local) | ExprKind::Temporary(local, _) => return Some(local),
-                ExprKind::Member(whole, _) | ExprKind::Element(whole, _) => whole,
-                ExprKind::Swizzle(whole, _) | ExprKind::Lane(whole, _) => whole,
-                _ => return None,
-            }
-        }
+    /// The type of an operand of `_Alignof`, which for a variable has what its declaration asked for.
+    pub fn with_own_alignment(&self, id: ExprId) -> Qualified {
+        let Expr { ref kind, ty, .. } = *self.expr(id);
+        let bytes = match *kind {
+            ExprKind::Local(local) => self.program.locals[local].align,
+            ExprKind::Variable(variable) => self.program.variables[variable].align,
+            _ => return ty,
+        };
+        Qualified { align: Some(bytes.ilog2() as u8), ..ty }
     }
 
     /// A part of `whole`, which has its qualifiers.
@@ -106,9 +123,10 @@ impl Checker<'_> {
         if !self.ty(index).is_integer() {
             return Err(self.type_error(index, "a subscript must be an integer, not {}"));
         }
-        if let Some(array) = self.types().array(ty) {
+        if let Some(array) = self.types().array(ty).filter(|array| !self.has_variable_size(array.element)) {
+            let element = Qualified { identity: self.expr(base).ty.identity, ..array.element.into() };
             let index = self.convert(index, self.types().size_type(true))?;
-            return self.part(ExprKind::Element(base, index), base, array.element.into(), pos);
+            return self.part(ExprKind::Element(base, index), base, element, pos);
         }
         let Type::Vector(element, lanes) = ty else {
             let pointer = self.binary(Operator::Add, base, index, pos)?;
@@ -130,6 +148,10 @@ impl Checker<'_> {
                     return Err(self.name_error(pos, name, &format!("{} has no member {{}}", self.describe(ty))));
                 };
                 self.part(ExprKind::Member(base, field.offset), base, field.ty, pos)
+            }
+            // COPRTHR's vectors are unions with these members.
+            Type::Vector(..) if self.is_coprthr() && matches!(self.session.symbols.bytes(name), b"s" | b"vec") => {
+                Ok(base)
             }
             Type::Vector(element, count) => {
                 let Some(lanes) = components(self.session.symbols.bytes(name), count) else {
@@ -166,7 +188,7 @@ impl Checker<'_> {
             Type::Atomic(_) | Type::AtomicFlag => "an atomic object; use atomic_store",
             _ => {
                 self.require_value_type(ty.ty, pos)?;
-                if let Some(local) = self.root(id) {
+                if let Some(local) = self.program.root(id) {
                     self.program.locals[local].is_assigned = true;
                 }
                 return Ok(ty.ty);

@@ -1,15 +1,19 @@
 //! The rules of the language. The parser hands over each construct as it reads it, and gets a checked one back.
 
+mod builtin;
 mod call;
 mod constant;
 mod convert;
 mod declare;
 mod function;
+mod initial;
 mod intrinsic;
 mod lvalue;
 mod operator;
 mod record;
 mod scope;
+mod uninitialized;
+mod variable_array;
 
 use crate::ast::*;
 use crate::limits;
@@ -22,7 +26,7 @@ pub use constant::{fold_integers, initial_data};
 pub use declare::{Attributes, Declaration, Storage};
 use epicl_abi::AddressSpace;
 pub use function::{FunctionState, Parameter};
-pub use intrinsic::{is_compiler_function, library_name};
+pub use initial::InitialValues;
 pub use record::Member;
 use rustc_hash::{FxHashMap, FxHashSet};
 pub use scope::{Entity, Scopes};
@@ -32,16 +36,22 @@ pub struct Checker<'a> {
     pub session: Session<'a>,
     pub program: Program,
     pub names: Scopes<Entity>,
-    pub tags: Scopes<(Symbol, Type)>,
+    pub tags: Scopes<(Symbol, Qualified)>,
     /// The program's own functions of each name, wherever they were declared.
     pub functions: FxHashMap<Symbol, Vec<FunctionId>>,
     /// The library's, once they have been asked for.
     pub builtins: FxHashMap<Symbol, Vec<FunctionId>>,
     /// The variables that other declarations can name again.
     linked: FxHashMap<Symbol, VariableId>,
+    /// The names that are weak, whether they have been declared yet or not.
+    weak: FxHashSet<Symbol>,
     /// The typedefs that stand for `size_t` or its kin, whose size the host cannot know.
     size_names: FxHashSet<Symbol>,
     strings: FxHashMap<Vec<u8>, VariableId>,
+    /// For each array of variable length, the variable that holds its size.
+    variable_sizes: FxHashMap<Type, LocalId>,
+    /// What computes those of the declarator that was read last.
+    pub array_sizes: Vec<Stmt>,
     /// The function whose body is being read.
     pub function: Option<FunctionState>,
     /// `FP_CONTRACT`.
@@ -69,8 +79,11 @@ impl<'a> Checker<'a> {
             functions: FxHashMap::default(),
             builtins: FxHashMap::default(),
             linked: FxHashMap::default(),
+            weak: FxHashSet::default(),
             size_names: FxHashSet::default(),
             strings: FxHashMap::default(),
+            variable_sizes: FxHashMap::default(),
+            array_sizes: Vec::new(),
             function: None,
             deepest: 0,
             data_bytes: 0,
@@ -118,6 +131,10 @@ impl<'a> Checker<'a> {
         self.session.dialect.version
     }
 
+    pub fn is_coprthr(&self) -> bool {
+        self.session.options.coprthr
+    }
+
     pub fn in_library(&self) -> bool {
         self.session.dialect.in_library
     }
@@ -143,21 +160,8 @@ impl<'a> Checker<'a> {
     }
 
     fn node(&mut self, kind: ExprKind, ty: Qualified, is_lvalue: bool, pos: Pos) -> Result<ExprId> {
-        use ExprKind::*;
-        let deepest = |ids: &[ExprId]| ids.iter().map(|&id| self.expr(id).depth).max().unwrap_or(0);
-        let below = match &kind {
-            Constant(_) | Local(_) | Variable(_) | Current | Unreachable => 0,
-            Deref(a) | Member(a, _) | Swizzle(a, _) | Load(a) | AddressOf(a) => deepest(&[*a]),
-            Convert(a) | Reinterpret(a) | Negate(a) | ToSpace(a) => deepest(&[*a]),
-            Element(a, b) | Lane(a, b) | Binary(_, a, b) | Offset(a, b, _) | Assign(a, b) | Comma(a, b) => {
-                deepest(&[*a, *b])
-            }
-            Update { target, value, .. } => deepest(&[*target, *value]),
-            MulAdd(ids) | Conditional(ids) => deepest(ids),
-            Vector(ids) | Call(_, ids) | Operation(_, ids) | Printf(ids) => deepest(ids),
-            Temporary(_, values) => values.iter().map(|&(_, id)| self.expr(id).depth).max().unwrap_or(0),
-            Statements(..) => self.deepest,
-        };
+        let mut below = if matches!(kind, ExprKind::Statements(..)) { self.deepest } else { 0 };
+        kind.for_each_operand(|id| below = below.max(self.expr(id).depth));
         if usize::from(below) > limits::EXPRESSION_DEPTH {
             return Err(self.session.past_limit(pos, "the depth of the expression", limits::EXPRESSION_DEPTH));
         }
@@ -170,21 +174,27 @@ impl<'a> Checker<'a> {
     }
 
     /// `bits` is cut to an integer type.
-    pub fn constant(&mut self, bits: u64, ty: Type, pos: Pos) -> ExprId {
+    pub fn constant(&mut self, bits: u128, ty: Type, pos: Pos) -> ExprId {
         let bits = match ty {
             Type::Scalar(scalar) => scalar.wrap(bits),
             _ => Scalar::integer(self.types().size(ty) as u32, false).wrap(bits),
         };
-        self.program.exprs.push(Expr { kind: ExprKind::Constant(bits), ty: ty.into(), pos, depth: 0, is_lvalue: false })
+        self.program.exprs.push(Expr {
+            kind: ExprKind::Constant(Bits(bits)),
+            ty: ty.into(),
+            pos,
+            depth: 0,
+            is_lvalue: false,
+        })
     }
 
     pub fn size_constant(&mut self, size: u64, pos: Pos) -> ExprId {
-        self.constant(size, self.types().size_type(false), pos)
+        self.constant(size.into(), self.types().size_type(false), pos)
     }
 
     pub fn number(&mut self, spelling: Symbol, pos: Pos) -> Result<ExprId> {
         let plain = if self.session.options.single_precision_constant { Scalar::Float } else { Scalar::Double };
-        let (bits, ty) = match literal::number(self.session.symbols.bytes(spelling), plain) {
+        let (bits, ty) = match literal::number(self.session.symbols.bytes(spelling), plain, self.session.long_long()) {
             Ok(literal::Number::Int(bits, ty)) => (bits, ty),
             Ok(literal::Number::Float(value, ty)) => (literal::float_bits(value, ty), ty),
             Err(message) => return Err(self.error(pos, message)),

@@ -2,12 +2,11 @@
 
 use super::Checker;
 use super::constant::{fold_binary, fold_negation};
-use super::convert::space_holds;
 use crate::ast::*;
 use crate::session::{Failed, Result};
 use crate::source::Pos;
-use crate::symbol::sym;
 use crate::types::{Qualified, Scalar, Type};
+use crate::warning::Warning;
 
 /// What comparing two values of this type gives.
 fn truth_type(ty: Type) -> Type {
@@ -56,7 +55,7 @@ impl Checker<'_> {
     }
 
     fn with_number(&mut self, operator: Operator, id: ExprId, number: i64, pos: Pos) -> Result<ExprId> {
-        let number = self.constant(number as u64, Type::INT, pos);
+        let number = self.constant(number as u128, Type::INT, pos);
         let number = self.convert(number, self.ty(id))?;
         self.operation(operator, id, number, pos)
     }
@@ -119,11 +118,12 @@ impl Checker<'_> {
         let (vector, element, scalar) = match (self.ty(a), self.ty(b)) {
             (Type::Scalar(a), Type::Scalar(b)) => return Ok(Type::Scalar(a.max(b).promoted())),
             (vector @ Type::Vector(..), other) if vector == other => return Ok(vector),
-            (vector @ Type::Vector(element, _), Type::Scalar(scalar)) => (vector, element, scalar),
-            (Type::Scalar(scalar), vector @ Type::Vector(element, _)) => (vector, element, scalar),
+            (vector @ Type::Vector(element, _), Type::Scalar(_)) => (vector, element, b),
+            (Type::Scalar(_), vector @ Type::Vector(element, _)) => (vector, element, a),
             _ => return Err(self.invalid_operands(a, b, pos)),
         };
-        if scalar <= element {
+        let scalar = self.program.representation(self.plain_type(scalar));
+        if scalar <= element || (self.is_coprthr() && (element.is_float() || !scalar.is_float())) {
             return Ok(vector);
         }
         let (scalar, vector, element) = (scalar.name(), self.describe(vector), element.name());
@@ -153,12 +153,15 @@ impl Checker<'_> {
             }
             (Operator::Add, None, Some(_)) if self.ty(a).is_integer() => self.pointer_operation(operator, b, a, pos),
             (Operator::Add | Operator::Sub, Some(pointee), None) if self.ty(b).is_integer() => {
-                let size = self.size_of(pointee.ty, pos)? as i64;
+                let (mut index, mut size) = (self.convert(b, difference)?, self.size_of(pointee.ty, pos)? as i64);
+                if let Some(bytes) = self.variable_size(pointee.ty, pos) {
+                    let bytes = self.convert(bytes?, difference)?;
+                    (index, size) = (self.operation(Operator::Mul, index, bytes, pos)?, 1);
+                }
                 let scale = if operator == Operator::Sub { -size } else { size };
-                let index = self.convert(b, difference)?;
                 self.value(ExprKind::Offset(a, index, scale), self.ty(a), pos)
             }
-            (Operator::Sub, Some(left), Some(right)) if left.ty == right.ty => {
+            (Operator::Sub, Some(left), Some(right)) if left.ty == right.ty && !self.has_variable_size(left.ty) => {
                 self.common_pointer(a, b, pos)?;
                 let size = self.size_of(left.ty, pos)?.max(1);
                 let (a, b) = (self.convert(a, difference)?, self.convert(b, difference)?);
@@ -180,10 +183,10 @@ impl Checker<'_> {
             (_, Some(_)) if self.is_null(a) => (right, None),
             (Some(_), None) if right.is_integer() => (left, Some("a pointer and an integer")),
             (None, Some(_)) if left.is_integer() => (right, Some("an integer and a pointer")),
-            (Some(x), Some(y)) if space_holds(x.space(), y.space()) || space_holds(y.space(), x.space()) => {
+            (Some(x), Some(y)) if self.space_holds(x.space(), y.space()) || self.space_holds(y.space(), x.space()) => {
                 let pointee = Qualified {
                     ty: if x.ty == y.ty { x.ty } else { Type::Void },
-                    space: if space_holds(x.space(), y.space()) { x.space } else { y.space },
+                    space: if self.space_holds(x.space(), y.space()) { x.space } else { y.space },
                     is_const: x.is_const || y.is_const,
                     is_volatile: x.is_volatile || y.is_volatile,
                     ..x
@@ -194,8 +197,11 @@ impl Checker<'_> {
             _ => return Err(self.invalid_operands(a, b, pos)),
         };
         if let Some(what) = warning {
-            self.session
-                .warn(pos, format!("the operands are {what}: {} and {}", self.describe(left), self.describe(right)));
+            self.session.warn(
+                Warning::MixedOperands,
+                pos,
+                format!("the operands are {what}: {} and {}", self.describe(left), self.describe(right)),
+            );
         }
         Ok(ty)
     }
@@ -203,8 +209,8 @@ impl Checker<'_> {
     pub fn conditional(&mut self, condition: ExprId, a: ExprId, b: ExprId, pos: Pos) -> Result<ExprId> {
         let (condition, a, b) = (self.rvalue(condition)?, self.rvalue(a)?, self.rvalue(b)?);
         let ty = match (self.ty(condition), self.ty(a), self.ty(b)) {
-            (Type::Vector(mask, lanes), left, right) => {
-                let ty = match (left, right) {
+            (Type::Vector(mask, lanes), ..) => {
+                let ty = match (self.plain_type(a), self.plain_type(b)) {
                     (Type::Scalar(left), Type::Scalar(right)) => Type::Vector(left.max(right), lanes),
                     _ => self.common_type(a, b, pos)?,
                 };
@@ -215,7 +221,7 @@ impl Checker<'_> {
                 }
                 ty
             }
-            (Type::Scalar(scalar), ..) if scalar.is_float() => {
+            (Type::Scalar(scalar), ..) if scalar.is_float() && !self.is_coprthr() => {
                 return Err(self.type_error(condition, "the condition of '?:' cannot be {}; compare it with 0"));
             }
             (_, left, right) => {
@@ -242,7 +248,7 @@ impl Checker<'_> {
         if self.program.as_constant(a).is_some() {
             return self.conditional(a, a, b, pos);
         }
-        let local = self.add_local(sym::EMPTY, self.ty(a).into(), None, pos)?;
+        let local = self.hidden_local(self.ty(a), pos)?;
         let saved = self.local(local, pos)?;
         let condition = self.assign(saved, a, pos)?;
         self.conditional(condition, saved, b, pos)

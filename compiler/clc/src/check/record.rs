@@ -41,6 +41,10 @@ impl Checker<'_> {
         if !self.types().is_complete(element) || matches!(element, Type::Image(..) | Type::Sampler) {
             return Err(self.error(pos, format!("an array of {} is not allowed", self.describe(element))));
         }
+        if let Some(length) = length.filter(|_| self.has_variable_size(element)) {
+            let length = self.size_constant(length, pos);
+            return self.variable_array(element, length, pos);
+        }
         let ty = self.program.types.array_of(element, length);
         self.within_limits(ty, pos)
     }
@@ -105,7 +109,10 @@ impl Checker<'_> {
     fn check_member(&mut self, member: &Member, may_be_flexible: bool) -> Result<()> {
         let ty = member.ty.ty;
         let is_flexible = may_be_flexible && matches!(ty, Type::Array(_));
-        if (!self.types().is_complete(ty) && !is_flexible) || self.types().innermost(ty).is_opaque() {
+        if (!self.types().is_complete(ty) && !is_flexible)
+            || self.has_variable_size(ty)
+            || self.types().innermost(ty).is_opaque()
+        {
             return Err(self.error(member.pos, format!("a member cannot have the type {}", self.describe(ty))));
         }
         if member.ty.space.is_some() {

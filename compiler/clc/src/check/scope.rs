@@ -116,6 +116,8 @@ impl Checker<'_> {
         for &(kind, name) in IMAGES.iter().filter(|_| has_images) {
             declare(name, Type::Image(kind, AccessQualifier::ReadOnly));
         }
+        declare("__int128_t", Type::Scalar(Scalar::Int128));
+        declare("__uint128_t", Type::Scalar(Scalar::UInt128));
         declare("sampler_t", Type::Sampler);
         declare("event_t", Type::Event);
     }
@@ -124,7 +126,7 @@ impl Checker<'_> {
     pub fn require_unreserved(&mut self, name: Symbol, pos: Pos) -> Result<()> {
         let is_reserved = match self.session.symbols.bytes(name) {
             b"generic" => true,
-            b"pipe" => self.version() >= 200,
+            b"pipe" => self.version() >= 200 && !self.is_coprthr(),
             text => IMAGES.iter().any(|image| image.1.as_bytes() == text),
         };
         if is_reserved { Err(self.name_error(pos, name, "{} is a reserved word")) } else { Ok(()) }
@@ -152,6 +154,10 @@ impl Checker<'_> {
             }
             Some((version, feature)) if self.version() < version => {
                 self.error(pos, format!("'{text}' needs {feature}: build with -cl-std=CL3.0"))
+            }
+            _ if crate::coprthr::declares(&text) => {
+                self.name_error(pos, name, message);
+                self.session.suggest_coprthr()
             }
             _ => self.name_error(pos, name, message),
         }

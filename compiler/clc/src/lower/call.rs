@@ -4,7 +4,7 @@ use super::place::{Memory, Place};
 use super::{Lowering, Values, components};
 use crate::ast::*;
 use crate::types::{Scalar, Type};
-use epicl_abi::AddressSpace;
+use epicl_abi::{AddressSpace, trap};
 use epicl_ir::{self as ir, Builder, Op, PrintfArg, Value};
 
 impl Lowering<'_, '_> {
@@ -37,10 +37,20 @@ impl Lowering<'_, '_> {
         self.b.push(Op::Call(callee), &values, &results).into_iter().collect()
     }
 
-    pub(super) fn call_helper(&mut self, signature: &str, arguments: &[Value], result: ir::Type) -> Value {
+    pub(super) fn call_library(&mut self, signature: &str, arguments: &[Value], results: &[ir::Type]) -> Values {
         let params = arguments.iter().map(|&argument| self.b.function.ty(argument)).collect();
-        let callee = self.unit.builtin(signature, params, vec![result], self.b.location);
-        self.b.value(Op::Call(callee), arguments, result)
+        let callee = self.unit.builtin(signature, params, results.into(), self.b.location);
+        self.b.push(Op::Call(callee), arguments, results).into_iter().collect()
+    }
+
+    pub(super) fn call_helper(&mut self, signature: &str, arguments: &[Value], result: ir::Type) -> Value {
+        self.call_library(signature, arguments, &[result])[0]
+    }
+
+    pub(super) fn trap(&mut self, cause: trap::Cause) {
+        let record = self.b.constant(ir::Type::I32, trap::record(cause, self.b.location.line).into());
+        self.call_library(trap::BUILTIN, &[record], &[]);
+        self.leave_block(ir::Terminator::Unreachable);
     }
 
     pub(super) fn printf(&mut self, call: ExprId, arguments: &[ExprId]) -> Value {
@@ -50,9 +60,12 @@ impl Lowering<'_, '_> {
             let ty = self.ty(argument);
             let is_string = self.program.types.pointee(ty).is_some_and(|pointee| {
                 matches!(pointee.ty, Type::Scalar(Scalar::Char | Scalar::UChar))
-                    && pointee.space() == AddressSpace::Constant
+                    && (pointee.space() == AddressSpace::Constant || self.session.options.coprthr)
             });
-            for value in self.values(argument) {
+            // No conversion prints more than 64 bits.
+            let count = ty.lanes().into();
+            let ty = if ty.is_128_bits() { Type::Scalar(Scalar::Long) } else { ty };
+            for value in self.values(argument).into_iter().take(count) {
                 items.push(match self.program.representation(ty) {
                     _ if is_string => (PrintfArg::String, value),
                     scalar if scalar.is_float() => {
@@ -104,7 +117,7 @@ impl Lowering<'_, '_> {
         let space = if body.sources.is_empty() { AddressSpace::Private } else { AddressSpace::Generic };
         for &id in &body.parameters {
             let ty = self.program.locals[id].ty.ty;
-            let values: Values = incoming.by_ref().take(ty.lanes().into()).collect();
+            let values: Values = incoming.by_ref().take(ty.split().lanes().into()).collect();
             let given =
                 if ty.is_aggregate() { Place::Memory(pointed(values[0], ty, space)) } else { Place::Values(values) };
             if self.is_fixed(id) {

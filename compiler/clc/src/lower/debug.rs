@@ -14,6 +14,7 @@ impl Lowering<'_, '_> {
 
     fn described(&self, ty: Type, open: &mut Vec<RecordId>, budget: &mut usize) -> SourceType {
         let types = &self.program.types;
+        let ty = ty.split();
         match ty {
             Type::Vector(element, _) => SourceType::Array(
                 Box::new(self.described(Type::Scalar(element), open, budget)),

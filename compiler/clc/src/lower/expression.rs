@@ -30,7 +30,8 @@ impl Lowering<'_, '_> {
         let (ty, one) = (ty.ty, |value| Values::from_elem(value, 1));
         match *kind {
             _ if self.is_past_limit() => self.zeros(ty),
-            ExprKind::Constant(bits) => one(self.b.constant(program.types.ir(ty), bits)),
+            ExprKind::Constant(bits) if ty.is_128_bits() => self.constant_128(bits.0),
+            ExprKind::Constant(Bits(bits)) => one(self.b.constant(program.types.ir(ty), bits as u64)),
             ExprKind::Load(place) => self.read(place),
             ExprKind::AddressOf(place) => one(self.address_of(place)),
             ExprKind::Convert(a) if ty == Type::Void => {
@@ -38,6 +39,10 @@ impl Lowering<'_, '_> {
                 Values::new()
             }
             ExprKind::Convert(a) if ty == Type::BOOL => self.truth_value(a, ty),
+            ExprKind::Convert(a) if ty.is_128_bits() || self.ty(a).is_128_bits() => {
+                let values = self.values(a);
+                self.convert_128(&values, self.ty(a), ty)
+            }
             ExprKind::Convert(a) => {
                 let (from, values) = (self.ty(a), self.values(a));
                 let converted: Values = values.into_iter().map(|value| self.convert(value, from, ty)).collect();
@@ -45,7 +50,11 @@ impl Lowering<'_, '_> {
             }
             ExprKind::Reinterpret(a) => {
                 let values = self.values(a);
-                self.reinterpret(&values, self.ty(a), ty)
+                self.reinterpret(&values, self.ty(a).split(), ty.split())
+            }
+            ExprKind::Negate(a) if ty.is_128_bits() => {
+                let (zero, a) = (self.constant_128(0), self.values(a));
+                self.arithmetic_128(Operator::Sub, &zero, &a, Scalar::Int128)
             }
             ExprKind::Negate(a) => {
                 self.values(a).into_iter().map(|value| self.negate(value, program.representation(ty))).collect()
@@ -99,6 +108,11 @@ impl Lowering<'_, '_> {
                 self.leave_block(Terminator::Unreachable);
                 Values::new()
             }
+            ExprKind::Trap(cause) => {
+                self.locate(pos);
+                self.trap(cause);
+                Values::new()
+            }
             _ => self.read(id),
         }
     }
@@ -114,6 +128,9 @@ impl Lowering<'_, '_> {
         let Expr { ref kind, ty, pos, .. } = self.program.exprs[id];
         match *kind {
             ExprKind::Load(place) => self.memory(place),
+            ExprKind::Bytes(ref bytes) => {
+                self.constant_table(".values".into(), ty.ty, 1, Data { bytes: bytes.to_vec(), pointers: Vec::new() })
+            }
             ExprKind::Assign(target, value) => {
                 let (from, to) = (self.memory(value), self.memory(target));
                 self.locate(pos);
@@ -182,6 +199,9 @@ impl Lowering<'_, '_> {
     fn binary(&mut self, id: ExprId, operator: Operator, a: ExprId, b: ExprId) -> Values {
         let (scalar, (a, b)) = (self.program.representation(self.ty(a)), self.operands(a, b));
         self.locate(self.program.exprs[id].pos);
+        if scalar.is_128_bits() {
+            return self.arithmetic_128(operator, &a, &b, scalar);
+        }
         let lane = |(a, b)| {
             if !operator.is_comparison() {
                 return self.arithmetic(operator, a, b, scalar);
@@ -192,7 +212,7 @@ impl Lowering<'_, '_> {
         a.into_iter().zip(b).map(lane).collect()
     }
 
-    fn arithmetic(&mut self, operator: Operator, a: Value, b: Value, ty: Scalar) -> Value {
+    pub(super) fn arithmetic(&mut self, operator: Operator, a: Value, b: Value, ty: Scalar) -> Value {
         use BinaryOp::*;
         let [float, signed, unsigned] = match operator {
             Operator::Mul => [FMul, Mul, Mul],
@@ -224,7 +244,7 @@ impl Lowering<'_, '_> {
         self.narrowed(result, ty)
     }
 
-    fn compare(&mut self, operator: Operator, a: Value, b: Value, ty: Scalar) -> Value {
+    pub(super) fn compare(&mut self, operator: Operator, a: Value, b: Value, ty: Scalar) -> Value {
         use Predicate::*;
         let [float, signed, unsigned] = match operator {
             Operator::Lt => [FLt, SLt, ULt],
@@ -295,9 +315,17 @@ impl Lowering<'_, '_> {
                 if operator == Operator::Eq { self.b.unary(UnaryOp::Not, holds) } else { holds }
             }
             ExprKind::Binary(operator, a, b) if operator.is_comparison() => {
-                let (scalar, a, b) = (program.representation(self.ty(a)), self.scalar(a), self.scalar(b));
+                let (scalar, a, b) = (program.representation(self.ty(a)), self.values(a), self.values(b));
                 self.locate(program.exprs[id].pos);
-                self.compare(operator, a, b, scalar)
+                match scalar.is_128_bits() {
+                    true => self.compare_128(operator, &a, &b, scalar),
+                    false => self.compare(operator, a[0], b[0], scalar),
+                }
+            }
+            _ if self.ty(id).is_128_bits() => {
+                let halves = self.values(id);
+                let either = self.b.binary(BinaryOp::Or, halves[0], halves[1]);
+                self.is_nonzero(either, Scalar::ULong)
             }
             _ => {
                 let value = self.scalar(id);

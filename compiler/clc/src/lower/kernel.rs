@@ -12,7 +12,8 @@ pub fn describe(program: &Program, session: &mut Session, source: &Function, fun
     info.name = session.name(source.name);
     info.uniform_groups = session.options.uniform_groups || session.dialect.version < 200;
     let (types, mut params, mut end) = (&program.types, Vec::new(), 0u32);
-    for (&ty, written) in source.parameters.iter().zip(source.body.iter().flat_map(|body| &body.sources)) {
+    for (parameter, written) in source.parameters.iter().zip(source.body.iter().flat_map(|body| &body.sources)) {
+        let ty = parameter.ty.split();
         let kind = match (ty, types.pointee(ty).map(|pointee| pointee.space())) {
             (_, Some(AddressSpace::Local)) => ArgKind::Local,
             (_, Some(AddressSpace::Constant)) => ArgKind::Constant,

@@ -6,6 +6,7 @@ mod call;
 mod convert;
 mod debug;
 mod expression;
+mod int128;
 mod kernel;
 mod place;
 mod statement;
@@ -85,7 +86,7 @@ impl Unit {
             }
         }
         for (id, variable) in program.variables.iter().filter(|(_, variable)| variable.data.is_some()) {
-            if variable.ty.space() == AddressSpace::Global || (is_open && variable.linkage == Linkage::Export) {
+            if variable.ty.space() == AddressSpace::Global || (is_open && variable.linkage != Linkage::Internal) {
                 self.variable(program, id);
             }
         }
@@ -118,7 +119,7 @@ impl Unit {
             let mut b = Builder::new(&mut function, ir::Function::ENTRY, program.types.pointer_bytes);
             b.location = b.function.location;
             let (locals, labels, updates) = Default::default();
-            let (returns, pos) = (source.returns, source.pos);
+            let (returns, pos) = (source.returns.ty, source.pos);
             Lowering { unit: self, program, session, b, locals, labels, updates, result: None, returns, pos }
                 .body(source);
             self.instructions += operations(&function);
@@ -173,26 +174,16 @@ impl Unit {
         let result = if function.linkage == Linkage::Builtin {
             self.builtin(&program.types.signature(&name, &function.parameters), params, returns, call)
         } else {
-            let name = match function.is_overloadable {
-                true => format!(
-                    "{name}<{}>",
-                    function
-                        .parameters
-                        .iter()
-                        .map(|&ty| program.types.describe(ty))
-                        .collect::<Vec<_>>()
-                        .join(",")
-                        .replace('\'', "")
-                ),
-                false => name,
+            let types = || function.parameters.iter().map(|&ty| program.types.mangle(ty)).collect::<Vec<_>>();
+            let name = if function.is_overloadable { format!("{name}<{}>", types().join(",")) } else { name };
+            let linkage = match function.linkage {
+                Linkage::Native => Linkage::Native,
+                _ if function.body.is_none() => Linkage::Import,
+                // Other units may have other bodies for a function that is only ever declared `inline`.
+                Linkage::Weak if !function.is_exported => Linkage::Internal,
+                linkage => linkage,
             };
-            let is_imported = function.body.is_none() && function.linkage != Linkage::Native;
-            let mut declaration = ir::Function::declare(
-                name,
-                if is_imported { Linkage::Import } else { function.linkage },
-                params,
-                returns,
-            );
+            let mut declaration = ir::Function::declare(name, linkage, params, returns);
             declaration.location = call;
             let result = self.module.functions.push(declaration);
             self.pending_functions.extend(function.body.as_ref().map(|_| (id, result)));
@@ -241,14 +232,15 @@ impl Unit {
 }
 
 fn components(program: &Program, ty: Type) -> impl Iterator<Item = ir::Type> {
-    std::iter::repeat_n(program.types.ir(ty), if ty == Type::Void { 0 } else { ty.lanes().into() })
+    std::iter::repeat_n(program.types.ir(ty), if ty == Type::Void { 0 } else { ty.split().lanes().into() })
 }
 
 /// The IR's parameters and results.
 fn signature(program: &Program, function: &Function) -> (Vec<ir::Type>, Vec<ir::Type>) {
-    let (in_memory, in_values) =
-        if function.returns.is_aggregate() { (function.returns, Type::Void) } else { (Type::Void, function.returns) };
-    let params = [in_memory].iter().chain(&function.parameters).flat_map(|&ty| components(program, ty)).collect();
+    let returns = function.returns.ty;
+    let (in_memory, in_values) = if returns.is_aggregate() { (returns, Type::Void) } else { (Type::Void, returns) };
+    let types = [in_memory].into_iter().chain(function.parameters.iter().map(|parameter| parameter.ty));
+    let params = types.flat_map(|ty| components(program, ty)).collect();
     (params, components(program, in_values).collect())
 }
 

@@ -189,6 +189,7 @@ impl Lowering<'_, '_> {
 
     /// The memory of each component. A lane that does not exist has none.
     fn components(&mut self, place: &Place, ty: Type) -> smallvec::SmallVec<[Option<Memory>; 4]> {
+        let ty = ty.split();
         let stride = u64::from(self.program.representation(ty).bytes());
         match *place {
             Place::Memory(memory) => {
@@ -323,10 +324,13 @@ impl Lowering<'_, '_> {
             return None;
         }
         let data = initial_data(self.program, values).ok().filter(|data| data.pointers.is_empty())?;
-        let ty = Qualified::new(local.ty.ty, AddressSpace::Constant);
-        let global =
-            self.unit.global(self.program, self.session.name(local.name), Linkage::Internal, ty, local.align, data);
+        Some(self.constant_table(self.session.name(local.name), local.ty.ty, local.align, data))
+    }
+
+    pub(super) fn constant_table(&mut self, name: String, ty: Type, align: u32, data: Data) -> Memory {
+        let ty = Qualified::new(ty, AddressSpace::Constant);
+        let global = self.unit.global(self.program, name, Linkage::Internal, ty, align, data);
         let address = self.b.function.intern(ir::Type::Ptr, Def::Global(global));
-        Some(Memory { address, access: Access::new(AddressSpace::Constant, local.align) })
+        Memory { address, access: Access::new(AddressSpace::Constant, align) }
     }
 }

@@ -20,7 +20,7 @@ impl Lowering<'_, '_> {
         statements.iter().for_each(|statement| self.statement(statement));
     }
 
-    fn label(&mut self, label: Label) -> Block {
+    pub(super) fn label(&mut self, label: Label) -> Block {
         *self.labels.entry(label).or_insert_with(|| self.b.function.add_block())
     }
 
@@ -42,12 +42,22 @@ impl Lowering<'_, '_> {
             Stmt::Initialize(local, ref values) => self.initialize(local, values),
             Stmt::If(ref arms, ref otherwise) => self.selection(arms, otherwise),
             Stmt::Loop(ref iteration) => self.iteration(iteration),
+            Stmt::Switch { value, ref cases, default } if self.ty(value).is_128_bits() => {
+                let value = self.values(value);
+                self.switch_128(&value, cases);
+                let default = self.label(default);
+                self.leave_block(Terminator::Jump(default.into()));
+            }
             Stmt::Switch { value, ref cases, default } => {
                 let edges =
                     cases.iter().map(|case| case.1).chain([default]).map(|label| self.label(label).into()).collect();
                 let (pos, value) = (self.program.exprs[value].pos, self.scalar(value));
                 self.locate(pos);
-                self.leave_block(Terminator::Switch { value, cases: cases.iter().map(|case| case.0).collect(), edges });
+                self.leave_block(Terminator::Switch {
+                    value,
+                    cases: cases.iter().map(|case| case.0 as u64).collect(),
+                    edges,
+                });
             }
             Stmt::Label(label) => {
                 let block = self.label(label);

@@ -1,29 +1,22 @@
-//! `__attribute__((...))`. Unknown attributes are ignored.
+//! `__attribute__((...))` and `[[...]]`. Those that could change what a program means are obeyed or refused, and the
+//! rest are ignored.
 
 use super::Parser;
 use crate::check::Attributes;
+use crate::extensions::{is_refused_attribute, plain};
 use crate::lexer::Kind;
 use crate::session::Result;
 use crate::source::Pos;
 use crate::symbol::sym;
-use crate::types::Type;
-use epicl_abi::{KernelInfo, launch};
+use crate::types::{Scalar, Type};
+use epicl_abi::{AddressSpace, KernelInfo};
 use epicl_ir::Inlining;
 
-const KNOWN: &str = "aligned packed always_inline noinline overloadable ext_vector_type vector_size opencl_unroll_hint \
-    reqd_work_group_size work_group_size_hint intel_reqd_sub_group_size vec_type_hint endian nosvm const pure unused \
-    noreturn fallthrough convergent";
+/// What `aligned` without a number gives with clang and gcc, whose structs the host shares with kernels.
+const DEFAULT_ALIGNMENT: u32 = 16;
 
 /// No allocation of any device is aligned more strictly than a page.
 const STRICTEST_ALIGNMENT: u32 = 4096;
-
-fn plain(name: &str) -> &str {
-    name.strip_prefix("__").and_then(|name| name.strip_suffix("__")).unwrap_or(name)
-}
-
-pub fn is_known_attribute(name: &str) -> bool {
-    KNOWN.split_whitespace().any(|known| known == plain(name))
-}
 
 /// Adds to what `CL_KERNEL_ATTRIBUTES` reports.
 fn kernel_attribute<'a>(attributes: &'a mut Attributes, name: &str, arguments: &str) -> &'a mut KernelInfo {
@@ -34,20 +27,32 @@ fn kernel_attribute<'a>(attributes: &'a mut Attributes, name: &str, arguments: &
 }
 
 impl Parser<'_> {
+    pub(super) fn at_attribute(&self) -> bool {
+        self.at(sym::ATTRIBUTE) || (self.at(sym::LBRACKET) && self.ahead(1).symbol == sym::LBRACKET)
+    }
+
     pub(super) fn attributes(&mut self, attributes: &mut Attributes) -> Result<()> {
-        while self.eat(sym::ATTRIBUTE) {
-            self.expect(sym::LPAREN)?;
-            self.parenthesised(|this| {
-                loop {
-                    if this.peek().kind == Kind::Word {
-                        this.attribute(attributes)?;
-                    }
-                    if !this.eat(sym::COMMA) {
-                        return Ok(());
-                    }
+        while self.at_attribute() {
+            let is_gnu = self.eat(sym::ATTRIBUTE);
+            let (open, close) = if is_gnu { (sym::LPAREN, sym::RPAREN) } else { (sym::LBRACKET, sym::RBRACKET) };
+            (0..2).try_for_each(|_| self.expect(open).map(drop))?;
+            loop {
+                let has_vendor = [1, 2].iter().all(|&count| self.ahead(count).symbol == sym::COLON);
+                if has_vendor {
+                    self.input.at += 3;
                 }
-            })?;
-            self.expect(sym::RPAREN)?;
+                if self.peek().kind == Kind::Word && (is_gnu || has_vendor) {
+                    self.nested(|this| this.attribute(attributes))?;
+                } else if self.peek().kind == Kind::Word {
+                    // C's own attributes only advise.
+                    self.next();
+                    self.skip_parenthesised()?;
+                }
+                if !self.eat(sym::COMMA) {
+                    break;
+                }
+            }
+            (0..2).try_for_each(|_| self.expect(close).map(drop))?;
         }
         Ok(())
     }
@@ -57,13 +62,27 @@ impl Parser<'_> {
         let name = self.check.session.name(token.symbol);
         match plain(&name) {
             "aligned" => {
-                let bytes = if self.at(sym::LPAREN) { self.parenthesised(Self::alignment)? } else { launch::ALIGNMENT };
+                let bytes = if self.at(sym::LPAREN) { self.parenthesised(Self::alignment)? } else { DEFAULT_ALIGNMENT };
                 attributes.aligned = attributes.aligned.max(Some(bytes));
             }
             "packed" => attributes.is_packed = true,
             "always_inline" => attributes.inlining = Inlining::Always,
             "noinline" => attributes.inlining = Inlining::Never,
             "overloadable" => attributes.is_overloadable = true,
+            "weak" | "selectany" => attributes.is_weak = true,
+            "internal_linkage" => attributes.is_internal = true,
+            "mode" => attributes.mode = Some(self.parenthesised(Self::mode)?),
+            "opencl_global" => attributes.space = Some(AddressSpace::Global),
+            "opencl_local" => attributes.space = Some(AddressSpace::Local),
+            "opencl_constant" => attributes.space = Some(AddressSpace::Constant),
+            "opencl_private" => attributes.space = Some(AddressSpace::Private),
+            "opencl_generic" => {
+                self.check.require(token.pos, "'generic'", 200, "__opencl_c_generic_address_space")?;
+                attributes.space = Some(AddressSpace::Generic);
+            }
+            name if is_refused_attribute(name) => {
+                return Err(self.check.error(token.pos, format!("the attribute '{name}' is not supported")));
+            }
             "native" => attributes.is_native = true,
             name @ ("ext_vector_type" | "vector_size") => {
                 attributes.vector = Some((self.parenthesised(Self::positive)?, name == "vector_size"));
@@ -99,6 +118,23 @@ impl Parser<'_> {
             _ => self.skip_parenthesised()?,
         }
         Ok(())
+    }
+
+    /// One of gcc's machine modes. An integer's sign comes from the declaration.
+    fn mode(&mut self) -> Result<Scalar> {
+        let name = self.identifier()?;
+        Ok(match plain(&self.check.session.name(name.symbol)) {
+            "QI" | "byte" => Scalar::Char,
+            "HI" => Scalar::Short,
+            "SI" => Scalar::Int,
+            "DI" => Scalar::Long,
+            "TI" => Scalar::Int128,
+            "word" | "pointer" => Scalar::integer(self.check.types().pointer_bytes, true),
+            "HF" => Scalar::Half,
+            "SF" => Scalar::Float,
+            "DF" => Scalar::Double,
+            _ => return Err(self.check.name_error(name.pos, name.symbol, "the machine mode {} is not supported")),
+        })
     }
 
     fn require_sub_group_size(&mut self, size: u32, pos: Pos) -> Result<()> {

@@ -15,7 +15,7 @@ impl Parser<'_> {
         if self.check.builtins.contains_key(&name) {
             return Ok(());
         }
-        let overloads = self.library.overloads(&self.check.session.name(name), self.check.session.dialect);
+        let overloads = self.check.session.overloads(&self.check.session.name(name));
         let mut functions = Vec::new();
         if !overloads.is_empty() {
             // The program's own macros and typedefs must not reach the prototypes.
@@ -53,7 +53,8 @@ impl Parser<'_> {
     /// Gives a built-in its body.
     pub fn define_builtin(&mut self, id: FunctionId) -> Result<()> {
         let name = self.check.session.name(self.check.program.functions[id].name);
-        let text = self.library.definition(&name, &self.overloads[&id], self.check.session.dialect.target);
+        let text =
+            self.check.session.library.definition(&name, &self.overloads[&id], self.check.session.dialect.target);
         let tokens = self.library_text(&name, &text)?;
         self.defining = Some(id);
         let result = self.scoped(|this| this.parse(tokens, Self::translation_unit));
@@ -72,7 +73,7 @@ impl Parser<'_> {
         for token in &tokens.tokens {
             if token.kind == Kind::Word && self.sought.insert(token.symbol) {
                 let name = self.check.session.name(token.symbol);
-                if let Some(text) = self.library.variable(&name, self.check.session.dialect.target) {
+                if let Some(text) = self.check.session.library.variable(&name, self.check.session.dialect.target) {
                     let tokens = self.library_text(&name, &text)?;
                     self.parse(tokens, Self::translation_unit)?;
                 }

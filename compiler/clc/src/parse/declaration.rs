@@ -6,7 +6,7 @@ use crate::ast::Stmt;
 use crate::check::{Declaration, Entity, Parameter, Storage};
 use crate::session::Result;
 use crate::symbol::{Symbol, sym};
-use crate::types::Type;
+use crate::types::{Qualified, Type};
 
 impl Parser<'_> {
     /// Adds the initialisations of private variables to `statements`.
@@ -16,6 +16,9 @@ impl Parser<'_> {
         }
         if self.at(sym::STATIC_ASSERT) {
             return self.static_assertion();
+        }
+        if self.at_linkage_specification() {
+            return self.nested(|this| this.linkage_specification(statements));
         }
         let specifiers = self.specifiers().inspect_err(|_| self.poison_next_name())?;
         self.declarators(&specifiers, statements)
@@ -33,7 +36,13 @@ impl Parser<'_> {
             return Ok(());
         }
         loop {
-            let (declaration, parameters) = self.named_declarator(specifiers)?;
+            let (mut declaration, mut parameters) = self.named_declarator(specifiers)?;
+            statements.append(&mut self.check.array_sizes);
+            if let Some(parameters) = &mut parameters {
+                declaration.is_kernel |= self.is_unmarked_kernel(&declaration);
+                declaration.attributes.is_overloadable |= self.overloadable && !declaration.is_kernel;
+                self.check.adjust_parameters(&declaration, parameters);
+            }
             let result = match parameters {
                 Some(_) if declaration.storage == Storage::Typedef => {
                     Err(self.check.error(declaration.pos, "OpenCL C has no function types"))
@@ -44,6 +53,7 @@ impl Parser<'_> {
                     .load_builtin(declaration.name)
                     .and_then(|()| self.check.declare_function(&declaration, &parameters).map(drop)),
                 None if declaration.storage == Storage::Typedef => self.typedef(&declaration, specifiers.written),
+                None if specifiers.is_inferred => self.inferred_variable(&mut declaration, statements),
                 None => self.variable(&declaration, statements),
             };
             if result.is_err() && self.check.names.in_innermost(declaration.name).is_none() {
@@ -81,6 +91,20 @@ impl Parser<'_> {
             let (ty, values) = self.initializer(self.check.declared_type(entity))?;
             statements.extend(self.check.initialize(entity, ty, values, declaration.pos)?);
         }
+        Ok(())
+    }
+
+    /// `__auto_type name = value`.
+    fn inferred_variable(&mut self, declaration: &mut Declaration, statements: &mut Vec<Stmt>) -> Result<()> {
+        if declaration.ty.ty != Type::Void {
+            return Err(self.check.error(declaration.pos, "__auto_type takes a plain name"));
+        }
+        self.expect(sym::ASSIGN)?;
+        let value = self.assignment().and_then(|value| self.check.rvalue(value))?;
+        let Qualified { ty, identity, .. } = self.check.expr(value).ty;
+        declaration.ty = Qualified { ty, identity, ..declaration.ty };
+        let entity = self.check.declare_variable(declaration, true)?;
+        statements.extend(self.check.initialize(entity, ty, vec![(0, value)], declaration.pos)?);
         Ok(())
     }
 

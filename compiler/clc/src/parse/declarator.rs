@@ -2,12 +2,13 @@
 
 use super::Parser;
 use super::specifier::Specifiers;
-use crate::check::{Attributes, Declaration, Entity, Parameter};
+use crate::ast::ExprId;
+use crate::check::{Attributes, Declaration, Entity, Parameter, Storage};
 use crate::lexer::{Kind, Token};
 use crate::session::Result;
 use crate::source::Pos;
 use crate::symbol::sym;
-use crate::types::{Qualified, Type, VECTOR_LENGTHS};
+use crate::types::{Identity, Qualified, Scalar, Type, VECTOR_LENGTHS};
 use rustc_hash::FxHashSet;
 
 enum Derivation {
@@ -15,6 +16,8 @@ enum Derivation {
     Pointer(Qualified),
     /// With the qualifiers of the pointer that a parameter becomes, if the brackets hold any or `static`.
     Array(Option<u64>, Option<Qualified>),
+    /// With its length.
+    VariableArray(ExprId),
     Function(Vec<Parameter>),
 }
 
@@ -42,7 +45,10 @@ impl Parser<'_> {
     ) -> Result<(Declaration, Option<Vec<Parameter>>)> {
         let Declarator { name, ty, parameters, attributes, .. } = self.declarator(specifiers, Context::Declaration)?;
         let Token { symbol: name, pos, .. } = name.ok_or_else(|| self.expected("a name"))?;
-        let Specifiers { storage, is_inline, is_kernel, .. } = *specifiers;
+        let Specifiers { mut storage, is_inline, is_kernel, .. } = *specifiers;
+        if attributes.is_internal && storage == Storage::None && self.check.function.is_none() {
+            storage = Storage::Static;
+        }
         Ok((Declaration { name, pos, ty, storage, is_inline, is_kernel, attributes }, parameters))
     }
 
@@ -57,7 +63,11 @@ impl Parser<'_> {
         let name = self.derivations(context, &mut attributes, &mut derivations)?;
         self.attributes(&mut attributes)?;
         let pos = name.map_or(start, |name| name.pos);
-        let mut ty = self.vector_attribute(specifiers.ty, &attributes, pos)?;
+        let mut ty = self.mode_attribute(specifiers.ty, &attributes, pos)?;
+        ty = self.vector_attribute(ty, &attributes, pos)?;
+        if let Some(space) = attributes.space {
+            ty = self.qualified(ty, Qualified::new(ty.ty, space), pos)?;
+        }
         let (count, mut parameters) = (derivations.len(), None);
         let mut of_decayed = Type::Void.into();
         while let Some(derivation) = derivations.pop() {
@@ -71,6 +81,12 @@ impl Parser<'_> {
                 Derivation::Array(length, qualifiers) => {
                     (ty.ty, of_decayed) = (self.check.array_of(ty.ty, length, pos)?, qualifiers.unwrap_or(of_decayed))
                 }
+                Derivation::VariableArray(length) if context == Context::Declaration => {
+                    ty.ty = self.check.variable_array(ty.ty, length, pos)?
+                }
+                Derivation::VariableArray(_) => {
+                    return Err(self.check.error(pos, "only a variable can be an array of variable length"));
+                }
                 Derivation::Function(list) if derivations.is_empty() && context == Context::Declaration => {
                     parameters = Some(list)
                 }
@@ -83,15 +99,31 @@ impl Parser<'_> {
         Ok(Declarator { name, ty, parameters, attributes, derivations: count })
     }
 
+    pub(super) fn mode_attribute(&mut self, ty: Qualified, attributes: &Attributes, pos: Pos) -> Result<Qualified> {
+        let scalar = match (attributes.mode, ty.ty) {
+            (None, _) => return Ok(ty),
+            (Some(mode), Type::Scalar(written)) if mode.is_float() && written.is_float() => mode,
+            (Some(mode), Type::Scalar(written)) if !mode.is_float() && !written.is_float() => {
+                Scalar::integer(mode.bytes(), written.is_signed())
+            }
+            _ => {
+                return Err(self
+                    .check
+                    .error(pos, format!("the machine mode does not suit {}", self.check.describe(ty.ty))));
+            }
+        };
+        Ok(Qualified { ty: Type::Scalar(scalar), identity: Identity::PLAIN, ..ty })
+    }
+
     fn vector_attribute(&mut self, ty: Qualified, attributes: &Attributes, pos: Pos) -> Result<Qualified> {
         let Some((size, in_bytes)) = attributes.vector else { return Ok(ty) };
         if let Type::Scalar(element) = ty.ty
-            && ty.ty != Type::BOOL
+            && Scalar::ELEMENTS.contains(&element)
             && let Some(&lanes) = VECTOR_LENGTHS
                 .iter()
                 .find(|&&lanes| u32::from(lanes) * if in_bytes { element.bytes() } else { 1 } == size)
         {
-            return Ok(Qualified { ty: Type::Vector(element, lanes), ..ty });
+            return Ok(Qualified { ty: Type::Vector(element, lanes), identity: Identity::PLAIN, ..ty });
         }
         Err(self.check.error(pos, "a vector has 2, 3, 4, 8 or 16 numbers"))
     }
@@ -132,6 +164,10 @@ impl Parser<'_> {
         };
         loop {
             let derivation = match self.peek().symbol {
+                sym::LBRACKET if self.at_attribute() => {
+                    self.attributes(attributes)?;
+                    continue;
+                }
                 sym::LBRACKET => self.nested(Self::array_bounds)?,
                 sym::LPAREN => {
                     let is_printf = name.is_some_and(|name| name.symbol == sym::PRINTF);
@@ -152,7 +188,16 @@ impl Parser<'_> {
         let (qualifiers, mut length) = ((self.input.at > start).then_some(qualifiers), None);
         if !self.at(sym::RBRACKET) {
             let pos = self.peek().pos;
-            let value = self.integer_constant("OpenCL C has no arrays of variable length: the size")?;
+            let value = self.conditional().and_then(|value| self.check.rvalue(value))?;
+            if self.check.ty(value).is_integer() && self.check.program.evaluate(value).is_none() {
+                if self.check.is_coprthr() {
+                    return self.expect(sym::RBRACKET).map(|_| Derivation::VariableArray(value));
+                }
+                let message = "OpenCL C has no arrays of variable length: the size must be an integer constant";
+                self.check.error(self.check.pos(value), message);
+                return Err(self.check.session.suggest_coprthr());
+            }
+            let value = self.check.integer_constant(value, "the size of an array")?.min(u64::MAX.into());
             length =
                 Some(u64::try_from(value).map_err(|_| self.check.error(pos, "the size of the array is negative"))?);
         }

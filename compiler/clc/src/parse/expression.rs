@@ -2,12 +2,12 @@
 
 use super::Parser;
 use crate::ast::{ExprId, ExprKind, Operator, Stmt};
-use crate::check::{Entity, library_name};
+use crate::check::Entity;
 use crate::lexer::{Kind, Token};
 use crate::session::Result;
 use crate::source::Pos;
 use crate::symbol::{Symbol, sym};
-use crate::types::{Qualified, Type};
+use crate::types::{Qualified, Scalar, Type};
 use crate::{limits, literal};
 
 impl Parser<'_> {
@@ -70,7 +70,7 @@ impl Parser<'_> {
     }
 
     fn at_parenthesised_type(&self) -> bool {
-        self.at(sym::LPAREN) && self.begins_type(self.ahead(1))
+        self.at(sym::LPAREN) && self.begins_type(self.ahead(1)) && !self.at_function_style_cast(1)
     }
 
     fn unary(&mut self) -> Result<ExprId> {
@@ -114,7 +114,7 @@ impl Parser<'_> {
             && !matches!(self.ahead(1).symbol, sym::LBRACE | sym::RPAREN);
         if !ty.ty.is_vector() || !is_list {
             let operand = self.unary()?;
-            return self.check.cast(operand, ty.ty, pos);
+            return self.check.cast(operand, ty, pos);
         }
         let parts = self.arguments()?;
         let literal = match parts[..] {
@@ -125,9 +125,13 @@ impl Parser<'_> {
                     || matches!(self.peek().symbol, sym::INCREMENT | sym::DECREMENT) =>
             {
                 let operand = self.postfix(only)?;
-                return self.check.cast(operand, ty.ty, pos);
+                return self.check.cast(operand, ty, pos);
             }
-            [only] => self.check.cast(only, ty.ty, pos)?,
+            [only] if self.check.ty(only) == Type::BOOL => {
+                let number = self.check.coerce(only, Type::INT)?;
+                self.check.cast(number, ty, pos)?
+            }
+            [only] => self.check.cast(only, ty, pos)?,
             _ => self.check.vector_literal(ty.ty, parts, pos)?,
         };
         self.postfix(literal)
@@ -140,12 +144,14 @@ impl Parser<'_> {
             let ty = self.parenthesised(Self::type_name)?;
             if self.at(sym::LBRACE) { self.after_type(ty, pos).map(|operand| self.check.expr(operand).ty)? } else { ty }
         } else {
-            self.unary().map(|operand| self.check.expr(operand).ty)?
+            self.unary().map(|operand| self.check.with_own_alignment(operand))?
         };
         let size = self.check.size_of(ty.ty, pos)?;
         match symbol {
             sym::SIZEOF if ty.ty == Type::Void => Err(self.check.error(pos, "the type 'void' has no size")),
-            sym::SIZEOF => Ok(self.check.size_constant(size, pos)),
+            sym::SIZEOF => {
+                self.check.variable_size(ty.ty, pos).unwrap_or_else(|| Ok(self.check.size_constant(size, pos)))
+            }
             sym::ALIGNOF => Ok(self.check.size_constant(self.check.types().align(ty).into(), pos)),
             _ if ty.ty.element().is_none() && ty.ty != Type::Void => Err(self
                 .check
@@ -189,7 +195,7 @@ impl Parser<'_> {
         }
     }
 
-    fn arguments(&mut self) -> Result<Vec<ExprId>> {
+    pub(super) fn arguments(&mut self) -> Result<Vec<ExprId>> {
         self.parenthesised(|this| {
             let mut arguments = Vec::new();
             while if arguments.is_empty() { !this.at(sym::RPAREN) } else { this.eat(sym::COMMA) } {
@@ -229,6 +235,7 @@ impl Parser<'_> {
             (Kind::Number | Kind::Character, _) | (_, sym::TRUE | sym::FALSE | sym::GENERIC_SELECTION) => {
                 self.operand(token)
             }
+            _ if self.at_function_style_cast(0) => self.function_style_cast(),
             _ if self.at_identifier() => self.operand(token),
             _ => Err(self.expected("an expression")),
         }
@@ -240,11 +247,12 @@ impl Parser<'_> {
         match (kind, symbol) {
             (Kind::Number, _) => self.check.number(symbol, pos),
             (Kind::Character, _) => match literal::character(self.check.session.symbols.bytes(symbol)) {
-                Ok(value) => Ok(self.check.constant(value as u64, Type::INT, pos)),
+                Ok(value) => Ok(self.check.constant(value as u128, Type::INT, pos)),
                 Err(message) => Err(self.check.error(pos, message)),
             },
             (_, sym::TRUE | sym::FALSE) => Ok(self.check.constant((symbol == sym::TRUE).into(), Type::BOOL, pos)),
             (_, sym::GENERIC_SELECTION) => self.parenthesised(|this| this.generic_selection(pos)),
+            _ if self.is_named_cast(token) => self.named_cast(),
             _ if self.at(sym::LPAREN) && self.names_function(token) => self.call(symbol, pos),
             _ => self.check.identifier(symbol, pos),
         }
@@ -272,23 +280,21 @@ impl Parser<'_> {
     }
 
     fn call(&mut self, mut name: Symbol, pos: Pos) -> Result<ExprId> {
-        let mut argument_type = None;
         if self.check.session.symbols.bytes(name).starts_with(b"__builtin_") {
             let text = self.check.session.name(name);
             if let Some(result) = self.special_call(&text, pos) {
                 return result;
             }
-            if let Some((builtin, ty)) = library_name(&text) {
-                (name, argument_type) = (self.check.session.symbols.intern(builtin.as_bytes()), Some(ty));
+            if let Some(stem) = text.strip_suffix("ll").filter(|_| self.check.session.long_long() == Scalar::Long) {
+                name = self.check.session.symbols.intern(format!("{stem}l").as_bytes());
             }
         }
-        let mut arguments = self.arguments()?;
-        if let Some(ty) = argument_type {
-            arguments =
-                arguments.into_iter().map(|id| self.check.coerce(id, Type::Scalar(ty))).collect::<Result<_>>()?;
-        }
-        let name = self.check.relaxed_name(name, &arguments);
+        let arguments = self.arguments()?;
+        name = self.check.relaxed_name(name, &arguments);
         self.load_builtin(name)?;
+        if self.check.is_coprthr() && self.check.builtins[&name].is_empty() && self.check.names.get(name).is_none() {
+            name = self.c_library_name(name)?;
+        }
         self.check.call(name, arguments, pos)
     }
 
@@ -304,7 +310,7 @@ impl Parser<'_> {
             }
             "__builtin_types_compatible_p" => |this, pos| {
                 let (a, _, b) = (this.type_name()?, this.expect(sym::COMMA)?, this.type_name()?);
-                Ok(this.check.constant((a.ty == b.ty).into(), Type::INT, pos))
+                Ok(this.check.constant(a.is_compatible_with(b).into(), Type::INT, pos))
             },
             "__builtin_choose_expr" => |this, _| {
                 let (choice, _) = (this.integer_constant("the choice")?, this.expect(sym::COMMA)?);
@@ -336,11 +342,13 @@ impl Parser<'_> {
         let control = self.assignment().and_then(|control| self.check.rvalue(control))?;
         let (mut chosen, mut default) = (None, None);
         while self.eat(sym::COMMA) {
-            let ty = if self.eat(sym::DEFAULT) { None } else { Some(self.type_name()?.ty) };
+            let ty = if self.eat(sym::DEFAULT) { None } else { Some(self.type_name()?) };
             let (_, value) = (self.expect(sym::COLON)?, self.assignment()?);
             match ty {
                 None => default = Some(value),
-                Some(ty) if ty == self.check.ty(control) => chosen = Some(value),
+                Some(ty) if ty.is_compatible_with(self.check.expr(control).ty) && !ty.is_const && !ty.is_volatile => {
+                    chosen = Some(value)
+                }
                 Some(_) => {}
             }
         }

@@ -2,10 +2,12 @@
 
 use super::Parser;
 use crate::ast::{ExprId, Initializer};
+use crate::check::InitialValues;
 use crate::limits;
 use crate::session::Result;
 use crate::symbol::sym;
 use crate::types::Type;
+use crate::warning::Warning;
 
 /// An aggregate, and which of its parts is next.
 #[derive(Clone, Copy)]
@@ -21,11 +23,19 @@ impl Cursor {
     }
 }
 
+/// Where a designator `[first ... last]` has got to. Its value is read again for each element.
+#[derive(Default)]
+struct Range {
+    done: i128,
+    has_more: bool,
+}
+
 impl Parser<'_> {
     /// Also gives the type, with the length of an array filled in.
     pub(super) fn initializer(&mut self, ty: Type) -> Result<(Type, Initializer)> {
-        let (pos, mut values) = (self.peek().pos, Vec::new());
+        let (pos, mut values) = (self.peek().pos, InitialValues::default());
         let length = self.any_initializer(ty, 0, &mut values)?;
+        let values = values.finish(&mut self.check)?;
         match self.check.types().array(ty) {
             Some(array) if array.length.is_none() => {
                 Ok((self.check.array_of(array.element, Some(length), pos)?, values))
@@ -35,18 +45,18 @@ impl Parser<'_> {
     }
 
     /// Gives how many elements of an array it covered.
-    fn any_initializer(&mut self, ty: Type, offset: u64, values: &mut Initializer) -> Result<u64> {
+    fn any_initializer(&mut self, ty: Type, offset: u64, values: &mut InitialValues) -> Result<u64> {
         if self.eat(sym::LBRACE) {
             let length = self.nested(|this| this.braced(ty, offset, values))?;
             self.eat(sym::COMMA);
             return self.expect(sym::RBRACE).map(|_| length);
         }
-        let value = self.assignment()?;
+        let (mark, value) = (self.check.mark(), self.assignment()?);
         let (value, length) = match self.check.string_initializer(value, ty)? {
             Some(string) => string,
             None => (self.check.initial_value(value, ty)?, 0),
         };
-        values.push((offset, value));
+        values.push(&mut self.check, offset, value, mark)?;
         Ok(length)
     }
 
@@ -54,18 +64,18 @@ impl Parser<'_> {
         self.at(sym::RBRACE) || (self.at(sym::COMMA) && self.ahead(1).symbol == sym::RBRACE)
     }
 
-    fn braced(&mut self, ty: Type, offset: u64, values: &mut Initializer) -> Result<u64> {
+    fn braced(&mut self, ty: Type, offset: u64, values: &mut InitialValues) -> Result<u64> {
         let pos = self.peek().pos;
         let holds_characters = self.check.types().array(ty).is_some_and(|array| array.element.is_integer());
         match ty {
             _ if self.at(sym::RBRACE) => Ok(0),
             Type::Vector(..) => {
-                let mut parts = vec![self.assignment()?];
+                let (mark, mut parts) = (self.check.mark(), vec![self.assignment()?]);
                 while !self.at_list_end() && self.eat(sym::COMMA) {
                     parts.push(self.assignment()?);
                 }
-                values.push((offset, self.check.vector_literal(ty, parts, pos)?));
-                Ok(0)
+                let vector = self.check.vector_literal(ty, parts, pos)?;
+                values.push(&mut self.check, offset, vector, mark).map(|()| 0)
             }
             _ if !ty.is_aggregate() => self.any_initializer(ty, offset, values),
             _ if holds_characters
@@ -89,13 +99,14 @@ impl Parser<'_> {
         Some((array.element, cursor.offset + cursor.index * types.size(array.element)))
     }
 
-    fn aggregate(&mut self, whole: Cursor, values: &mut Initializer) -> Result<u64> {
+    fn aggregate(&mut self, whole: Cursor, values: &mut InitialValues) -> Result<u64> {
         let (mut path, mut length) = (vec![whole], 0);
+        let mut range = Range::default();
         loop {
-            let pos = self.peek().pos;
+            let (start, pos) = (self.input.at, self.peek().pos);
             if self.at(sym::DOT) || self.at(sym::LBRACKET) {
                 path.truncate(1);
-                self.designation(&mut path)?;
+                self.designation(&mut path, &mut range)?;
             }
             match self.part(path[path.len() - 1]) {
                 Some((ty, _)) if !self.check.types().is_complete(ty) => {
@@ -103,18 +114,29 @@ impl Parser<'_> {
                 }
                 Some((ty, offset)) if self.at(sym::LBRACE) => drop(self.any_initializer(ty, offset, values)?),
                 Some(_) => {
-                    let value = self.assignment()?;
-                    values.push(self.place_value(&mut path, value)?);
+                    let (mark, value) = (self.check.mark(), self.assignment()?);
+                    let (offset, value) = self.place_value(&mut path, value)?;
+                    values.push(&mut self.check, offset, value, mark)?;
                 }
                 None if self.at(sym::LBRACE) => {
                     return Err(self.check.error(pos, "too many elements in the initializer"));
                 }
                 None => {
-                    self.check.session.warn(pos, "too many elements in the initializer");
+                    self.check.session.warn(Warning::ExcessInitializer, pos, "too many elements in the initializer");
                     self.assignment()?;
                 }
             }
             length = length.max(path[0].index.saturating_add(1));
+            if std::mem::take(&mut range.has_more) {
+                self.repeated_tokens += std::mem::replace(&mut self.input.at, start) - start;
+                if self.repeated_tokens > limits::EXPANSION_TOKENS {
+                    let limit = format_args!("{} tokens", limits::EXPANSION_TOKENS);
+                    return Err(self.check.session.past_limit(pos, "the repetition of designated ranges", limit));
+                }
+                range.done += 1;
+                continue;
+            }
+            range.done = 0;
             self.advance(&mut path);
             if self.at_list_end() || !self.eat(sym::COMMA) {
                 return Ok(length);
@@ -151,12 +173,13 @@ impl Parser<'_> {
         }
     }
 
-    fn designation(&mut self, path: &mut Vec<Cursor>) -> Result<()> {
+    fn designation(&mut self, path: &mut Vec<Cursor>, range: &mut Range) -> Result<()> {
+        let mut range = Some(range);
         loop {
             if self.eat(sym::DOT) {
                 self.member_designator(path)?
             } else {
-                self.index_designator(path)?
+                self.index_designator(path, &mut range)?
             }
             match self.part(path[path.len() - 1]) {
                 Some(part) if self.at(sym::DOT) || self.at(sym::LBRACKET) => path.push(Cursor::new(part)),
@@ -184,9 +207,17 @@ impl Parser<'_> {
         }
     }
 
-    fn index_designator(&mut self, path: &mut [Cursor]) -> Result<()> {
+    fn index_designator(&mut self, path: &mut [Cursor], range: &mut Option<&mut Range>) -> Result<()> {
         let (pos, last) = (self.next().pos, path.len() - 1);
-        let index = self.integer_constant("a designator")?;
+        let mut index = self.integer_constant("a designator")?;
+        if self.eat(sym::ELLIPSIS) {
+            let end = self.integer_constant("a designator")?;
+            let Some(range) = range.take().filter(|_| index <= end) else {
+                return Err(self.check.error(pos, "a designator may have one range, which must not be empty"));
+            };
+            index += range.done;
+            range.has_more = index < end;
+        }
         let array = self.check.types().array(path[last].ty).filter(|array| last == 0 || array.length.is_some());
         if !array.is_some_and(|array| (0..array.length.unwrap_or(limits::OBJECT_BYTES).into()).contains(&index)) {
             return Err(self

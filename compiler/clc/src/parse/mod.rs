@@ -4,6 +4,7 @@
 
 mod attribute;
 mod builtin;
+mod coprthr;
 mod declaration;
 mod declarator;
 mod expression;
@@ -19,15 +20,13 @@ use crate::preprocess::{self, Pragma, Tokens};
 use crate::session::{Failed, Result, Session};
 use crate::source::Pos;
 use crate::symbol::{Symbol, sym};
-use crate::{Files, Library, Overload, limits};
-pub use attribute::is_known_attribute;
+use crate::{Files, Overload, limits};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub struct Parser<'a> {
     pub check: Checker<'a>,
     pub preprocessor: preprocess::State,
     files: &'a dyn Files,
-    library: &'a dyn Library,
     input: Input,
     overloads: FxHashMap<FunctionId, Overload>,
     /// The names that the library was asked about as variables.
@@ -35,8 +34,14 @@ pub struct Parser<'a> {
     /// The built-in whose definition is being read.
     defining: Option<FunctionId>,
     jumps: statement::Jumps,
-    /// `#pragma pack`, after what it has pushed.
-    packing: Vec<u32>,
+    /// Of `#pragma pack`, or 0.
+    packing: u32,
+    /// A pragma has made the functions from here on overloadable.
+    overloadable: bool,
+    /// In COPRTHR's dialect, where the text marks no kernel: the functions that are none.
+    called: Option<FxHashSet<Symbol>>,
+    /// The tokens that ranges in designators have had read again.
+    repeated_tokens: usize,
     nesting: usize,
     /// Assignments and `?:` that wait for their right sides.
     chain: usize,
@@ -51,18 +56,20 @@ struct Input {
 }
 
 impl<'a> Parser<'a> {
-    pub fn new(session: Session<'a>, files: &'a dyn Files, library: &'a dyn Library) -> Self {
+    pub fn new(session: Session<'a>, files: &'a dyn Files) -> Self {
         Self {
             check: Checker::new(session),
             preprocessor: preprocess::State::default(),
             files,
-            library,
             input: Input::default(),
             overloads: FxHashMap::default(),
             sought: FxHashSet::default(),
             defining: None,
             jumps: statement::Jumps::default(),
-            packing: vec![0],
+            packing: 0,
+            overloadable: false,
+            called: None,
+            repeated_tokens: 0,
             nesting: 0,
             chain: 0,
         }
@@ -72,7 +79,8 @@ impl<'a> Parser<'a> {
     pub fn read_prelude(&mut self) -> Result<()> {
         let Session { options, dialect, .. } = self.check.session;
         self.read("<built-in>", preprocess::predefined_text(options, dialect).as_bytes(), false)?;
-        self.read("<prelude>", self.library.prelude(dialect).as_bytes(), false)
+        self.read("<prelude>", self.check.session.library.prelude(dialect).as_bytes(), false)?;
+        if options.coprthr { self.read("<COPRTHR>", crate::coprthr::PRELUDE.as_bytes(), false) } else { Ok(()) }
     }
 
     pub fn read_program(&mut self, source: &[u8]) -> Result<()> {
@@ -80,7 +88,11 @@ impl<'a> Parser<'a> {
         self.check.enter_scope();
         self.read("<options>", preprocess::option_text(options).as_bytes(), true)?;
         self.preprocessor.includes.bytes = source.len();
-        self.read(&options.file_name, source, true)
+        let tokens = self.preprocess(&options.file_name, source, true)?;
+        self.parse(tokens, |this| {
+            this.called = options.coprthr.then(|| this.names_in_bodies()).flatten();
+            this.translation_unit()
+        })
     }
 
     fn read(&mut self, name: &str, text: &[u8], is_users: bool) -> Result<()> {
@@ -110,6 +122,7 @@ impl<'a> Parser<'a> {
                 self.input.at += usize::from(self.input.at == start);
             }
         }
+        self.obey_pragmas();
         if self.check.session.errors == 0 { Ok(()) } else { Err(Failed) }
     }
 
@@ -123,15 +136,10 @@ impl<'a> Parser<'a> {
             match pragma {
                 Pragma::Unroll(count) => unroll = (before == self.input.at).then_some(count),
                 Pragma::Contract(on) => self.check.contract = on.unwrap_or(!self.check.in_library()),
-                Pragma::Pack { push, pop, bytes } => {
-                    let mut current = self.packing.pop().unwrap_or(0);
-                    if push {
-                        self.packing.push(current);
-                    } else if pop {
-                        current = self.packing.pop().unwrap_or(0);
-                    }
-                    self.packing.push(bytes.unwrap_or(current));
-                }
+                Pragma::Pack(bytes) => self.packing = bytes,
+                Pragma::Overloadable(on) => self.overloadable = on,
+                Pragma::Weak(name) => self.check.make_weak(name),
+                Pragma::Ignore(warnings) => self.check.session.ignored = warnings,
             }
         }
         unroll
@@ -226,7 +234,7 @@ impl<'a> Parser<'a> {
         token.symbol.begins_declaration()
             || match self.check.names.get(token.symbol) {
                 Some(entity) => matches!(entity, Entity::Typedef(_)),
-                None => token.symbol == sym::PLAIN_TYPEOF,
+                None => token.symbol == sym::PLAIN_TYPEOF || self.tag_as_type(token.symbol).is_some(),
             }
     }
 

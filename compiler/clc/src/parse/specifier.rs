@@ -6,7 +6,7 @@ use crate::lexer::Token;
 use crate::session::{Failed, Result};
 use crate::source::Pos;
 use crate::symbol::{Symbol, sym};
-use crate::types::{Qualified, Scalar, Type};
+use crate::types::{Identity, Qualified, Scalar, Type};
 use epicl_abi::image::ImageKind;
 use epicl_abi::{AccessQualifier, AddressSpace};
 
@@ -17,6 +17,8 @@ pub struct Specifiers {
     pub storage: Storage,
     pub is_inline: bool,
     pub is_kernel: bool,
+    /// `__auto_type`. The type is `void` until the initializer has been read.
+    pub is_inferred: bool,
     pub attributes: Attributes,
 }
 
@@ -34,13 +36,18 @@ impl Words {
         self.base.is_none() && self.signed.is_none() && self.shorts + self.longs == 0
     }
 
-    fn resolve(&self) -> Option<Qualified> {
+    fn resolve(&self, long_long: Scalar) -> Option<Qualified> {
         let bytes = match (self.base.map_or(Type::INT, |base| base.ty), self.shorts, self.longs) {
             (_, 0, 0) if self.signed.is_none() => return self.base,
+            (Type::CHAR, 0, 0) if self.signed == Some(true) => {
+                return Some(Qualified { identity: Identity::SIGNED_CHAR, ..Type::CHAR.into() });
+            }
             (Type::CHAR, 0, 0) => 1,
             (Type::INT, 1, 0) => 2,
             (Type::INT, 0, 0) => 4,
-            (Type::INT, 0, 1 | 2) => 8,
+            (Type::INT, 0, 1) => 8,
+            (Type::INT, 0, 2) => long_long.bytes(),
+            (Type::Scalar(Scalar::Int128), 0, 0) => 16,
             _ => return None,
         };
         Some(Type::Scalar(Scalar::integer(bytes, self.signed.unwrap_or(true))).into())
@@ -57,6 +64,7 @@ impl Parser<'_> {
             storage: Storage::None,
             is_inline: false,
             is_kernel: false,
+            is_inferred: false,
             attributes: Attributes::default(),
         };
         loop {
@@ -68,7 +76,7 @@ impl Parser<'_> {
             self.next();
             match token.symbol {
                 sym::TYPEDEF | sym::EXTERN | sym::STATIC => found.storage = self.storage(token, found.storage)?,
-                sym::AUTO | sym::REGISTER if self.check.version() >= 120 => {
+                sym::AUTO | sym::REGISTER if self.check.version() >= 120 && !self.check.is_coprthr() => {
                     return Err(self.check.name_error(token.pos, token.symbol, "OpenCL C has no storage class {}"));
                 }
                 sym::AUTO | sym::REGISTER | sym::NORETURN => {}
@@ -100,8 +108,9 @@ impl Parser<'_> {
         if words.is_empty() {
             return Err(self.missing_type());
         }
-        let base =
-            words.resolve().ok_or_else(|| self.check.error(start, "these words do not make a type of OpenCL C"))?;
+        let base = words
+            .resolve(self.check.session.long_long())
+            .ok_or_else(|| self.check.error(start, "these words do not make a type of OpenCL C"))?;
         found.ty = self.qualified(base, found.ty, start)?;
         if found.ty.is_restrict && !self.check.types().innermost(found.ty.ty).is_pointer() {
             return Err(self.check.error(start, "only a pointer can be 'restrict'; put it after the '*'"));
@@ -154,15 +163,21 @@ impl Parser<'_> {
             sym::BOOL => Type::BOOL,
             sym::CHAR => Type::CHAR,
             sym::INT => Type::INT,
+            sym::INT128 => Type::Scalar(Scalar::Int128),
+            sym::AUTO_TYPE => {
+                found.is_inferred = true;
+                Type::Void
+            }
             sym::HALF => Type::Scalar(Scalar::Half),
             sym::FLOAT => Type::Scalar(Scalar::Float),
             sym::DOUBLE => Type::Scalar(Scalar::Double),
             sym::STRUCT | sym::UNION => self.nested(|this| this.record(token))?,
-            sym::ENUM => self.nested(|this| this.enumeration(token, found))?,
+            sym::ENUM => return self.nested(|this| this.enumeration(token, found)),
             name if let Some(Entity::Typedef(ty)) = self.check.names.get(name) => {
                 found.written = Some(name);
                 return Ok(ty);
             }
+            name if let Some(ty) = self.tag_as_type(name) => return Ok(ty),
             _ => return self.parenthesised(Self::type_of),
         };
         Ok(ty.into())
@@ -207,6 +222,7 @@ impl Parser<'_> {
                 sym::CONST => added.is_const = true,
                 sym::VOLATILE => added.is_volatile = true,
                 sym::RESTRICT => added.is_restrict = true,
+                sym::NULLABILITY => {}
                 sym::GLOBAL => added.space = Some(AddressSpace::Global),
                 sym::LOCAL => added.space = Some(AddressSpace::Local),
                 sym::CONSTANT => added.space = Some(AddressSpace::Constant),

@@ -27,8 +27,8 @@ pub struct Jumps {
 
 struct Switch {
     ty: Scalar,
-    cases: Vec<(u64, Label)>,
-    seen: FxHashSet<u64>,
+    cases: Vec<(u128, Label)>,
+    seen: FxHashSet<u128>,
     default: Option<Label>,
     expressions: usize,
 }
@@ -77,7 +77,7 @@ impl Parser<'_> {
             return Ok(());
         }
         let mut unroll = self.obey_pragmas();
-        if self.at(sym::ATTRIBUTE) {
+        if self.at_attribute() {
             let (start, mut attributes) = (self.input.at, Attributes::default());
             self.attributes(&mut attributes)?;
             unroll = attributes.unroll.or(unroll);
@@ -99,6 +99,7 @@ impl Parser<'_> {
             sym::BREAK | sym::CONTINUE | sym::GOTO | sym::RETURN => Some(self.jump()?),
             sym::ASM => return Err(self.check.error(pos, "inline assembly is not supported")),
             sym::SEMICOLON => None,
+            sym::EXTENSION if may_declare && self.begins_type(self.ahead(1)) => return self.declaration(statements),
             _ if may_declare && self.at_declaration() => return self.declaration(statements),
             _ => Some(Stmt::Expr(self.expression()?)),
         };
@@ -163,11 +164,11 @@ impl Parser<'_> {
                 Ok(label)
             };
         };
-        if high - low >= CASE_RANGE {
+        if high.saturating_sub(low) >= CASE_RANGE {
             return Err(self.check.session.past_limit(pos, "the range of the case", CASE_RANGE));
         }
         for value in low..=high {
-            let bits = Scalar::integer(switch.ty.bytes(), false).wrap(value as u64);
+            let bits = Scalar::integer(switch.ty.bytes(), false).wrap(value as u128);
             if !switch.seen.insert(bits) {
                 return Err(self.check.error(pos, format!("duplicate case value {value}")));
             }

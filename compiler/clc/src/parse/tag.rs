@@ -6,16 +6,16 @@ use crate::check::{Attributes, Entity, Member, Storage};
 use crate::lexer::Token;
 use crate::session::Result;
 use crate::symbol::{Symbol, sym};
-use crate::types::{Record, Type};
+use crate::types::{Qualified, Record, Scalar, Type};
 
 /// Stands for the tag in the name of a type that has none.
 pub const UNNAMED: &str = "(unnamed)";
 
 impl Parser<'_> {
     /// The tag if there is one, and the type that it names already.
-    fn tag(&mut self, keyword: Token, attributes: &mut Attributes) -> Result<(Option<Symbol>, Option<Type>)> {
+    fn tag(&mut self, keyword: Token, attributes: &mut Attributes) -> Result<(Option<Symbol>, Option<Qualified>)> {
         self.attributes(attributes)?;
-        if self.at(sym::LBRACE) {
+        if self.at(sym::LBRACE) || self.at(sym::COLON) {
             return Ok((None, None));
         }
         let Token { symbol: name, pos, .. } = self.identifier()?;
@@ -36,7 +36,7 @@ impl Parser<'_> {
     pub(super) fn record(&mut self, keyword: Token) -> Result<Type> {
         let mut attributes = Attributes::default();
         let (name, known) = self.tag(keyword, &mut attributes)?;
-        let id = if let Some(Type::Record(id)) = known {
+        let id = if let Some(Type::Record(id)) = known.map(|known| known.ty) {
             id
         } else {
             let record = Record {
@@ -45,12 +45,12 @@ impl Parser<'_> {
                 ..Record::default()
             };
             let id = self.check.program.types.records.push(record);
-            name.into_iter().for_each(|name| self.check.tags.bind(name, (keyword.symbol, Type::Record(id))));
+            name.into_iter().for_each(|name| self.check.tags.bind(name, (keyword.symbol, Type::Record(id).into())));
             id
         };
         if self.at(sym::LBRACE) {
             self.obey_pragmas();
-            let packing = self.packing.last().copied().unwrap_or(0);
+            let packing = self.packing;
             self.next();
             let mut members = Vec::new();
             while !self.eat(sym::RBRACE) {
@@ -100,37 +100,75 @@ impl Parser<'_> {
         }
     }
 
-    pub(super) fn enumeration(&mut self, keyword: Token, specifiers: &mut Specifiers) -> Result<Type> {
+    pub(super) fn enumeration(&mut self, keyword: Token, specifiers: &mut Specifiers) -> Result<Qualified> {
         let mut attributes = Attributes::default();
         let (name, known) = self.tag(keyword, &mut attributes)?;
         let full_name = self.tagged_name(keyword, name);
         specifiers.written = Some(self.check.session.symbols.intern(full_name.as_bytes()));
+        let fixed = self.underlying_type()?;
         if !self.eat(sym::LBRACE) {
             // A typedef or a pointer may name it early, as with clang.
             if known.is_none() && self.at_identifier() && specifiers.storage != Storage::Typedef {
                 return Err(self.check.error(keyword.pos, format!("'{full_name}' has not been defined")));
             }
-            return Ok(known.unwrap_or(Type::INT));
+            return Ok(known.unwrap_or(Type::Scalar(fixed.unwrap_or(Scalar::UInt)).into()));
         }
         if known.is_some() {
             return Err(self.check.error(keyword.pos, format!("redefinition of '{full_name}'")));
         }
-        let (mut next, mut lowest, mut highest) = (0, 0, 0);
-        loop {
-            let enumerator = self.identifier()?;
-            self.attributes(&mut Attributes::default())?;
-            let value = if self.eat(sym::ASSIGN) { self.integer_constant("the value of an enumerator")? } else { next };
-            let ty = self.check.enum_type(value, value, false, enumerator.pos)?;
-            self.check.bind(enumerator.symbol, Entity::Enumerator(value as u64, ty), enumerator.pos)?;
-            (next, lowest, highest) = (value + 1, value.min(lowest), value.max(highest));
-            if !self.eat(sym::COMMA) || self.at(sym::RBRACE) {
-                break;
-            }
-        }
-        self.expect(sym::RBRACE)?;
+        let enumerators = self.enumerators(fixed)?;
         self.attributes(&mut attributes)?;
-        let ty = Type::Scalar(self.check.enum_type(lowest, highest, attributes.is_packed, keyword.pos)?);
+        let values = || enumerators.iter().map(|&(_, value)| value);
+        let range = (values().min().unwrap_or(0), values().max().unwrap_or(0));
+        // The library's enums are `int` in the signatures that program binaries store.
+        let is_users = self.check.session.sources.file(keyword.pos).is_users;
+        let scalar = match fixed {
+            Some(scalar) => scalar,
+            None => self.check.enum_type(range, !is_users, attributes.is_packed, keyword.pos)?,
+        };
+        for &(name, value) in enumerators.iter().filter(|&&(_, value)| !Scalar::Int.holds(value)) {
+            self.check.names.bind(name, Entity::Enumerator(value as u64, scalar));
+        }
+        let mut ty = self.mode_attribute(Type::Scalar(scalar).into(), &attributes, keyword.pos)?;
+        ty.align = attributes.aligned.map(|bytes| bytes.ilog2() as u8);
+        if is_users {
+            // The first enumerator tells apart those that have no tag.
+            let spelling = format!("enum {}", self.check.session.name(name.unwrap_or(enumerators[0].0)));
+            ty.identity = self.check.program.types.new_enum(spelling);
+        }
         name.into_iter().for_each(|name| self.check.tags.bind(name, (sym::ENUM, ty)));
         Ok(ty)
+    }
+
+    /// The `: uchar` of `enum small : uchar { ... }`.
+    fn underlying_type(&mut self) -> Result<Option<Scalar>> {
+        if !self.at(sym::COLON) || !self.begins_type(self.ahead(1)) {
+            return Ok(None);
+        }
+        match (self.next().pos, self.specifiers()?.ty.ty) {
+            (_, Type::Scalar(scalar)) if scalar <= Scalar::ULong => Ok(Some(scalar)),
+            (pos, _) => Err(self.check.error(pos, "an enum's type must be an integer of up to 64 bits")),
+        }
+    }
+
+    /// Reads up to the closing brace. There is at least one.
+    fn enumerators(&mut self, fixed: Option<Scalar>) -> Result<Vec<(Symbol, i128)>> {
+        let mut enumerators: Vec<(Symbol, i128)> = Vec::new();
+        loop {
+            let Token { symbol, pos, .. } = self.identifier()?;
+            self.attributes(&mut Attributes::default())?;
+            let next = enumerators.last().map_or(0, |last| last.1 + 1);
+            let value = if self.eat(sym::ASSIGN) { self.integer_constant("the value of an enumerator")? } else { next };
+            let ty = match fixed {
+                Some(ty) if ty.holds(value) => ty,
+                Some(_) => return Err(self.check.name_error(pos, symbol, "the enum's type cannot hold {}")),
+                None => self.check.enum_type((value, value), true, false, pos)?,
+            };
+            self.check.bind(symbol, Entity::Enumerator(value as u64, ty), pos)?;
+            enumerators.push((symbol, value));
+            if !self.eat(sym::COMMA) || self.at(sym::RBRACE) {
+                return self.expect(sym::RBRACE).map(|_| enumerators);
+            }
+        }
     }
 }

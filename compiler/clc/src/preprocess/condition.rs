@@ -1,4 +1,4 @@
-//! The expressions of `#if`, in 64 bits.
+//! The expressions of `#if`, which have the width of `long long`.
 
 use super::Preprocessor;
 use crate::ast::Operator;
@@ -12,7 +12,7 @@ use crate::types::Scalar;
 
 #[derive(Clone, Copy)]
 struct Value {
-    bits: u64,
+    bits: u128,
     unsigned: bool,
 }
 
@@ -52,9 +52,9 @@ impl Preprocessor<'_, '_> {
         Ok(self.evaluate(&tokens?, pos)? != 0)
     }
 
-    pub(super) fn evaluate(&mut self, tokens: &[Token], pos: Pos) -> Result<u64> {
+    pub(super) fn evaluate(&mut self, tokens: &[Token], pos: Pos) -> Result<u128> {
         let mut input = Input { rest: tokens, pos };
-        let value = self.conditional(&mut input, true)?;
+        let value = self.sequence(&mut input, true)?;
         if input.rest.is_empty() { Ok(value.bits) } else { Err(self.malformed(input.peek(), "an operator")) }
     }
 
@@ -62,7 +62,24 @@ impl Preprocessor<'_, '_> {
         self.session.error(token.pos, format!("expected {wanted} in the preprocessor expression"))
     }
 
+    fn type_of(&self, unsigned: bool) -> Scalar {
+        Scalar::integer(self.session.long_long().bytes(), !unsigned)
+    }
+
+    fn wrapped(&self, bits: u128, unsigned: bool) -> Value {
+        Value { bits: self.type_of(unsigned).wrap(bits), unsigned }
+    }
+
     /// `live` is false in an operand whose value does not matter.
+    fn sequence(&mut self, input: &mut Input, live: bool) -> Result<Value> {
+        loop {
+            let value = self.conditional(input, live)?;
+            if !input.eat(sym::COMMA) {
+                return Ok(value);
+            }
+        }
+    }
+
     fn conditional(&mut self, input: &mut Input, live: bool) -> Result<Value> {
         let condition = self.binary(input, 1, live)?;
         if !input.eat(sym::QUESTION) {
@@ -75,10 +92,7 @@ impl Preprocessor<'_, '_> {
                 return Err(this.malformed(input.peek(), "':'"));
             }
             let second = this.conditional(input, live && !holds)?;
-            Ok(Value {
-                bits: if holds { first.bits } else { second.bits },
-                unsigned: first.unsigned || second.unsigned,
-            })
+            Ok(this.wrapped(if holds { first.bits } else { second.bits }, first.unsigned || second.unsigned))
         })
     }
 
@@ -89,38 +103,41 @@ impl Preprocessor<'_, '_> {
             let decided = matches!((operator, left.bits), (Operator::LogicalAnd, 0) | (Operator::LogicalOr, 1..));
             let right = self.binary(input, operator.precedence() + 1, live && !decided)?;
             let unsigned = left.unsigned || (right.unsigned && !operator.is_shift());
-            let ty = if unsigned { Scalar::ULong } else { Scalar::Long };
-            let bits = match fold_integers(operator, left.bits, right.bits, ty) {
+            let ty = self.type_of(unsigned);
+            let bits = match fold_integers(operator, ty.wrap(left.bits), ty.wrap(right.bits), ty) {
                 None if live => return Err(self.session.error(pos, "division by zero in the preprocessor expression")),
                 bits => bits.unwrap_or(0),
             };
-            left = Value { bits, unsigned: unsigned && !operator.gives_truth() };
+            left = self.wrapped(bits, unsigned && !operator.gives_truth());
         }
         Ok(left)
     }
 
     fn operand(&mut self, input: &mut Input, live: bool) -> Result<Value> {
         let token = input.next();
-        let text = self.session.symbols.bytes(token.symbol);
+        let (text, widest) = (self.session.symbols.bytes(token.symbol), self.session.long_long());
         let value = match (token.kind, token.symbol) {
             (Kind::Word, name) => Ok((name == sym::TRUE).into()),
-            (Kind::Character, _) => literal::character(text).map(|value| Value { bits: value as u64, unsigned: false }),
-            (Kind::Number, _) => literal::number(text, Scalar::Double).and_then(|number| match number {
-                Number::Int(bits, _) => {
-                    Ok(Value { bits, unsigned: bits >> 63 == 1 || text.iter().any(|byte| b"uU".contains(byte)) })
-                }
+            (Kind::Character, _) => {
+                literal::character(text).map(|value| Value { bits: value as u128, unsigned: false })
+            }
+            (Kind::Number, _) => literal::number(text, Scalar::Double, widest).and_then(|number| match number {
+                Number::Int(bits, _) => Ok(Value {
+                    bits,
+                    unsigned: bits > literal::greatest(widest) || text.iter().any(|byte| b"uU".contains(byte)),
+                }),
                 Number::Float(..) => Err("a floating constant is not allowed in a preprocessor expression"),
             }),
             (_, sym::LPAREN) => {
-                let value = self.nested(token.pos, |this| this.conditional(input, live))?;
+                let value = self.nested(token.pos, |this| this.sequence(input, live))?;
                 return if input.eat(sym::RPAREN) { Ok(value) } else { Err(self.malformed(input.peek(), "')'")) };
             }
             (_, sym::PLUS | sym::MINUS | sym::TILDE | sym::BANG) => {
                 let value = self.nested(token.pos, |this| this.operand(input, live))?;
                 Ok(match token.symbol {
                     sym::PLUS => value,
-                    sym::MINUS => Value { bits: value.bits.wrapping_neg(), ..value },
-                    sym::TILDE => Value { bits: !value.bits, ..value },
+                    sym::MINUS => self.wrapped(value.bits.wrapping_neg(), value.unsigned),
+                    sym::TILDE => self.wrapped(!value.bits, value.unsigned),
                     _ => (value.bits == 0).into(),
                 })
             }

@@ -6,6 +6,7 @@ use crate::literal;
 use crate::session::Result;
 use crate::source::Pos;
 use crate::symbol::{Symbol, sym};
+use crate::warning::Warning;
 use rustc_hash::FxHashMap;
 use std::rc::Rc;
 
@@ -27,18 +28,14 @@ impl Preprocessor<'_, '_> {
                 *self.state.macros.entry(name.symbol) = None;
                 self.skip_line()?;
             }
-            sym::INCLUDE => self.include(name.pos)?,
+            sym::INCLUDE | sym::INCLUDE_NEXT | sym::IMPORT => self.include(name)?,
+            sym::IDENT | sym::SCCS => self.skip_line()?,
             sym::IF | sym::IFDEF | sym::IFNDEF => {
-                let taken = if name.symbol == sym::IF {
-                    self.condition(name.pos)?
-                } else {
-                    let tested = self.macro_name()?;
-                    self.is_defined(tested.symbol) == (name.symbol == sym::IFDEF)
-                };
+                let taken = self.test(name)?;
                 self.current.conditionals.push(Conditional { pos: name.pos, taken, after_else: false });
                 if taken { self.skip_line()? } else { self.skip_groups()? }
             }
-            sym::ELIF | sym::ELSE | sym::ENDIF => {
+            sym::ELIF | sym::ELIFDEF | sym::ELIFNDEF | sym::ELSE | sym::ENDIF => {
                 if !self.next_group(name)? {
                     self.skip_groups()?;
                 }
@@ -53,7 +50,7 @@ impl Preprocessor<'_, '_> {
                 if name.symbol == sym::ERROR {
                     return Err(self.session.error(name.pos, message));
                 }
-                self.session.warn(name.pos, message);
+                self.session.warn(Warning::Requested, name.pos, message);
             }
             sym::PRAGMA => {
                 let tokens = self.rest_of_line()?;
@@ -66,6 +63,15 @@ impl Preprocessor<'_, '_> {
             }
         }
         Ok(None)
+    }
+
+    /// Whether the condition of `#if` or one of its kin holds.
+    fn test(&mut self, directive: Token) -> Result<bool> {
+        if matches!(directive.symbol, sym::IF | sym::ELIF) {
+            return self.condition(directive.pos);
+        }
+        let name = self.macro_name()?;
+        Ok(self.is_defined(name.symbol) == matches!(directive.symbol, sym::IFDEF | sym::ELIFDEF))
     }
 
     fn skip_line(&mut self) -> Result<()> {
@@ -90,7 +96,7 @@ impl Preprocessor<'_, '_> {
                 .error(directive.pos, format!("#{} after #else", self.session.name(directive.symbol))));
         }
         conditional.after_else = directive.symbol == sym::ELSE;
-        let active = !conditional.taken && (conditional.after_else || self.condition(directive.pos)?);
+        let active = !conditional.taken && (conditional.after_else || self.test(directive)?);
         conditional.taken |= active;
         self.current.conditionals.push(conditional);
         self.skip_line().map(|()| active)
@@ -113,7 +119,11 @@ impl Preprocessor<'_, '_> {
             match name.symbol {
                 sym::IF | sym::IFDEF | sym::IFNDEF => depth += 1,
                 sym::ENDIF if depth > 0 => depth -= 1,
-                sym::ELIF | sym::ELSE | sym::ENDIF if depth == 0 && self.next_group(name)? => return Ok(()),
+                sym::ELIF | sym::ELIFDEF | sym::ELIFNDEF | sym::ELSE | sym::ENDIF
+                    if depth == 0 && self.next_group(name)? =>
+                {
+                    return Ok(());
+                }
                 _ => {}
             }
         }
@@ -156,7 +166,11 @@ impl Preprocessor<'_, '_> {
             && self.session.sources.file(earlier.pos).is_users
             && !earlier.body.iter().map(|token| token.symbol).eq(body.iter().map(|token| token.symbol))
         {
-            self.session.warn(name.pos, format!("the macro '{}' is redefined", self.session.name(name.symbol)));
+            self.session.warn(
+                Warning::MacroRedefined,
+                name.pos,
+                format!("the macro '{}' is redefined", self.session.name(name.symbol)),
+            );
         }
         *self.state.macros.entry(name.symbol) = Some(Rc::new(definition));
         Ok(())

@@ -1,12 +1,11 @@
 //! Macro replacement.
 
 use super::Preprocessor;
-use crate::check::is_compiler_function;
 use crate::lexer::{Kind, Token};
-use crate::parse::is_known_attribute;
 use crate::session::Result;
 use crate::source::Pos;
 use crate::symbol::{Symbol, sym};
+use std::borrow::Cow;
 
 pub struct Macro {
     /// `None` for an object-like macro.
@@ -65,7 +64,7 @@ impl Preprocessor<'_, '_> {
     }
 
     /// Reads from after the opening parenthesis.
-    fn arguments(&mut self, name: Token, count: usize, is_variadic: bool) -> Result<Vec<Vec<Token>>> {
+    pub(super) fn arguments(&mut self, name: Token, count: usize, is_variadic: bool) -> Result<Vec<Vec<Token>>> {
         let (mut arguments, mut current, mut depth) = (Vec::with_capacity(count), Vec::new(), 0usize);
         loop {
             let token = self.raw()?;
@@ -102,9 +101,14 @@ impl Preprocessor<'_, '_> {
 
     /// The body's own tokens take the place of the macro's name, `pos`; arguments keep theirs.
     fn substitute(&mut self, definition: &Macro, arguments: &[Vec<Token>], pos: Pos) -> Result<Vec<Token>> {
-        let body = &definition.body;
-        self.spend(body.len() + 1, pos)?;
+        self.spend(definition.body.len() + 1, pos)?;
         let mut expanded: Vec<Option<Vec<Token>>> = vec![None; arguments.len()];
+        let mut body = Cow::from(&definition.body);
+        if definition.is_variadic && body.iter().any(|token| token.symbol == sym::VA_OPT) {
+            let last = arguments.len() - 1;
+            let is_given = !expanded[last].insert(self.expand_list(&arguments[last], pos)?).is_empty();
+            body = self.optional_parts(&body, is_given, last)?.into();
+        }
         let mut output: Vec<Token> = Vec::with_capacity(body.len());
         // Where the operand before a `##` begins in the output.
         let mut operand = 0;
@@ -151,6 +155,33 @@ impl Preprocessor<'_, '_> {
         Ok(output)
     }
 
+    /// The body with each `__VA_OPT__(...)` replaced by its contents, or by the parameter `rest`, which is empty.
+    fn optional_parts(&mut self, body: &[Token], is_given: bool, rest: usize) -> Result<Vec<Token>> {
+        let (mut output, mut tokens) = (Vec::new(), body.iter().copied());
+        while let Some(token) = tokens.next() {
+            if token.symbol != sym::VA_OPT {
+                output.push(token);
+                continue;
+            }
+            let mut depth = usize::from(tokens.next().is_some_and(|open| open.symbol == sym::LPAREN));
+            let is_open = depth == 1;
+            let is_inside = |inner: &Token| {
+                depth = (depth + usize::from(inner.symbol == sym::LPAREN))
+                    .saturating_sub(usize::from(inner.symbol == sym::RPAREN));
+                depth > 0
+            };
+            let contents: Vec<_> = tokens.by_ref().take_while(is_inside).collect();
+            if !is_open || depth > 0 || contents.last().is_some_and(|last| last.symbol == sym::HASH) {
+                return Err(self.session.error(token.pos, "__VA_OPT__ takes tokens in parentheses"));
+            }
+            match is_given {
+                true => output.extend(contents),
+                false => output.push(Token { kind: Kind::Parameter, index: rest as u32, ..token }),
+            }
+        }
+        Ok(output)
+    }
+
     fn paste(&mut self, left: Token, right: Token, pos: Pos) -> Result<Token> {
         let text = [self.session.symbols.bytes(left.symbol), self.session.symbols.bytes(right.symbol)].concat();
         match self.tokenise(&text, pos)?[..] {
@@ -191,44 +222,12 @@ impl Preprocessor<'_, '_> {
         }
         Ok(truth(self.is_defined(name.symbol), pos))
     }
-
-    fn computed(&mut self, name: Token) -> Result<Token> {
-        let place = self.session.sources.place(name.pos);
-        let (kind, text) = match name.symbol {
-            sym::LINE_MACRO => (Kind::Number, place.line.to_string().into_bytes()),
-            sym::FILE_MACRO => (Kind::String, [b"\"", &escaped(place.file.as_bytes())[..], b"\""].concat()),
-            sym::COUNTER => {
-                self.state.counter += 1;
-                (Kind::Number, (self.state.counter - 1).to_string().into_bytes())
-            }
-            _ => return self.has_operator(name),
-        };
-        Ok(Token { kind, symbol: self.session.symbols.intern(&text), ..name })
-    }
-
-    fn has_operator(&mut self, name: Token) -> Result<Token> {
-        if self.raw()?.symbol != sym::LPAREN {
-            return Err(self
-                .session
-                .error(name.pos, format!("expected '(' after '{}'", self.session.name(name.symbol))));
-        }
-        let operand = self.arguments(name, 1, true)?.remove(0);
-        let text = self.spell(&operand)?;
-        let text = String::from_utf8_lossy(&text);
-        let holds = match name.symbol {
-            sym::HAS_INCLUDE => self.has_include(&operand, name.pos)?,
-            sym::HAS_ATTRIBUTE => is_known_attribute(&text),
-            sym::HAS_BUILTIN => is_compiler_function(&text),
-            _ => ["c_static_assert", "c_generic_selections", "c_alignas", "c_alignof"].contains(&&*text),
-        };
-        Ok(truth(holds, name.pos))
-    }
 }
 
-fn truth(holds: bool, pos: Pos) -> Token {
+pub(super) fn truth(holds: bool, pos: Pos) -> Token {
     Token::new(Kind::Number, if holds { sym::ONE } else { sym::ZERO }, pos)
 }
 
-fn escaped(text: &[u8]) -> Vec<u8> {
+pub(super) fn escaped(text: &[u8]) -> Vec<u8> {
     text.iter().flat_map(|&byte| matches!(byte, b'"' | b'\\').then_some(b'\\').into_iter().chain([byte])).collect()
 }

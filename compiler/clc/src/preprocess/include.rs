@@ -2,9 +2,10 @@
 
 use super::{OpenFile, Preprocessor};
 use crate::lexer::Token;
-use crate::limits;
 use crate::session::Result;
 use crate::source::{File, Pos};
+use crate::symbol::sym;
+use crate::{coprthr, limits};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::path::{Component, Path, PathBuf};
 use std::rc::Rc;
@@ -19,6 +20,7 @@ pub struct Includes {
     embedded: FxHashMap<usize, Rc<File>>,
     /// The files that said `#pragma once`.
     once: FxHashSet<PathBuf>,
+    included: FxHashSet<PathBuf>,
 }
 
 /// Without `.`, and without `..` where a name precedes it.
@@ -35,14 +37,27 @@ fn normalised(path: &Path) -> PathBuf {
 }
 
 impl Preprocessor<'_, '_> {
-    pub(super) fn include(&mut self, pos: Pos) -> Result<()> {
+    pub(super) fn include(&mut self, directive: Token) -> Result<()> {
         let tokens = self.rest_of_line()?;
-        let pos = tokens.first().map_or(pos, |first| first.pos);
+        let pos = tokens.first().map_or(directive.pos, |first| first.pos);
         let (name, quoted) = self.header_name(&tokens, pos)?;
-        let Some(file) = self.find(&name, quoted, pos)? else {
-            return Err(self.session.error(pos, format!("cannot find the include file '{name}'")));
+        let is_of_coprthr = coprthr::is_header(&name);
+        // Only a header in quotes may be the application's own; the search path leads to the host's.
+        let is_skipped = is_of_coprthr && self.session.options.coprthr && (!quoted || name == "stdcl.h");
+        let file = if is_skipped { None } else { self.find(&name, quoted, directive, pos)? };
+        let Some(file) = file else {
+            if is_of_coprthr && self.session.options.coprthr {
+                return Ok(());
+            }
+            let failed = self.session.error(pos, format!("cannot find the include file '{name}'"));
+            return Err(if is_of_coprthr { self.session.suggest_coprthr() } else { failed });
         };
-        if self.state.includes.once.contains(&normalised(Path::new(&*file.name))) {
+        let (path, includes) = (normalised(Path::new(&*file.name)), &mut self.state.includes);
+        let is_repeated = !includes.included.insert(path.clone());
+        if directive.symbol == sym::IMPORT {
+            includes.once.insert(path.clone());
+        }
+        if is_repeated && includes.once.contains(&path) {
             return Ok(());
         }
         if self.includers.len() == limits::INCLUDE_DEPTH {
@@ -54,13 +69,15 @@ impl Preprocessor<'_, '_> {
         self.check_encoding()
     }
 
-    pub(super) fn has_include(&mut self, operand: &[Token], pos: Pos) -> Result<bool> {
-        let (name, quoted) = self.header_name(operand, pos)?;
-        Ok(self.find(&name, quoted, pos)?.is_some())
+    pub(super) fn has_include(&mut self, operand: &[Token], operator: Token) -> Result<bool> {
+        let (name, quoted) = self.header_name(operand, operator.pos)?;
+        Ok(self.find(&name, quoted, operator, operator.pos)?.is_some())
     }
 
     pub(super) fn include_once(&mut self) {
-        self.state.includes.once.insert(normalised(Path::new(&*self.current.file.name)));
+        let path = normalised(Path::new(&*self.current.file.name));
+        self.state.includes.included.insert(path.clone());
+        self.state.includes.once.insert(path);
     }
 
     /// Tells whether there is an includer to go on with.
@@ -91,10 +108,12 @@ impl Preprocessor<'_, '_> {
         name.ok_or_else(|| self.session.error(pos, "expected \"FILE\" or <FILE>"))
     }
 
-    fn find(&mut self, name: &str, quoted: bool, pos: Pos) -> Result<Option<Rc<File>>> {
-        let options = self.session.options;
-        let beside = Path::new(&*self.current.file.name).parent().filter(|_| quoted).map(|folder| folder.join(name));
-        for path in beside.iter().map(PathBuf::as_path).chain([Path::new(name)]).map(normalised) {
+    fn find(&mut self, name: &str, quoted: bool, directive: Token, pos: Pos) -> Result<Option<Rc<File>>> {
+        let (options, current) = (self.session.options, Path::new(&*self.current.file.name).to_owned());
+        let is_next = matches!(directive.symbol, sym::INCLUDE_NEXT | sym::HAS_INCLUDE_NEXT);
+        let beside = current.parent().filter(|_| quoted && !is_next).map(|folder| folder.join(name));
+        let embedded = beside.iter().map(PathBuf::as_path).chain([Path::new(name)]).filter(|_| !is_next);
+        for path in embedded.map(normalised) {
             let Some(index) = options.headers.iter().position(|(name, _)| normalised(Path::new(name)) == path) else {
                 continue;
             };
@@ -104,7 +123,14 @@ impl Preprocessor<'_, '_> {
             }
             return Ok(self.state.includes.embedded.get(&index).cloned());
         }
-        let in_folders = options.include_dirs.iter().map(|folder| folder.join(name));
+        let folders = || options.include_dirs.iter();
+        let own = || {
+            folders()
+                .position(|folder| folder.join(name) == current)
+                .or_else(|| folders().position(|folder| current.starts_with(folder)))
+        };
+        let searched = if is_next { own().map_or(0, |index| index + 1) } else { 0 };
+        let in_folders = folders().skip(searched).map(|folder| folder.join(name));
         for path in beside.into_iter().chain(in_folders).chain([name.into()]) {
             if !self.state.includes.on_disk.contains_key(&path) {
                 self.spend(256, pos)?;
@@ -129,6 +155,6 @@ impl Preprocessor<'_, '_> {
                 limits::Bytes(limits::SOURCE_BYTES as u64),
             ));
         }
-        Ok(self.session.sources.add(name.into(), bytes, true))
+        Ok(self.session.sources.add(name.into(), bytes, self.current.file.is_users))
     }
 }

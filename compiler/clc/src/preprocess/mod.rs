@@ -3,6 +3,7 @@
 //! A macro's replacement goes on a stack of pending tokens, above a marker that enables the macro again. Files are
 //! read, and directives obeyed, only while that stack is empty.
 
+mod computed;
 mod condition;
 mod directive;
 mod expand;
@@ -25,7 +26,8 @@ use std::rc::Rc;
 #[derive(Default)]
 pub struct State {
     macros: SymbolMap<Option<Rc<Macro>>>,
-    counter: u32,
+    counter: usize,
+    stacks: pragma::Stacks,
     pub includes: Includes,
 }
 
@@ -99,7 +101,11 @@ pub fn preprocess(session: &mut Session, state: &mut State, files: &dyn Files, f
         in_condition: false,
     };
     preprocessor.check_encoding()?;
-    preprocessor.run()
+    // The parser goes through the same pragmas again.
+    let ignored = preprocessor.session.ignored;
+    let tokens = preprocessor.run();
+    session.ignored = ignored;
+    tokens
 }
 
 impl Preprocessor<'_, '_> {

@@ -30,7 +30,7 @@ kernel void test(global uint *results) {
     CHECK(all(((int4)(K(-1), 1, 0, INT_MIN) ? v : -v) == (int4)(2, -1, -10, 11)));
     CHECK(all((v > 2 ? 1.5f : 0.5f) == (float4)(0.5f, 0.5f, 1.5f, 1.5f)) && (K(0) ? v : 3).z == 3);
     CHECK(((uchar2)(K(200)) + (uchar)100).x == 44 && ((char2)(K(1)) << 9).y == 2 && (v << (uint4)(33)).x == 4);
-    CHECK(((int2)K((bool)true)).x == -1 && ((uchar2)K(1.9f)).y == 1 && (10 / v).x == 5 && (~v % 4).x == -3);
+    CHECK(((int2)(bool)K(true)).x == -1 && ((uchar2)K(1.9f)).y == 1 && (10 / v).x == 5 && (~v % 4).x == -3);
 
     CHECK(as_uint((uchar4)(K(1), 2, 3, 4)) == 0x04030201 && as_short2(K(0x80000001)).y == -32768);
     CHECK(as_ulong((float2)(K(1.0f), 2.0f)) == 0x400000003F800000 && as_int3(v).z == 10);
