@@ -51,12 +51,16 @@ fn run(device: &dyn Device, program: &Arc<Program>, name: &str, reference: Refer
     let plan = plan.map_err(|(Refusal::WorkGroupSize(why) | Refusal::Resources(why))| why)?;
     let mut out = vec![0_u32; ITEMS as usize];
     let address = out.as_mut_ptr() as usize;
-    let ranges = &[epicl_abi::check::Range { start: address as u64, size: size_of_val(&out[..]) as u64 }];
+    let ranges = &[epicl_abi::check::Range::new(address as u64, size_of_val(&out[..]) as u64, 0)];
     // SAFETY: the one argument is a buffer with a number for each work-item.
     let outcome = unsafe { plan.run(&Launch { arguments: &address.to_le_bytes(), variables: 0, ranges }) };
     let wrong = (0..ITEMS).zip(out).find(|&(id, got)| got != reference(id));
     let wrong = wrong.map(|(id, got)| format!("work-item {id} gave {got:#x}, not {:#x}", reference(id)));
-    outcome.failure.or(wrong).map_or_else(|| Ok(format!("{ITEMS} results are right")), Err)
+    outcome
+        .failure
+        .or(outcome.faults.first().map(ToString::to_string))
+        .or(wrong)
+        .map_or_else(|| Ok(format!("{ITEMS} results are right")), Err)
 }
 
 fn cpu(report: &mut Report, settings: &Settings) {

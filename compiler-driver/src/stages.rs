@@ -68,6 +68,9 @@ pub(crate) fn optimise(
     if module.kernels.is_empty() {
         return Err("the program binary's code lacks this kernel".into());
     }
+    if options.check {
+        epicl_passes::declare_check_runtime(&mut module);
+    }
     epicl_builtins::link(&mut module, target)?;
     epicl_passes::optimise(&mut module, target, options)?;
     Ok(module)

@@ -112,8 +112,12 @@ declare! {
     explain: bool = false, "off";
     /// Traces API calls to standard error, with a sentence for each failure.
     log: bool = false, "off";
-    /// Turns an out-of-bounds access or a divergent barrier into a failed event with a message.
+    /// Turns a kernel's bad access, data race or use of an uninitialised value into a failed event with a message.
     check: bool = false, "off";
+    /// With checks on, unordered writes are a race even if they write the same value.
+    check_same_value: bool = false, "off";
+    /// The folder through which the driver reports to `epicl run`, which sets it.
+    journal_dir: Option<PathBuf> = None, "none";
     /// Which Epiphany to offer. `auto` takes a board if there is one, else none.
     epiphany: EpiphanyMode = EpiphanyMode::Auto, "`auto`";
     /// The board's hardware description file.

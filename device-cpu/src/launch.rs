@@ -1,10 +1,11 @@
 //! Runs a launch's work-groups, on the calling thread or on the pool.
 
+use crate::check::Checked;
 use crate::kernel::{self, Common, Fitted, PlanError};
 use crate::tiers::{Code, Handle};
 use crate::workspace::{self, Needs};
 use epicl_abi::launch::field;
-use epicl_abi::{NdRange, check, printf};
+use epicl_abi::{NdRange, printf};
 use epicl_compiler_driver::{Cancellation, Job};
 use epicl_runtime::device::{Failure, Launch, Outcome, Plan};
 use memmap2::MmapMut;
@@ -277,15 +278,18 @@ impl Run<'_> {
         let capacity = self.plan.kernel.printf_bytes;
         let uses_printf = self.fitted.code.object.footprint.uses_printf;
         let mut printed = uses_printf.then(|| mapped(&printf::header(capacity), capacity as usize)).transpose()?;
-        let mut table =
-            self.fitted.code.object.options.check.then(|| mapped(&check::table(launch.ranges), 0)).transpose()?;
+        let (info, range) = (self.plan.kernel.info(), &self.plan.range);
+        let check =
+            || Checked::new(launch.ranges, info, range, self.fitted.needs.local_bytes, self.plan.kernel.pool.threads());
+        let mut checked = self.fitted.code.object.options.check.then(check).transpose()?;
         let address = |memory: &mut Option<MmapMut>| memory.as_mut().map_or(0, |memory| memory.as_mut_ptr() as u64);
         // SAFETY: the caller's promise; both buffers outlive the launch.
-        let failure = unsafe { self.launch(launch, address(&mut printed), address(&mut table)) };
+        let failure =
+            unsafe { self.launch(launch, address(&mut printed), checked.as_mut().map_or(0, Checked::address)) };
         let printed = printed.and_then(|buffer| {
             Some(printf::format(&buffer[..printf::used_bytes(*buffer.first_chunk()?).min(buffer.len())]))
         });
-        let failure = failure.or_else(|| check::describe_fault(&table?, self.plan.kernel.info()));
-        Ok(Outcome { printed: printed.unwrap_or_default(), failure, ..Outcome::default() })
+        let faults = checked.map(|checked| checked.faults(info, range)).unwrap_or_default();
+        Ok(Outcome { printed: printed.unwrap_or_default(), failure, faults, ..Outcome::default() })
     }
 }

@@ -1,5 +1,6 @@
 //! The host's processors as an OpenCL device.
 
+mod check;
 mod host;
 mod kernel;
 mod launch;

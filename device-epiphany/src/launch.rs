@@ -13,6 +13,9 @@ use epicl_lower_epiphany::Arguments;
 use epicl_runtime::device::{Executable, Launch, Outcome, Plan};
 use std::sync::Arc;
 
+/// One checked launch reports this many places at most.
+const CHECK_REPORTS: u64 = 8;
+
 pub struct PlannedLaunch {
     pub connection: Arc<Connection>,
     pub program: Arc<Executable>,
@@ -67,8 +70,8 @@ impl PlannedLaunch {
         if prints {
             dispatcher.chip.write(map.printf, &printf::header(PRINTF_BYTES))?;
         }
-        if checks {
-            let table = check::table(launch.ranges);
+        let table = checks.then(|| check::Table::new(launch.ranges, self.info(), CHECK_REPORTS));
+        if let Some(table) = table.as_ref().map(check::Table::to_bytes) {
             if table.len() > map.check_table.len() {
                 return Err(Error::TooManyToCheck);
             }
@@ -94,10 +97,10 @@ impl PlannedLaunch {
             dispatcher.chip.read(map.printf, &mut records)?;
             outcome.printed = printf::format(&records);
         }
-        if checks {
-            let mut record = [0; check::RECORD_BYTES as usize];
-            dispatcher.chip.read(map.check_table.start, &mut record)?;
-            outcome.failure = check::describe_fault(&record, self.info());
+        if let Some(table) = table {
+            let mut reports = vec![0; table.report_bytes()];
+            dispatcher.chip.read(map.check_table.start, &mut reports)?;
+            outcome.faults = table.faults(&reports, self.info(), &self.cut);
         }
         result
     }

@@ -145,6 +145,9 @@ impl Command {
         let all_on_host = |objects: &[Arc<Memory>], access| {
             objects.iter().try_for_each(|object| object.use_on_host(&(0..object.size), access))
         };
+        if context.settings.check {
+            self.define_written();
+        }
         match &self.0 {
             Work::Nothing => {}
             Work::Launch(launch) => launch.run(queue, progress)?,
@@ -187,5 +190,17 @@ impl Command {
             }
         }
         Ok(())
+    }
+
+    /// Notes the bytes that the command gives values to. A kernel does that itself.
+    #[cold]
+    fn define_written(&self) {
+        match &self.0 {
+            Work::Copy(copy) => copy.1.define(copy.2, Some(&copy.0)),
+            Work::Fill(fill) => fill.0.define(fill.1, None),
+            Work::HostAccess { object, bytes, access } if *access != Access::Read => object.define(bytes.clone()),
+            Work::Call(call) => call.objects.iter().for_each(|object| object.define(0..object.size)),
+            _ => {}
+        }
     }
 }

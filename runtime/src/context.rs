@@ -120,8 +120,7 @@ impl Context {
 
     /// Tells of a command that failed after the call that enqueued it had returned.
     pub(crate) fn report(&self, why: &str) {
-        // Whoever turns checking on is asking for this sentence.
-        if self.settings.log || self.settings.check {
+        if self.settings.log {
             process::log(format_args!("a command failed: {why}"));
         }
         self.notify(why);

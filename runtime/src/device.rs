@@ -136,7 +136,7 @@ pub struct Launch<'a> {
     pub arguments: &'a [u8],
     /// The address of the program-scope variables, or 0.
     pub variables: u64,
-    /// What [`check::table`] takes. Empty unless checking is on.
+    /// What [`check::Table::new`] takes. Empty unless checking is on.
     pub ranges: &'a [check::Range],
 }
 
@@ -144,8 +144,10 @@ pub struct Launch<'a> {
 pub struct Outcome {
     /// The formatted output of `printf`, which the runtime writes to standard output.
     pub printed: Vec<u8>,
-    /// A fault, which fails the event.
+    /// Why the kernel did not finish, which fails the event.
     pub failure: Option<Failure>,
+    /// What a checked kernel did wrong, which fails it too.
+    pub faults: Vec<check::Fault>,
     /// How long the launch took by an emulated clock, or another machine's. Profiling then reports this and not the host's time.
     pub emulated_nanoseconds: Option<u64>,
 }

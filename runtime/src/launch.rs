@@ -2,13 +2,14 @@
 
 use std::sync::{Arc, Weak};
 
-use epicl_abi::{AccessQualifier, ArgKind, KernelInfo, check, launch};
+use epicl_abi::{AccessQualifier, ArgKind, KernelInfo, launch};
 use opencl_sys::{
     CL_INVALID_GLOBAL_OFFSET, CL_INVALID_GLOBAL_WORK_SIZE, CL_INVALID_KERNEL_ARGS, CL_INVALID_WORK_GROUP_SIZE,
     CL_INVALID_WORK_ITEM_SIZE, CL_MEM_READ_ONLY, CL_OUT_OF_RESOURCES,
 };
 use smallvec::SmallVec;
 
+use crate::check::Permissions;
 use crate::device::{Launch, Outcome, Plan, Properties, Refusal, Request};
 use crate::kernel::{Bound, Instance, State};
 use crate::memory::{Access, Need};
@@ -78,8 +79,8 @@ struct Binding {
 struct Packed {
     block: SmallVec<[u8; 64]>,
     bindings: SmallVec<[Binding; 4]>,
-    /// Empty unless checking is on.
-    ranges: Vec<check::Range>,
+    /// Present if checking is on.
+    permissions: Option<Box<Permissions>>,
 }
 
 fn put(place: &mut [u8], value: u64) {
@@ -95,7 +96,7 @@ impl Packed {
     fn new(queue: &Queue, info: &KernelInfo, state: &State) -> Result<(Self, u64)> {
         let arguments = &state.arguments;
         let block = SmallVec::from_elem(0, info.args_bytes() as usize);
-        let mut packed = Self { block, bindings: SmallVec::new(), ranges: Vec::new() };
+        let mut packed = Self { block, bindings: SmallVec::new(), permissions: None };
         let (name, mut local_bytes) = (&info.name, 0u64);
         for (index, (parameter, bound)) in info.args.iter().zip(arguments).enumerate() {
             let place = &mut packed.block[parameter.offset as usize..][..parameter.size as usize];
@@ -133,7 +134,10 @@ impl Packed {
             }
         }
         if queue.context.settings.check {
-            packed.ranges = packed.checked_ranges(queue, arguments);
+            let permissions = packed.permissions.insert(Permissions::new(queue, arguments));
+            for Binding { object, index, access } in &packed.bindings {
+                permissions.add(index.map(|index| index as usize), object, *access);
+            }
         }
         for (index, bound) in arguments.iter().enumerate() {
             if let &Bound::DevicePointer(address) = bound {
@@ -147,15 +151,9 @@ impl Packed {
     /// Adds the buffer that a device pointer leads to. One that leads nowhere is allowed, until the kernel follows it.
     #[cold]
     fn reach(&mut self, queue: &Queue, pointer: u64, argument: Option<usize>) {
-        let Some((object, start)) = queue.context.fixed_buffers.find(queue.device_index, pointer) else { return };
-        if queue.context.settings.check {
-            let range = check::Range { start, size: object.size as u64 };
-            match argument {
-                Some(index) => self.ranges[index] = range,
-                None => self.ranges.push(range),
-            }
-        }
+        let Some((object, _)) = queue.context.fixed_buffers.find(queue.device_index, pointer) else { return };
         let access = if object.flags.has(CL_MEM_READ_ONLY) { Access::Read } else { Access::ReadWrite };
+        self.permissions.iter_mut().for_each(|permissions| permissions.add(argument, &object, access));
         self.bindings.push(Binding { object, index: None, access });
     }
 
@@ -166,31 +164,6 @@ impl Packed {
         spans.sort_unstable();
         spans.windows(2).all(|two| two[0].0 + two[0].1 <= two[1].0)
             && !arguments.iter().any(|bound| matches!(bound, Bound::Pointer(1..) | Bound::DevicePointer(_)))
-    }
-
-    /// What each argument may reach, then all the shared memory, since a pointer to that may be stored anywhere.
-    #[cold]
-    fn checked_ranges(&self, queue: &Queue, arguments: &[Bound]) -> Vec<check::Range> {
-        let shared = &queue.context.shared;
-        let range =
-            |bytes: std::ops::Range<usize>| check::Range { start: bytes.start as u64, size: bytes.len() as u64 };
-        let of_argument = |bound: &Bound| match *bound {
-            Bound::LocalBytes(bytes) => range(0..bytes),
-            Bound::Pointer(address @ 1..) => {
-                shared.find(address).map_or(check::Range::EVERYTHING, |found| range(found.bytes))
-            }
-            _ => check::Range::default(),
-        };
-        let mut ranges: Vec<_> = arguments.iter().map(of_argument).collect();
-        for Binding { object, index, .. } in &self.bindings {
-            if let Some(index) = *index {
-                ranges[index as usize] = range(object.address()..object.address() + object.size);
-            }
-        }
-        if queue.device().shares_host_memory() {
-            ranges.extend(shared.all().into_iter().map(range));
-        }
-        ranges
     }
 }
 
@@ -237,8 +210,8 @@ impl Kernel {
             return Ok(planned.map(|planned| Arc::new(KernelLaunch { planned, packed })));
         };
         let launch = Arc::new(KernelLaunch { planned, packed });
-        // The ranges of a checked launch go out of date as shared memory comes and goes.
-        if launch.packed.ranges.is_empty() {
+        // The ranges of a checked launch go out of date as shared memory and mappings come and go.
+        if launch.packed.permissions.is_none() {
             state.last_launch = Arc::downgrade(&launch);
         }
         Ok(Some(launch))
@@ -296,12 +269,11 @@ impl KernelLaunch {
     #[inline]
     fn start(&self, queue: &Queue, progress: &mut Progress) -> Result<Outcome> {
         let Planned { instance, plan, device, .. } = &*self.planned;
-        let Packed { block, bindings, ranges } = &self.packed;
+        let Packed { block, bindings, permissions } = &self.packed;
         let (context, variables) = (&queue.context, instance.program.variables.as_ref());
-        let mut run = |arguments: &[u8], mut ranges: Vec<check::Range>, address: u64| {
-            if let (Some(memory), true) = (variables, context.settings.check) {
-                ranges.push(check::Range { start: address, size: memory.size as u64 });
-            }
+        let mut run = |arguments: &[u8], buffers: Option<&[u64]>, address: u64| {
+            let size = variables.map_or(0, |memory| memory.size);
+            let ranges = permissions.as_ref().map_or(Vec::new(), |allowed| allowed.ranges(buffers, address, size));
             let launch = Launch { arguments, variables: address, ranges: &ranges };
             if let Some(ticket) = plan.issue(&launch, &progress.after) {
                 progress.tickets.push(ticket);
@@ -315,7 +287,7 @@ impl KernelLaunch {
                 object.use_on_host(&(0..object.size), *access)?;
             }
             let variables = variables.map_or(0, |memory| memory.address() as u64);
-            return Ok(run(block, ranges.clone(), variables));
+            return Ok(run(block, None, variables));
         };
         let image = |address| instance.program.executable.variables().image(address);
         let pinned = variables.map(|memory| Need { memory, access: Access::ReadWrite, pinned_image: Some(&image) });
@@ -323,18 +295,15 @@ impl KernelLaunch {
             bindings.iter().map(|binding| Need { memory: &binding.object, access: binding.access, pinned_image: None });
         let needs: Vec<_> = pinned.into_iter().chain(buffers).collect();
         residency.use_on_device(&needs, |addresses| {
-            let (mut block, mut ranges) = (block.clone(), ranges.clone());
+            let mut block = block.clone();
             let (pinned, buffers) = addresses.split_at(needs.len() - bindings.len());
             for (binding, &address) in bindings.iter().zip(buffers) {
                 let Some(index) = binding.index else { continue };
                 let parameter = &instance.info().args[index as usize];
                 // An image's descriptor begins with its address.
                 put(&mut block[parameter.offset as usize..][..parameter.size.min(8) as usize], address);
-                if let Some(range) = ranges.get_mut(index as usize) {
-                    range.start = address;
-                }
             }
-            run(&block, ranges, pinned.first().copied().unwrap_or(0))
+            run(&block, Some(buffers), pinned.first().copied().unwrap_or(0))
         })
     }
 }

@@ -2,6 +2,7 @@
 //!
 //! The rules of the API that concern objects are checked here; those that concern C pointers are the ICD's.
 
+mod check;
 mod command;
 mod command_buffer;
 mod context;

@@ -50,6 +50,9 @@ impl Progress {
         if let Some(nanoseconds) = outcome.emulated_nanoseconds {
             self.nanoseconds = Some(self.nanoseconds.unwrap_or(0).saturating_add(nanoseconds));
         }
+        if !outcome.faults.is_empty() {
+            crate::check::report(&outcome.faults)?;
+        }
         outcome.failure.map_or(Ok(()), |why| Err(crate::error!(opencl_sys::CL_OUT_OF_RESOURCES, "{why}")))
     }
 }

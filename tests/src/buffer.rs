@@ -44,6 +44,15 @@ impl Device {
         self.buffer(&vec![T::zeroed(); count])
     }
 
+    /// A buffer that nothing has written.
+    #[track_caller]
+    pub fn blank<T: Plain>(&self, flags: cl_mem_flags, count: usize) -> Buffer<'_, T> {
+        // SAFETY: there is no host pointer.
+        let id =
+            created(|code| unsafe { clCreateBuffer(self.context, flags, count * size_of::<T>(), null_mut(), code) });
+        Buffer { id: id.expect("clCreateBuffer"), device: self, count, element: PhantomData }
+    }
+
     pub fn try_buffer<T: Plain>(&self, values: &[T]) -> Result<Buffer<'_, T>, cl_int> {
         let (bytes, data) = (size_of_val(values), values.as_ptr().cast_mut().cast());
         // SAFETY: the driver only reads these bytes.

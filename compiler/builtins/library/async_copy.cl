@@ -62,12 +62,12 @@ event_t async_work_group_copy_2D2D($TO void *to, size_t to_offset, const $FROM v
 
 @for S in private generic
 void wait_group_events(int count, $S event_t *events) {
-    __ir_annotate_wait_events(count, events);
 #if __EPICL_EPIPHANY__
     __attribute__((native)) void epicl_dma_wait(void);
     if (__is_first_item())
         epicl_dma_wait();
 #endif
+    __ir_annotate_wait_events(count, events);
     __ir_barrier();
 }
 

@@ -3,7 +3,7 @@
 
 mod notation;
 
-use epicl_abi::{Target, features, image, printf};
+use epicl_abi::{Target, check, features, image, printf};
 use epicl_clc::{Dialect, Overload};
 use epicl_ir::Module;
 use notation::Template;
@@ -55,7 +55,7 @@ fn abi_text(target: Target) -> String {
         ("PRINTF_STRING", printf::ItemKind::String as usize),
     ];
     let macros: String = numbers.iter().map(|(name, number)| format!("#define __{name} {number}\n")).collect();
-    format!("{macros}typedef struct {{ {} }} __descriptor;\n", image::Descriptor::MEMBERS)
+    format!("{macros}typedef struct {{ {} }} __descriptor;\n{}", image::Descriptor::MEMBERS, check::DECLARATIONS)
 }
 
 impl epicl_clc::Library for Library {

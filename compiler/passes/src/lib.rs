@@ -29,6 +29,7 @@ mod unroll;
 mod writes;
 
 pub use buffers::{Eased, ease_memory};
+pub use check::declare_check_runtime;
 pub use compact::compact;
 pub use edit::retain_params;
 pub use flow::make_reducible;

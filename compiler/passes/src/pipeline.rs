@@ -78,7 +78,19 @@ fn run(module: &mut Module, target: Target, options: &CodegenOptions, verifies: 
         });
     }
     if let Some(markers) = markers {
-        check::resolve(module, markers)?;
+        check::resolve(module, &markers)?;
+        // The runtime's functions are new to the kernel.
+        let is_wanted: Table<FuncId, _> = module.functions.values().map(check::is_inlined).collect();
+        for id in Reach::of(module, [entry]).functions {
+            on_function(module, id, verifies, |passes| {
+                passes.inline(|_, callee| is_wanted[callee]);
+                passes.step("specialise", |function| {
+                    crate::specialise::specialise(function, target, options, sub_group_size)
+                });
+                passes.clean();
+                passes.step("compact", compact);
+            });
+        }
     }
     on_function(module, entry, verifies, |passes| passes.inline_affordable(budget));
     let may_have_lanes = target.lanes() > 1 && options.width != Some(1);

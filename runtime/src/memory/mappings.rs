@@ -29,6 +29,10 @@ impl Mappings {
         self.open.len()
     }
 
+    pub fn runs(&self) -> Vec<(Range<usize>, Access)> {
+        self.open.values().flat_map(|open| open.layout.runs(open.region).map(|run| (run, open.access))).collect()
+    }
+
     pub fn insert(&mut self, layout: Layout, region: Region, access: Access) -> Result<()> {
         if access != Access::Read {
             let clashes = layout.runs(region).any(|run| self.writable.meets(&run));

@@ -1,6 +1,7 @@
 //! Buffers and images. Each has its home in host memory. A sub-buffer, or an image made from another object, is a
 //! view of its root's bytes; where those bytes are current is tracked on the root (see `residency`).
 
+mod defined;
 mod fixed;
 mod flags;
 pub mod image;
@@ -99,6 +100,7 @@ pub struct Memory {
     /// Of a root: its address on each device of the context, if it never moves.
     fixed_addresses: OnceLock<Box<[u64]>>,
     mappings: Mutex<Mappings>,
+    defined: defined::Defined,
     pub context: Arc<Context>,
 }
 
@@ -118,6 +120,7 @@ impl Memory {
             holders: Holders::default(),
             fixed_addresses: OnceLock::new(),
             mappings: Mutex::default(),
+            defined: Default::default(),
         }
     }
 
@@ -232,6 +235,17 @@ impl Memory {
     /// Forgets a mapping, and gives the bytes that the host may have changed.
     pub fn unmap(&self, address: usize) -> Result<Range<usize>> {
         lock(&self.mappings).remove(address.wrapping_sub(self.address))
+    }
+
+    /// The object's bytes that are mapped, through itself or an object that it is a view of.
+    pub(crate) fn mapped(&self) -> Vec<(Range<usize>, Access)> {
+        let mut mapped = lock(&self.mappings).runs();
+        if let Some(parent) = self.parent() {
+            let place = |byte: usize| byte.saturating_sub(self.address - parent.address).min(self.size);
+            let inherited = parent.mapped().into_iter().map(|(run, access)| (place(run.start)..place(run.end), access));
+            mapped.extend(inherited.filter(|(run, _)| !run.is_empty()));
+        }
+        mapped
     }
 
     pub fn map_count(&self) -> usize {

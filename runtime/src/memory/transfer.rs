@@ -93,8 +93,8 @@ impl HostPointer {
 /// One side of a transfer.
 pub struct Place {
     pub(super) object: Option<Arc<Memory>>,
-    base: usize,
-    layout: Layout,
+    pub(super) base: usize,
+    pub(super) layout: Layout,
 }
 
 impl Place {
@@ -119,7 +119,7 @@ impl Place {
     }
 
     /// The addresses of the rows, which rise.
-    fn rows(&self, Region([_, rows, slices]): Region) -> impl Iterator<Item = usize> {
+    pub(super) fn rows(&self, Region([_, rows, slices]): Region) -> impl Iterator<Item = usize> {
         let (start, Layout { row_pitch, slice_pitch, .. }) = (self.start(), self.layout.clone());
         (0..slices).flat_map(move |z| (0..rows).map(move |y| start + z * slice_pitch + y * row_pitch))
     }

@@ -22,6 +22,23 @@ fn run_needs_no_installation_and_keeps_files_in_a_relative_folder_though_the_pro
 }
 
 #[test]
+fn run_with_checks_fails_where_the_program_hides_the_fault() {
+    let sandbox = Sandbox::new();
+    sandbox.write("race.cl", "kernel void k(global int *p) { p[0] = get_global_id(0); }");
+    let twice = r#""$@" >/dev/null 2>&1; "$@" >/dev/null 2>&1; exit $STATUS"#;
+    let run_twice = |file, status| {
+        let mut command = sandbox.epicl("run --check -- sh -c");
+        run(command.args([twice, "sh"]).args(words(&sandbox.client(&["cpu", file]))).env("STATUS", status))
+    };
+    let (racy, sound) = (run_twice("race.cl", "0"), run_twice("k.cl", "0"));
+    assert_has(&racy.stderr, &["the checks found 1 fault:\n./race.cl:1: kernel 'k'", "data race"]);
+    assert_has(&sound.stderr, &["the checks found no fault"]);
+    let statuses = [racy, sound, run_twice("race.cl", "7")].map(|finished| finished.status.code());
+    assert_eq!(statuses, [1, 0, 7].map(Some));
+    assert_has(&run(&mut sandbox.epicl("run --check true")).stderr, &["nothing was checked"]);
+}
+
+#[test]
 fn run_with_checks_names_the_users_file_and_with_a_log_the_calls() {
     let sandbox = Sandbox::new();
     let source = "// A mistake.\nkernel void k(global int *p) { p[get_global_id(0) + 1] = 1; }";

@@ -3,5 +3,5 @@
 mod plan;
 mod splice;
 
-pub use plan::{Plan, affordable_calls};
+pub use plan::{Plan, affordable_calls, is_builtin};
 pub use splice::inline_calls;

@@ -34,15 +34,16 @@ struct Facts {
 
 impl Plan {
     /// `order` has callees first and ends with the entry. Its functions are compact.
-    pub fn of(module: &Module, order: &[FuncId], budget: usize, inlines_all: bool) -> Result<Self, String> {
+    pub fn of(module: &Module, order: &[FuncId], budget: usize, is_checked: bool) -> Result<Self, String> {
         let (mut facts, mut sites) = (module.functions.table(Facts::default()), module.functions.table(0));
         for &id in order {
             let function = &module.functions[id];
             let callee = |inst: &Instruction| if let Op::Call(callee) = inst.op { Some(callee) } else { None };
             let calls: Vec<_> = function.insts.values().filter_map(callee).collect();
             calls.iter().for_each(|&callee| sites[callee] += 1);
+            let is_marker = is_checked && function.is_declaration();
             let needs_entry =
-                inlines_all || needs_entry(module, function) || calls.iter().any(|&callee| facts[callee].needs_entry);
+                is_marker || needs_entry(module, function) || calls.iter().any(|&callee| facts[callee].needs_entry);
             facts[id] = Facts { size: edit::function_size(function), calls, copies: 0, needs_entry };
         }
         for &id in order.iter().rev() {
@@ -106,7 +107,7 @@ impl Plan {
 }
 
 /// Its name is a signature, and its code has no place in the user's source.
-fn is_builtin(function: &Function) -> bool {
+pub fn is_builtin(function: &Function) -> bool {
     function.name.ends_with(')') && function.blocks[Function::ENTRY].location.line == 0
 }
 

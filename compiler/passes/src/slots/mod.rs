@@ -19,6 +19,7 @@ pub use overwritten::remove_overwritten;
 pub use promote::promote;
 pub use rebase::pointers_to_offsets;
 pub use separate::separate;
+pub use split::reinterpret;
 pub use uses::SlotUses;
 
 use crate::address;

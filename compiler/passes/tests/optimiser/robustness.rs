@@ -60,6 +60,10 @@ fn whatever_passes_the_verifier_can_be_optimised() {
             && verify(&module).is_ok()
         {
             let options = CodegenOptions { check: round % 4 == 0, ..Default::default() };
+            if options.check {
+                epicl_passes::declare_check_runtime(&mut module);
+                let _ = epicl_builtins::link(&mut module, TARGET);
+            }
             if epicl_passes::optimise_verifying(&mut module, TARGET, &options).is_ok() {
                 assert_eq!(verify(&module), Ok(()), "{damaged}");
                 accepted += 1;

@@ -1,7 +1,11 @@
 //! `epicl run`.
 
+mod child;
+mod faults;
+
 use crate::{Outcome, installation};
 use clap::Args;
+use epicl_journal::Record;
 use std::ffi::OsString;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
@@ -16,7 +20,7 @@ pub struct Arguments {
     /// Offer the emulated Epiphany
     #[arg(long)]
     emulator: bool,
-    /// Report out-of-bounds accesses and divergent barriers
+    /// Find kernels' bad accesses, races and uninitialised values, list them at the end, and fail if there are any
     #[arg(long)]
     check: bool,
     /// Trace the API calls to standard error
@@ -40,11 +44,31 @@ pub fn main(arguments: &Arguments) -> Outcome {
     command.envs(arguments.emulator.then_some(("EPICL_EPIPHANY", "emulator")));
     command.envs(arguments.check.then_some(("EPICL_CHECK", "1")));
     command.envs(arguments.log.then_some(("EPICL_LOG", "1")));
-    let error = command.exec();
-    let program = Path::new(&arguments.command[0]);
-    eprintln!("epicl: error: cannot run {}: {}", program.display(), why_not(program, &error));
+    if arguments.check { run_and_report(&mut command) } else { Ok(refusal(&command.exec(), &command)) }
+}
+
+fn run_and_report(command: &mut Command) -> Outcome {
+    let journal = tempfile::Builder::new().prefix("epicl-journal-").tempdir();
+    let journal = journal.map_err(|error| format!("cannot make a temporary folder: {error}"))?;
+    let status = match child::run(command.env("EPICL_JOURNAL_DIR", journal.path())) {
+        Ok(status) => status,
+        Err(error) => return Ok(refusal(&error, command)),
+    };
+    let mut faults = faults::Faults::default();
+    let read = epicl_journal::read(journal.path(), |_, record| match record {
+        Record::Checked => faults.has_run = true,
+        Record::Fault(fault) => faults.add(fault),
+    });
+    read.map_err(|error| format!("cannot read the driver's reports in {}: {error}", journal.path().display()))?;
+    eprint!("{faults}");
+    Ok(ExitCode::from(if status == 0 && !faults.is_empty() { 1 } else { status }))
+}
+
+fn refusal(error: &std::io::Error, command: &Command) -> ExitCode {
+    let program = Path::new(command.get_program());
+    eprintln!("epicl: error: cannot run {}: {}", program.display(), why_not(program, error));
     // As a shell does.
-    Ok(ExitCode::from(if error.kind() == std::io::ErrorKind::NotFound { 127 } else { 126 }))
+    ExitCode::from(if error.kind() == std::io::ErrorKind::NotFound { 127 } else { 126 })
 }
 
 fn why_not(program: &Path, error: &std::io::Error) -> String {
