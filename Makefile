@@ -6,6 +6,10 @@ LINTERS := $(or $(XDG_DATA_HOME),$(HOME)/.local/share)/epicl/linters/bin
 DEMO := $(TARGET_DIR)/demo
 RUN_DEMO := OCL_ICD_VENDORS='$(TARGET_DIR)/release/libepicl.so' '$(DEMO)/mandelbrot'
 
+# Ends a test program that hangs, after $(1) seconds. The test that it names as still running is the one.
+time_limit = --config 'target.$(or $(2),"cfg(all())").runner = "timeout --verbose --foreground --kill-after=10 $(1) $(3)"'
+TEST_SECONDS ?= 900
+
 # The tracked and new files whose names match $(1).
 sources = $(wildcard $(shell git ls-files --cached --others --exclude-standard $(1)))
 
@@ -30,7 +34,7 @@ demo-client: setup-demo build
 
 test: setup-build setup-test setup-epiphany ## Run the tests on both devices
 	$(CARGO) build --workspace --all-targets
-	TEST_DRIVER_IS_BUILT=1 $(CARGO) test --workspace --no-fail-fast
+	TEST_DRIVER_IS_BUILT=1 $(CARGO) test $(call time_limit,$(TEST_SECONDS)) --workspace --no-fail-fast
 
 lint: setup-build setup-lint ## Check the Rust, shell and Python code
 	$(CARGO) fmt --all --check

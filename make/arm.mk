@@ -19,17 +19,25 @@ ARM_SKIPPED += soak_of_builds_is_flat rounds_of_create_launch_read_and_release
 arm_libraries = $(TARGET_DIR)/$(TRIPLE_$*)/libraries
 arm_variable = CARGO_TARGET_$(shell echo $(TRIPLE_$*) | tr a-z- A-Z_)
 
-.PHONY: test-arm test-armhf test-arm64
+ARM_TEST_SECONDS ?= 7200
+
+.PHONY: test-arm test-arm-code test-armhf test-arm64
 
 test-arm: test-armhf test-arm64 ## Run the tests under qemu, for ARMv7 and AArch64
 
+test-arm-code: setup-build setup-arm ## Run the vectoriser's patterns under qemu, which needs no Rust target for ARM
+	$(CARGO) test $(call time_limit,$(TEST_SECONDS)) --workspace --test arm -- --ignored
+
+# qemu 7.2 deadlocks in glib's slice allocator after a fork.
+test-armhf test-arm64: export G_SLICE := always-malloc
 test-armhf test-arm64: test-%: setup-build setup-test setup-epiphany setup-arm rust-target-%
 	scripts/arm-libraries.sh $* '$(arm_libraries)'
 	$(arm_variable)_LINKER=$(GNU_$*)-gcc \
 	$(arm_variable)_RUNNER='$(QEMU_$*)' QEMU_LD_PREFIX=/usr/$(GNU_$*) \
 	QEMU_SET_ENV='LD_LIBRARY_PATH=$(arm_libraries)' TEST_CLINFO='$(arm_libraries)/clinfo' \
 	CFLAGS_$(subst -,_,$(TRIPLE_$*))='-L$(arm_libraries) -Wl,-rpath-link,$(arm_libraries)' \
-		$(CARGO) test --target $(TRIPLE_$*) --package epicl-tests --no-fail-fast $(ARM_TESTS) \
+		$(CARGO) test $(call time_limit,$(ARM_TEST_SECONDS),$(TRIPLE_$*),$(QEMU_$*)) \
+		--target $(TRIPLE_$*) --package epicl-tests --no-fail-fast $(ARM_TESTS) \
 		$(if $(filter --,$(ARM_TESTS)),,--) $(ARM_SKIPPED:%=--skip %)
 
 rust-target-%: FORCE

@@ -1,17 +1,31 @@
-# Debian packages. Zig links them, because it has the symbol versions of old glibcs.
+# Debian packages and Python wheels. Zig links them, because it has the symbol versions of old glibcs.
 
 DIST_GLIBC := 2.17
 DIST_ARCHITECTURES := armhf arm64 amd64
+WHEEL_ARCHITECTURES := $(if $(filter aarch64,$(shell uname -m)),arm64 amd64,amd64 arm64)
 ZIG := $(or $(XDG_DATA_HOME),$(HOME)/.local/share)/epicl/zig
 
-.PHONY: dist $(DIST_ARCHITECTURES:%=dist-%)
+portable = $(TARGET_DIR)/dist/$(TRIPLE_$*)/release
+
+.PHONY: dist wheel $(DIST_ARCHITECTURES:%=dist-%) $(DIST_ARCHITECTURES:%=portable-%) $(WHEEL_ARCHITECTURES:%=wheel-%)
 
 dist: $(DIST_ARCHITECTURES:%=dist-%) ## Leave .deb packages for armhf, arm64 and amd64 in dist/
 
-$(DIST_ARCHITECTURES:%=dist-%): dist-%: setup-build setup-dist rust-target-% $(ZIG)/bin/cargo-zigbuild
+# A machine that cannot get the other architecture's Rust target still gets its own wheel.
+wheel: other := $(lastword $(WHEEL_ARCHITECTURES))
+wheel: wheel-$(firstword $(WHEEL_ARCHITECTURES)) ## Leave manylinux wheels for x86-64 and AArch64 in dist/
+	@if timeout 120 $(MAKE) --silent rust-target-$(other); then $(MAKE) wheel-$(other); else \
+		echo "wheel: there is none for $(other), because rustup cannot add the target $(TRIPLE_$(other))." >&2; fi
+
+$(DIST_ARCHITECTURES:%=dist-%): dist-%: portable-%
+	scripts/package.sh $* '$(portable)' $(DIST_GLIBC) dist
+
+$(WHEEL_ARCHITECTURES:%=wheel-%): wheel-%: portable-%
+	/usr/bin/python3 python/wheel_builder.py '$(portable)' $(DIST_GLIBC) dist
+
+$(DIST_ARCHITECTURES:%=portable-%): portable-%: setup-build setup-dist rust-target-% $(ZIG)/bin/cargo-zigbuild
 	PATH='$(ZIG)/bin':"$$PATH" $(CARGO) zigbuild --release --package epicl-icd --package epicl-cli --package epicl-stdcl \
 		--target $(TRIPLE_$*).$(DIST_GLIBC) --target-dir '$(TARGET_DIR)/dist'
-	scripts/package.sh $* '$(TARGET_DIR)/dist/$(TRIPLE_$*)/release' $(DIST_GLIBC) dist
 
 $(ZIG)/bin/cargo-zigbuild:
 	/usr/bin/python3 -m venv '$(ZIG)'

@@ -24,13 +24,20 @@ fn vectors_give_the_scalar_bits(target: Target, qemu: &str, processor: &str, lib
     output(Command::new(compiler.toolchain().unwrap().path()).args([runner, "-ldl", "-o"]).arg(path("runner")));
     let range = NdRange { dimensions: 1, offset: [0; 3], global_size: [256, 1, 1], local_size: LOCAL_SIZE };
     let header = Header { range, local_argument_bytes: 0, variables: 0, printf: 0, check: 0 };
-    fs::write(path("header"), header.to_bytes()).unwrap();
+    let mut words = [0; 16 * 256 * 4];
+    blake3::Hasher::new().finalize_xof().fill(&mut words);
+    fs::write(path("input"), [&header.to_bytes()[..], &words].concat()).unwrap();
 
     let program = compiler.build(Input::Source(PATTERNS), "").unwrap();
     let mut run = Command::new(qemu);
-    run.args(["-cpu", processor, "-L", libraries]).args([path("runner"), path("header")]);
+    run.args(["-cpu", processor, "-L", libraries]).args([path("runner"), path("input")]);
     for (kernel, width) in (0..program.kernels().len()).flat_map(|kernel| WIDTHS.map(|width| (kernel, width))) {
-        let options = CodegenOptions { local_size: Some(LOCAL_SIZE), width: Some(width), ..Default::default() };
+        let options = CodegenOptions {
+            local_size: Some(LOCAL_SIZE),
+            width: Some(width),
+            buffers_apart: true,
+            ..Default::default()
+        };
         let object = path(&format!("{kernel}-{width}.so"));
         fs::write(&object, &program.object(kernel, &options).unwrap().elf).unwrap();
         run.arg(object);

@@ -1,5 +1,6 @@
-/* runner HEADER OBJECT...
- * Runs four work-groups of each object's kernel over the same random words, and prints a digest of what it wrote. */
+/* runner INPUT OBJECT...
+ * Runs four work-groups of each object's kernel, and prints a digest of what it wrote.
+ * INPUT holds the launch's header, then the words that the kernels read. */
 #include <dlfcn.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -17,9 +18,8 @@ static struct {
 } launch ALIGNED = {{0}, out, in, 234};
 
 int main(int argc, char **argv) {
-    uint64_t state = 7;
-    for (int i = 0; i < WORDS; i++) in[i] = (state = state * 6364136223846793005u + 1442695040888963407u) >> 32;
-    if (fread(launch.header, sizeof launch.header, 1, fopen(argv[1], "rb")) != 1) return 1;
+    FILE *input = fopen(argv[1], "rb");
+    if (fread(launch.header, sizeof launch.header, 1, input) + fread(in, sizeof in, 1, input) != 2) return 1;
     for (int i = 2; i < argc; i++) {
         void *object = dlopen(argv[i], RTLD_NOW);
         if (!object) return fprintf(stderr, "%s\n", dlerror()), 1;
