@@ -30,6 +30,18 @@ binary)
     "$epicl" build <(echo "$kernel") --device sse2 -c --output "$corpus/object"
     "$epicl" build <(echo "$kernel") --device sse2 --emit ir >"$corpus/ir"
     ;;
+remote_messages)
+    shape='"kernel":{"program":1,"index":0},"shape":{"dimensions":1,"offset":[0,0,0],"global_size":[8,1,1],
+        "local_size":[4,1,1],"local_argument_bytes":0,"buffers_apart":true}'
+    number=0
+    for command in '"Fill":{"to":128,"bytes":8}' '"Copy":{"to":128,"from":256,"bytes":8}' '"Read":{"address":1,"bytes":8}' \
+        '"Launch":{'"$shape"',"variables":0,"ranges":[],"after":[3],"is_timed":true}'; do
+        echo '{"Command":{"device":0,"ticket":1,"command":{'"$command"'}}}' >"$corpus/$((number++))"
+    done
+    for answer in '"Address":128' '"LocalSize":[1,2,3]' '"Ran":{"nanoseconds":5}' '"Devices":[{"target":"armv7"}]'; do
+        echo '{"Done":{"ticket":1,"log":"","answer":{'"$answer"'}}}' >"$corpus/$((number++))"
+    done
+    ;;
 spirv)
     clang-15 -x cl -target spir64 -O1 -emit-llvm -c - -o - <<<"$kernel" | llvm-spirv-15 -o "$corpus/kernel"
     clang-15 -cl-std=CL2.0 -target spir -O0 -emit-llvm -c tests/tests/spirv/kernels/language.cl -o - |

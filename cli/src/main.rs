@@ -9,6 +9,7 @@ mod manual;
 mod report;
 mod run;
 mod selftest;
+mod serve;
 
 use clap::{Parser, Subcommand};
 use std::io::Write;
@@ -32,6 +33,8 @@ enum Command {
     Cache(cache::Arguments),
     /// List the settings, and the values in force
     Settings,
+    /// Offer this machine's devices on standard input and output, as EPICL_REMOTE has ssh do
+    Serve,
     Clcc(coprthr::clcc::Arguments),
     Clld(coprthr::clld::Arguments),
     Clnm(coprthr::clnm::Arguments),
@@ -57,7 +60,7 @@ fn main() -> ExitCode {
     let (words, build_options) =
         build::separate_options(coprthr::as_subcommand(std::env::args_os().collect()).into_iter());
     let command = Cli::parse_from(words).command;
-    if !matches!(command, Command::Doctor) {
+    if !matches!(command, Command::Doctor | Command::Serve) {
         epicl_config::settings().problems.iter().for_each(|problem| eprintln!("epicl: warning: {problem}"));
     }
     let outcome = match command {
@@ -70,6 +73,7 @@ fn main() -> ExitCode {
         Command::Clcc(arguments) => coprthr::finish("clcc", coprthr::clcc::main(&arguments)),
         Command::Clld(arguments) => coprthr::finish("clld", coprthr::clld::main(&arguments)),
         Command::Clnm(arguments) => coprthr::finish("clnm", coprthr::clnm::main(&arguments)),
+        Command::Serve => serve::main(),
         Command::Manual(arguments) => manual::main(&arguments),
     };
     outcome.unwrap_or_else(|message| {

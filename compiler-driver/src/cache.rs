@@ -1,16 +1,16 @@
 //! The on-disk cache: one file per entry, named by its key.
 //!
 //! An entry is written under another name and renamed, and carries a checksum that is keyed with its name, so that
-//! processes need no lock. Only files that this user owns and nobody else can write are believed. Every failure is a
+//! readers need no lock. Only files that this user owns and nobody else can write are believed. Every failure is a
 //! miss. Nothing is deleted but files named as this module names them, whatever folder the user chose.
 
 use epicl_os::check_file_size;
-use std::fs::{self, DirBuilder, File, Metadata, OpenOptions};
+use std::fs::{self, DirBuilder, File, Metadata, OpenOptions, TryLockError};
 use std::hash::Hash;
 use std::io::{self, Read, Write};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime};
+use std::time::{Duration, Instant, SystemTime};
 
 const PARTIAL_PREFIX: &str = "partial-epicl-";
 /// Grows by one byte for each block written since the last sweep, so that no write has to list the folder.
@@ -18,6 +18,9 @@ const TALLY: &str = "epicl-tally";
 const BLOCK: u64 = 4096;
 /// A partial file this old belongs to a process that was killed.
 const ABANDONED: Duration = Duration::from_secs(3600);
+/// A process that holds a claim for longer may have been stopped.
+const CLAIM_PATIENCE: Duration = Duration::from_secs(60);
+const CLAIM_POLL: Duration = Duration::from_millis(5);
 /// How finely the time of last use is kept.
 const USE_GRAIN: Duration = Duration::from_secs(60);
 
@@ -59,6 +62,17 @@ pub struct Cache {
 pub struct Usage {
     pub entries: usize,
     pub bytes: u64,
+}
+
+/// Says that this process is making an entry. Linux drops the lock if the process dies.
+pub(crate) struct Claim(File, PathBuf);
+
+impl Drop for Claim {
+    fn drop(&mut self) {
+        let _ = fs::remove_file(&self.1);
+        // A child of the application's `fork` may hold the file open.
+        let _ = self.0.unlock();
+    }
 }
 
 fn age(metadata: &Metadata) -> Duration {
@@ -112,6 +126,30 @@ impl Cache {
             let _ = file.set_modified(SystemTime::now());
         }
         (blake3::keyed_hash(&key.0, &bytes) == checksum).then_some(bytes)
+    }
+
+    /// Waits while another process makes this entry, so look for it again afterwards. Going on with no claim is safe.
+    pub(crate) fn claim(&self, key: Key, is_cancelled: impl Fn() -> bool) -> Option<Claim> {
+        DirBuilder::new().recursive(true).mode(0o700).create(&self.folder).ok()?;
+        let (path, start) = (self.folder.join(format!("{PARTIAL_PREFIX}{}", key.hex())), Instant::now());
+        let flags = rustix::fs::OFlags::NOFOLLOW | rustix::fs::OFlags::NONBLOCK;
+        let file = OpenOptions::new()
+            .append(true)
+            .create(true)
+            .mode(0o600)
+            .custom_flags(flags.bits() as i32)
+            .open(&path)
+            .ok()?;
+        file.metadata().ok().filter(is_private)?;
+        loop {
+            match file.try_lock() {
+                Ok(()) => return Some(Claim(file, path)),
+                Err(TryLockError::WouldBlock) if start.elapsed() < CLAIM_PATIENCE && !is_cancelled() => {
+                    std::thread::sleep(CLAIM_POLL)
+                }
+                Err(_) => return None,
+            }
+        }
     }
 
     pub(crate) fn put(&self, key: Key, bytes: &[u8]) {
@@ -212,6 +250,16 @@ mod tests {
         cache.put(key, b"entry");
         File::options().write(true).open(&path).unwrap().set_len(35).unwrap();
         assert_eq!(cache.get(key), None);
+    }
+
+    #[test]
+    fn a_claim_keeps_others_waiting_and_leaves_no_file() {
+        let folder = tempfile::tempdir().unwrap();
+        let cache = Cache { folder: folder.path().into(), cap_bytes: 1 << 20 };
+        let first = std::cell::Cell::new(cache.claim(Key::of(1), || true));
+        assert!(cache.claim(Key::of(1), || true).is_none() && cache.claim(Key::of(2), || true).is_some());
+        assert!(cache.claim(Key::of(1), || first.take().is_none()).is_some());
+        assert_eq!(folder.path().read_dir().unwrap().count(), 0);
     }
 
     #[test]

@@ -40,6 +40,8 @@ pub struct Header {
 
 pub struct Compiler {
     target: Target,
+    /// The device is another machine's, which can compile what this one cannot.
+    is_remote: bool,
     toolchain: OnceLock<Toolchain>,
     cache: OnceLock<Option<Cache>>,
 }
@@ -67,7 +69,12 @@ pub fn spirv_constants(module: &[u8]) -> Result<Vec<(u32, usize)>, CompileError>
 impl Compiler {
     /// Touches no file.
     pub fn new(target: Target) -> Arc<Self> {
-        Arc::new(Self { target, toolchain: OnceLock::new(), cache: OnceLock::new() })
+        Arc::new(Self { target, is_remote: false, toolchain: OnceLock::new(), cache: OnceLock::new() })
+    }
+
+    /// Its builds need no toolchain on this machine.
+    pub fn for_remote(target: Target) -> Arc<Self> {
+        Arc::new(Self { target, is_remote: true, toolchain: OnceLock::new(), cache: OnceLock::new() })
     }
 
     pub fn target(&self) -> Target {
@@ -193,7 +200,10 @@ impl Compiler {
                 program.add_to_log(&format!("warning: {absence}, so gcc compiles the kernels"));
             }
             let needs_gcc = (!has_builtin || settings.cpu_backend == CpuBackend::Gcc) && !program.has_stored_code();
-            if needs_gcc && let Err(error) = self.toolchain() {
+            if needs_gcc
+                && !self.is_remote
+                && let Err(error) = self.toolchain()
+            {
                 return Err(BuildError::failed(program.log() + &crate::as_log(&error.to_string())));
             }
             if settings.explain {

@@ -84,7 +84,11 @@ impl Built {
     }
 }
 
+/// Gives the footprint and the ELF of a kernel's form, or `None` to leave it to this machine's gcc.
+pub type RemoteCompiler = Box<dyn Fn(usize, &CodegenOptions) -> Option<(Footprint, Vec<u8>)> + Send + Sync>;
+
 pub(crate) struct Objects {
+    remote_compiler: OnceLock<RemoteCompiler>,
     kernels: Vec<Variants>,
     /// Kernels that the application has named and may launch next.
     expected: Mutex<VecDeque<usize>>,
@@ -96,7 +100,13 @@ pub(crate) struct Objects {
 impl Objects {
     pub fn new(kernels: usize) -> Self {
         let kernels = std::iter::repeat_with(Variants::default).take(kernels).collect();
-        Self { kernels, expected: Mutex::default(), awaited: 0.into(), helpers: 0.into() }
+        Self {
+            remote_compiler: OnceLock::new(),
+            kernels,
+            expected: Mutex::default(),
+            awaited: 0.into(),
+            helpers: 0.into(),
+        }
     }
 
     pub fn storage(&self, kernel: usize) -> &OnceLock<Result<Storage, CompileError>> {
@@ -158,6 +168,11 @@ impl Program {
         lock(&self.objects.expected).push_back(kernel);
     }
 
+    /// Has another machine run gcc for this program.
+    pub fn compile_elsewhere(&self, compiler: RemoteCompiler) {
+        let _ = self.objects.remote_compiler.set(compiler);
+    }
+
     /// gcc's code. The error also goes into the log.
     pub fn object(self: &Arc<Self>, kernel: usize, options: &CodegenOptions) -> Result<Arc<Object>, KernelError> {
         let object = self.compile(Backend::Gcc, kernel, options, &Cancellation::new());
@@ -181,7 +196,17 @@ impl Program {
         if let Some(object) = built.find(options) {
             return Ok(object);
         }
-        let object = match (self.on_disk(backend, kernel, options), backend) {
+        let mut found = self.on_disk(backend, kernel, options);
+        // Of the processes that share a cache, such as the ranks of an MPI job, one compiles and the others wait.
+        // A remote compiler may share it too, and makes the claim itself.
+        let cache =
+            self.compiler.readable_cache().filter(|_| found.is_none() && self.objects.remote_compiler.get().is_none());
+        let claim =
+            cache.and_then(|cache| cache.claim(self.key(backend, kernel, options)?, || cancellation.is_requested()));
+        if claim.is_some() {
+            found = self.in_cache(backend, kernel, options);
+        }
+        let object = match (found, backend) {
             (Some(object), _) => Ok(object),
             (None, Backend::Builtin) => threads::isolated(|| self.compile_builtin(kernel, options)),
             (None, Backend::Gcc) => self
@@ -300,8 +325,12 @@ impl Program {
         options: &CodegenOptions,
         cancellation: &Arc<Cancellation>,
     ) -> Result<Arc<Object>, CompileError> {
-        self.compiler.toolchain()?;
         let objects = &self.objects;
+        if let Some((footprint, elf)) = objects.remote_compiler.get().and_then(|compile| compile(kernel, options)) {
+            let options = relevant(options, &footprint);
+            return Ok(Object::new(elf, footprint, options, false));
+        }
+        self.compiler.toolchain()?;
         objects.awaited.fetch_add(1, Ordering::Relaxed);
         let others = {
             let mut expected = lock(&objects.expected);

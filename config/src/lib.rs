@@ -130,10 +130,28 @@ declare! {
     emulator_cores: u32 = 16, "16", "16 or 64" if |cores| matches!(cores, 16 | 64);
     /// Makes the emulator delay posted writes and DMA as far as the memory model allows, in the order this seed gives.
     emulator_seed: Option<u64> = None, "no delays";
+    /// Machines whose devices are offered after the local ones.
+    remote: Vec<String> = Vec::new(), "none";
+    /// The program that reaches them, with its options.
+    remote_shell: String = "ssh".into(), "`ssh`";
+    /// What starts epicl on them, as text for their shell.
+    remote_command: String = "epicl".into(), "`epicl`";
+    /// How long connecting may take, and how long either end bears the other's silence.
+    remote_timeout: Duration = Duration::from_secs(10), "10",
+        "seconds, from 1 to a million" if |time| (1.0..=1e6).contains(&time.as_secs_f64());
 }
 
 /// This process's settings, read at the first call.
 pub fn settings() -> &'static Settings {
+    settings_with(|_| {})
+}
+
+/// As [`settings`]. If this is the first call of either, `change` has the last word.
+pub fn settings_with(change: impl FnOnce(&mut Settings)) -> &'static Settings {
     static SETTINGS: OnceLock<Settings> = OnceLock::new();
-    SETTINGS.get_or_init(Settings::load)
+    SETTINGS.get_or_init(|| {
+        let mut settings = Settings::load();
+        change(&mut settings);
+        settings
+    })
 }

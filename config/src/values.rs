@@ -82,6 +82,20 @@ impl Value for String {
     }
 }
 
+impl Value for Vec<String> {
+    const ACCEPTS: &str = "ssh destinations, with commas";
+    fn parse(text: &OsStr) -> Option<Self> {
+        let (text, mut seen) = (String::parse(text)?, std::collections::HashSet::new());
+        Some(
+            text.split(',')
+                .map(str::trim)
+                .filter(|word| !word.is_empty() && seen.insert(*word))
+                .map(str::to_owned)
+                .collect(),
+        )
+    }
+}
+
 impl Value for PathBuf {
     const ACCEPTS: &str = "a path";
     fn parse(text: &OsStr) -> Option<Self> {

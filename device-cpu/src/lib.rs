@@ -6,6 +6,7 @@ mod kernel;
 mod launch;
 mod loader;
 mod memory;
+mod placement;
 mod pool;
 mod shape;
 mod stack;
@@ -13,8 +14,9 @@ mod tiers;
 mod workspace;
 
 use epicl_config::Settings;
-use epicl_runtime::device::{Device, DeviceKernel, Executable, HostMemory, Properties};
+use epicl_runtime::device::{Device, DeviceKernel, Domain, Executable, HostMemory, Properties};
 pub use host::{properties, target};
+use placement::Placement;
 use pool::Pool;
 use std::sync::Arc;
 
@@ -25,14 +27,16 @@ struct Cpu {
 
 /// Starts no thread.
 pub fn open(settings: &Settings) -> (Arc<dyn Device>, Arc<dyn HostMemory>) {
-    let cpu = Cpu::new(properties(settings));
+    let properties = properties(settings);
+    let cpu = Cpu::new(&properties, Placement::anywhere(properties.compute_units as usize));
     let memory = memory::Memory::new(cpu.pool.clone(), cpu.properties.global_memory_bytes);
     (Arc::new(cpu), Arc::new(memory))
 }
 
 impl Cpu {
-    fn new(properties: Properties) -> Self {
-        Self { pool: Arc::new(Pool::new(properties.compute_units as usize)), properties }
+    fn new(like: &Properties, placement: Placement) -> Self {
+        let properties = Properties { compute_units: placement.threads as u32, ..like.clone() };
+        Self { pool: Arc::new(Pool::new(placement)), properties }
     }
 }
 
@@ -46,7 +50,12 @@ impl Device for Cpu {
     }
 
     fn partition(&self, compute_units: &[u32]) -> Option<Vec<Arc<dyn Device>>> {
-        let part = |&compute_units| Arc::new(Self::new(Properties { compute_units, ..self.properties.clone() })) as _;
+        let part = |&units| Arc::new(Self::new(&self.properties, self.pool.placement().part(units as usize))) as _;
         Some(compute_units.iter().map(part).collect())
+    }
+
+    fn partition_by(&self, domain: Domain) -> Option<Vec<Arc<dyn Device>>> {
+        let part = |placement| Arc::new(Self::new(&self.properties, placement)) as _;
+        Some(self.pool.placement().split(domain)?.into_iter().map(part).collect())
     }
 }

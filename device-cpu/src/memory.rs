@@ -142,10 +142,11 @@ impl HostMemory for Memory {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::placement::Placement;
 
     #[test]
     fn fills_and_copies_reach_exactly_their_range_in_blocks_of_every_kind() {
-        let memory = Memory::new(Arc::new(Pool::new(3)), 64 << 20);
+        let memory = Memory::new(Arc::new(Pool::new(Placement::anywhere(3))), 64 << 20);
         for (round, bytes) in
             [4, 1000, MAPPED_BYTES - 8, MAPPED_BYTES, 700_004, 3 << 20].repeat(4).into_iter().enumerate()
         {

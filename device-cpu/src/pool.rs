@@ -5,6 +5,7 @@
 //! shrinking chunks from the front of its own share, then from the others'. The pool serves one job at a time; the
 //! thread that brings another works alone until the pool is free.
 
+use crate::placement::Placement;
 use epicl_os::{affinity, futex};
 use std::any::Any;
 use std::ops::Range;
@@ -52,6 +53,7 @@ struct Shared {
     /// Where the latest job's owner was running.
     owners_processor: AtomicI32,
     shares: Box<[Share]>,
+    placement: Placement,
     /// A worker's panic, which becomes that of the job's owner.
     panic: Mutex<Option<Box<dyn Any + Send>>>,
     has_panicked: AtomicBool,
@@ -130,6 +132,7 @@ impl Shared {
     }
 
     fn work(&self, thread: usize) {
+        self.placement.home(thread).into_iter().for_each(affinity::bind);
         loop {
             let epoch = self.epoch.load(SeqCst);
             if self.is_closing.load(Relaxed) {
@@ -185,10 +188,20 @@ impl Drop for Posted<'_> {
 }
 
 impl Pool {
-    /// `threads` counts the caller.
-    pub fn new(threads: usize) -> Self {
-        let shares = std::iter::repeat_with(Share::default).take(threads.max(1)).collect();
-        Self { shared: Arc::new(Shared { shares, ..Shared::default() }), started: Once::new() }
+    /// The placement's threads count the caller.
+    pub fn new(placement: Placement) -> Self {
+        let shares = std::iter::repeat_with(Share::default).take(placement.threads).collect();
+        Self { shared: Arc::new(Shared { shares, placement, ..Shared::default() }), started: Once::new() }
+    }
+
+    pub fn placement(&self) -> &Placement {
+        &self.shared.placement
+    }
+
+    /// Takes the caller to where the first share belongs.
+    #[inline]
+    pub fn visit(&self) -> Option<affinity::Visit> {
+        affinity::visit(self.placement().home(0)?)
     }
 
     pub fn threads(&self) -> usize {
@@ -207,7 +220,7 @@ impl Pool {
                 return;
             }
         }
-        let _posted = Posted(shared);
+        let (_visit, _posted) = (self.visit(), Posted(shared));
         let size = range.len().div_ceil(self.threads());
         for share in &shared.shares {
             share.next.store(range.start, Relaxed);
@@ -245,7 +258,7 @@ mod tests {
 
     #[test]
     fn every_index_is_done_once_whoever_else_wants_the_pool() {
-        let pool = Pool::new(4);
+        let pool = Pool::new(Placement::anywhere(4));
         std::thread::scope(|scope| {
             for grain in [1, 3, 64] {
                 let pool = &pool;
@@ -264,7 +277,7 @@ mod tests {
 
     #[test]
     fn a_workers_panic_reaches_the_owner_and_the_worker_goes_on() {
-        let pool = Pool::new(2);
+        let pool = Pool::new(Placement::anywhere(2));
         for is_faulty in [true, true, false] {
             let both_inside = std::sync::Barrier::new(2);
             let task = |chunks: &mut Chunks| {
@@ -277,7 +290,7 @@ mod tests {
 
     #[test]
     fn sleeping_workers_wake_and_a_sleeping_owner_is_woken() {
-        let pool = Pool::new(3);
+        let pool = Pool::new(Placement::anywhere(3));
         for _ in 0..3 {
             let (all_inside, done) = (std::sync::Barrier::new(3), AtomicUsize::new(0));
             pool.run(0..3, 1, &|chunks| {

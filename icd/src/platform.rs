@@ -39,6 +39,23 @@ fn log(sentence: &dyn std::fmt::Display) {
     }
 }
 
+/// A child process makes one connection of its own, for all the machine's devices.
+fn remote_devices(destination: &'static str, devices: Vec<Arc<dyn Device>>) -> impl Iterator<Item = Arc<DeviceObject>> {
+    let connected = Arc::new(PerProcess::new());
+    devices.into_iter().map(move |device| {
+        let (connected, name) = (connected.clone(), device.properties().name.clone());
+        let reopen = move || match connected.get_or_init(|| epicl_device_remote::connect(destination, settings())) {
+            Ok(devices) => devices
+                .iter()
+                .find(|device| device.properties().name == name)
+                .cloned()
+                .ok_or_else(|| format!("{name} is gone")),
+            Err(error) => Err(format!("cannot reach {destination}: {error}")),
+        };
+        DeviceObject::root(device, Box::new(reopen))
+    })
+}
+
 impl Platform {
     pub fn get() -> &'static Self {
         static PLATFORM: OnceLock<Arc<Platform>> = OnceLock::new();
@@ -54,6 +71,12 @@ impl Platform {
         if let Some(device) = epicl_device_epiphany::open(settings()) {
             let reopen = || epicl_device_epiphany::open(settings()).ok_or_else(|| "the Epiphany is gone".into());
             devices.push(DeviceObject::root(device, Box::new(reopen)));
+        }
+        for (destination, remote) in epicl_device_remote::connect_all(settings()) {
+            match remote {
+                Ok(remote) => devices.extend(remote_devices(destination, remote)),
+                Err(error) => log(&format_args!("{destination} is left out: {error}")),
+            }
         }
         for device in &devices {
             device.clone().publish();

@@ -1,6 +1,7 @@
 //! Which processors the process, and each of epicl's threads, may run on.
 
 use crate::fork::PerProcess;
+use std::collections::BTreeSet;
 
 const WORD_BITS: usize = libc::c_ulong::BITS as usize;
 /// The most that Linux can be built for. The C library's own set stops at 1,024.
@@ -16,6 +17,10 @@ impl Mask {
         // SAFETY: the size is that of the array.
         unsafe { libc::sched_getaffinity(thread, size_of::<Self>(), mask.0.as_mut_ptr().cast()) };
         mask
+    }
+
+    fn has(&self, processor: usize) -> bool {
+        self.0.get(processor / WORD_BITS).is_some_and(|word| word >> (processor % WORD_BITS) & 1 == 1)
     }
 
     fn count(&self) -> usize {
@@ -48,6 +53,41 @@ pub(crate) fn count() -> Option<usize> {
 pub(crate) fn unpin() -> impl FnOnce() + Send {
     let mask = of_process();
     || mask.apply()
+}
+
+/// Those that the process may run on.
+pub fn processors() -> BTreeSet<usize> {
+    (0..MAX_PROCESSORS).filter(|&processor| of_process().has(processor)).collect()
+}
+
+/// Keeps the calling thread on those of `processors` that it may run on, if there are any. Gives its mask as it was.
+fn narrow(processors: &BTreeSet<usize>) -> Mask {
+    let (allowed, mut both) = (Mask::of(0), Mask([0; _]));
+    for &processor in processors.iter().filter(|&&processor| allowed.has(processor)) {
+        both.0[processor / WORD_BITS] |= 1 << (processor % WORD_BITS);
+    }
+    both.apply();
+    allowed
+}
+
+/// For one of epicl's own threads, for good.
+pub fn bind(processors: &BTreeSet<usize>) {
+    narrow(processors);
+}
+
+/// Gives a thread its affinity back when dropped.
+pub struct Visit(Box<Mask>);
+
+/// Moves the calling thread to these processors, unless it is there or may not be. It tends to stay after the visit.
+pub fn visit(processors: &BTreeSet<usize>) -> Option<Visit> {
+    let is_there = usize::try_from(current_processor()).is_ok_and(|current| processors.contains(&current));
+    (!is_there).then(|| Visit(narrow(processors).into()))
+}
+
+impl Drop for Visit {
+    fn drop(&mut self) {
+        self.0.apply();
+    }
 }
 
 /// Where the calling thread is running, or -1.

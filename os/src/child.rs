@@ -46,7 +46,9 @@ impl Child {
 
     /// As [`Child::spawn`], for a child that needs no terminal.
     pub fn spawn_tethered(command: &Command, [input, output, errors]: [BorrowedFd; 3]) -> io::Result<(Self, Tether)> {
-        let (reader, writer) = io::pipe()?;
+        // A copy never has the number of a standard stream, which the application may have closed and still write to.
+        let (reader, writer) =
+            io::pipe().and_then(|(reader, writer)| Ok((reader.try_clone()?, writer.try_clone()?)))?;
         let child = spawn(command, &[input, output, errors, reader.as_fd()], libc::POSIX_SPAWN_SETPGROUP)?;
         for (request, value) in [(libc::F_SETOWN, -child.0), (F_SETSIG, libc::SIGTERM), (libc::F_SETFL, libc::O_ASYNC)]
         {

@@ -5,6 +5,7 @@
 
 pub mod affinity;
 pub mod child;
+pub mod domains;
 pub mod executable;
 pub mod exit;
 pub mod float;

@@ -126,16 +126,23 @@ impl Command {
     /// Starts compiling what the command needs. `is_timed` says that its event records times.
     #[inline]
     pub(crate) fn anticipate(&self, is_timed: bool) {
-        if let Work::Launch(launch) = &self.0 {
-            launch.plan().anticipate(is_timed);
+        match &self.0 {
+            Work::Launch(launch) => launch.plan().anticipate(is_timed),
+            Work::Sequence(commands) => commands.iter().for_each(|command| command.anticipate(is_timed)),
+            _ => {}
         }
     }
 
     /// Waits for what [`Command::anticipate`] started.
     #[inline]
     pub(crate) fn prepare(&self, is_timed: bool) -> Result<()> {
-        let Work::Launch(launch) = &self.0 else { return Ok(()) };
-        launch.plan().prepare(is_timed).map_err(|why| crate::error!(opencl_sys::CL_OUT_OF_RESOURCES, "{why}"))
+        match &self.0 {
+            Work::Launch(launch) => {
+                launch.plan().prepare(is_timed).map_err(|why| crate::error!(opencl_sys::CL_OUT_OF_RESOURCES, "{why}"))
+            }
+            Work::Sequence(commands) => commands.iter().try_for_each(|command| command.prepare(is_timed)),
+            _ => Ok(()),
+        }
     }
 
     /// Runs the command, or issues it if the queue's device has a pipeline.

@@ -11,6 +11,8 @@ use epicl_abi::{NdRange, Target, check};
 
 use crate::pipeline::{Pipeline, Ticket};
 
+pub use epicl_os::domains::Domain;
+
 /// A built program.
 pub use epicl_compiler_driver::Program as Executable;
 
@@ -54,6 +56,11 @@ pub trait Device: Send + Sync {
     /// A context keeps the result for as long as it lives. A device lets go of what it holds for the process when the
     /// last is dropped.
     fn claim(&self) -> Option<Box<dyn Send + Sync>> {
+        None
+    }
+
+    /// A sub-device for each NUMA node or cache, if the device spans several. It must be cheap.
+    fn partition_by(&self, _domain: Domain) -> Option<Vec<Arc<dyn Device>>> {
         None
     }
 
@@ -125,7 +132,7 @@ pub trait Plan: Send + Sync {
     unsafe fn run(&self, launch: &Launch) -> Outcome;
 
     /// Takes the place of [`Plan::run`] on a device with a [`Pipeline`]. The launch is skipped if any of `after` fails.
-    fn issue(&self, _launch: &Launch, _after: &[Ticket]) -> Option<Ticket> {
+    fn issue(&self, _launch: &Launch, _after: &[Ticket], _is_timed: bool) -> Option<Ticket> {
         None
     }
 }

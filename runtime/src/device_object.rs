@@ -5,10 +5,13 @@ use std::sync::Arc;
 use epicl_abi::{Target, features};
 use epicl_compiler_driver::Compiler;
 use opencl_sys::{
+    CL_DEVICE_AFFINITY_DOMAIN_L1_CACHE, CL_DEVICE_AFFINITY_DOMAIN_L2_CACHE, CL_DEVICE_AFFINITY_DOMAIN_L3_CACHE,
+    CL_DEVICE_AFFINITY_DOMAIN_L4_CACHE, CL_DEVICE_AFFINITY_DOMAIN_NEXT_PARTITIONABLE, CL_DEVICE_AFFINITY_DOMAIN_NUMA,
     CL_DEVICE_NOT_AVAILABLE, CL_DEVICE_PARTITION_FAILED, CL_INVALID_DEVICE_PARTITION_COUNT, CL_INVALID_VALUE,
+    cl_device_affinity_domain,
 };
 
-use crate::device::{Device, Failure, Properties};
+use crate::device::{Device, Domain, Failure, Properties};
 use crate::memory::Residency;
 use crate::process::PerProcess;
 use crate::{Header, Result, ensure, error};
@@ -26,14 +29,25 @@ pub(crate) struct Engine {
 impl Engine {
     fn new(device: Arc<dyn Device>) -> Arc<Self> {
         let residency = device.separate_memory().is_some().then(|| Arc::new(Residency::new(device.clone())));
-        Arc::new(Self { compiler: Compiler::new(device.properties().target), device, residency })
+        let compiler = if device.pipeline().is_some() { Compiler::for_remote } else { Compiler::new };
+        Arc::new(Self { compiler: compiler(device.properties().target), device, residency })
     }
 }
 
 pub enum Partition {
     Equally(u32),
     ByCounts(Vec<u32>),
+    ByAffinityDomain(cl_device_affinity_domain),
 }
+
+/// In the order in which `CL_DEVICE_AFFINITY_DOMAIN_NEXT_PARTITIONABLE` tries them.
+const DOMAINS: [(cl_device_affinity_domain, Domain); 5] = [
+    (CL_DEVICE_AFFINITY_DOMAIN_NUMA, Domain::Numa),
+    (CL_DEVICE_AFFINITY_DOMAIN_L4_CACHE, Domain::Cache(4)),
+    (CL_DEVICE_AFFINITY_DOMAIN_L3_CACHE, Domain::Cache(3)),
+    (CL_DEVICE_AFFINITY_DOMAIN_L2_CACHE, Domain::Cache(2)),
+    (CL_DEVICE_AFFINITY_DOMAIN_L1_CACHE, Domain::Cache(1)),
+];
 
 enum Source {
     Root(PerProcess<Result<Arc<Engine>, Failure>>, Reopen),
@@ -118,6 +132,22 @@ impl DeviceObject {
         if self.shares_host_memory && units > 1 { units } else { 0 }
     }
 
+    /// The first of the domains that `wanted` names which divides the device, with its parts.
+    fn split(&self, wanted: cl_device_affinity_domain) -> Result<(cl_device_affinity_domain, Vec<Arc<dyn Device>>)> {
+        let device = &self.engine()?.device;
+        let mut named = DOMAINS
+            .into_iter()
+            .filter(|&(bit, _)| [bit, CL_DEVICE_AFFINITY_DOMAIN_NEXT_PARTITIONABLE].contains(&wanted));
+        let found = named.find_map(|(bit, domain)| Some((bit, device.partition_by(domain)?)));
+        found.ok_or_else(|| error!(CL_INVALID_VALUE, "the affinity domain {wanted:#x} does not divide the device"))
+    }
+
+    /// Those that divide the device.
+    pub fn affinity_domains(&self) -> cl_device_affinity_domain {
+        let dividing = DOMAINS.iter().filter(|&&(bit, _)| self.max_sub_devices() > 0 && self.split(bit).is_ok());
+        dividing.fold(0, |bits, (bit, _)| bits | bit | CL_DEVICE_AFFINITY_DOMAIN_NEXT_PARTITIONABLE)
+    }
+
     /// The compute units of each sub-device that `scheme` makes.
     pub fn part_sizes(&self, scheme: &Partition) -> Result<Vec<u32>> {
         let units = self.max_sub_devices();
@@ -142,11 +172,22 @@ impl DeviceObject {
                 );
                 Ok(counts.clone())
             }
+            Partition::ByAffinityDomain(domain) => {
+                Ok(self.split(domain)?.1.iter().map(|part| part.properties().compute_units).collect())
+            }
         }
     }
 
     pub fn partition(self: &Arc<Self>, scheme: Partition) -> Result<Vec<Arc<Self>>> {
-        let parts = self.engine()?.device.partition(&self.part_sizes(&scheme)?);
+        let (scheme, parts) = match scheme {
+            Partition::ByAffinityDomain(wanted) => {
+                self.split(wanted).map(|(found, parts)| (Partition::ByAffinityDomain(found), Some(parts)))?
+            }
+            _ => {
+                let parts = self.engine()?.device.partition(&self.part_sizes(&scheme)?);
+                (scheme, parts)
+            }
+        };
         let parts = parts.ok_or_else(|| error!(CL_DEVICE_PARTITION_FAILED, "the device could not be partitioned"))?;
         let scheme = Arc::new(scheme);
         let part = |device: Arc<dyn Device>| {

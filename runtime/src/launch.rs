@@ -151,7 +151,7 @@ impl Packed {
     /// Adds the buffer that a device pointer leads to. One that leads nowhere is allowed, until the kernel follows it.
     #[cold]
     fn reach(&mut self, queue: &Queue, pointer: u64, argument: Option<usize>) {
-        let Some((object, _)) = queue.context.fixed_buffers.find(queue.device_index, pointer) else { return };
+        let Some(object) = queue.context.fixed_buffers.find(queue.device_index, pointer) else { return };
         let access = if object.flags.has(CL_MEM_READ_ONLY) { Access::Read } else { Access::ReadWrite };
         self.permissions.iter_mut().for_each(|permissions| permissions.add(argument, &object, access));
         self.bindings.push(Binding { object, index: None, access });
@@ -275,7 +275,7 @@ impl KernelLaunch {
             let size = variables.map_or(0, |memory| memory.size);
             let ranges = permissions.as_ref().map_or(Vec::new(), |allowed| allowed.ranges(buffers, address, size));
             let launch = Launch { arguments, variables: address, ranges: &ranges };
-            if let Some(ticket) = plan.issue(&launch, &progress.after) {
+            if let Some(ticket) = plan.issue(&launch, &progress.after, progress.is_timed) {
                 progress.tickets.push(ticket);
                 return Outcome::default();
             }

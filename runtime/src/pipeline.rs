@@ -26,8 +26,15 @@ pub trait Pipeline: Send + Sync {
     /// Sends what has been issued, which may wait in a buffer until then.
     fn flush(&self);
 
-    /// `None` if the work was skipped, because work that it depended on failed.
-    fn wait(&self, ticket: Ticket) -> Option<Outcome>;
+    fn wait(&self, ticket: Ticket) -> Completion;
+}
+
+pub enum Completion {
+    Ran(Outcome),
+    /// Work that it depended on has failed.
+    Skipped,
+    /// The kernel could not be compiled or loaded there.
+    NoCode(Failure),
 }
 
 /// What running or issuing a command leaves.
@@ -35,6 +42,8 @@ pub trait Pipeline: Send + Sync {
 pub(crate) struct Progress {
     /// Work whose failure must keep this command from running.
     pub after: Vec<Ticket>,
+    /// The application can read how long the command takes.
+    pub is_timed: bool,
     pub tickets: SmallVec<[Ticket; 2]>,
     /// How long it took by the device's own clock, if that is not the host's.
     pub nanoseconds: Option<u64>,

@@ -2,6 +2,7 @@
 
 mod coprthr;
 mod loader;
+mod remote;
 
 use crate::report::Report;
 use crate::{Outcome, installation};
@@ -163,6 +164,7 @@ pub fn main() -> Outcome {
     cache(&mut report, current);
     epiphany(&mut report, current);
     let spares_chip = coprthr::check(&mut report, current);
+    remote::check(&mut report, current);
     // Last, since it loads the other vendors' drivers too, which may crash.
     if let (Ok(loader), true) = (loader, is_registered && spares_chip) {
         report.check("devices", loader.devices_of(&current.platform_name).map(|names| names.join(", ")));

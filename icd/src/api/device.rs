@@ -2,8 +2,8 @@
 
 use epicl_runtime::{DeviceObject, Partition, Result, ensure, error, fail, process};
 use opencl_sys::{
-    CL_DEVICE_PARTITION_BY_COUNTS, CL_DEVICE_PARTITION_EQUALLY, CL_INVALID_DEVICE_PARTITION_COUNT, CL_INVALID_VALUE,
-    cl_device_id, cl_device_partition_property, cl_uint, cl_ulong,
+    CL_DEVICE_PARTITION_BY_AFFINITY_DOMAIN, CL_DEVICE_PARTITION_BY_COUNTS, CL_DEVICE_PARTITION_EQUALLY,
+    CL_INVALID_DEVICE_PARTITION_COUNT, CL_INVALID_VALUE, cl_device_id, cl_device_partition_property, cl_uint, cl_ulong,
 };
 
 use crate::arguments::{Out, put_list};
@@ -18,6 +18,7 @@ unsafe fn scheme(properties: *const cl_device_partition_property, most_parts: u3
         |value: isize, code| u32::try_from(value).map_err(|_| error!(code, "{value} is not a number of compute units"));
     let (scheme, length) = match at(0) {
         CL_DEVICE_PARTITION_EQUALLY => (Partition::Equally(units(at(1), CL_INVALID_VALUE)?), 2),
+        CL_DEVICE_PARTITION_BY_AFFINITY_DOMAIN => (Partition::ByAffinityDomain(at(1) as _), 2),
         CL_DEVICE_PARTITION_BY_COUNTS => {
             let counts = (1..).map(at).take_while(|&count| count != 0).take(most_parts as usize + 1);
             let counts = counts.map(|count| units(count, CL_INVALID_DEVICE_PARTITION_COUNT));

@@ -38,9 +38,9 @@ use opencl_sys::{
     CL_DEVICE_NODE_MASK, CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT, CL_DEVICE_NUMERIC_VERSION,
     CL_DEVICE_OPENCL_C_ALL_VERSIONS, CL_DEVICE_OPENCL_C_FEATURES, CL_DEVICE_OPENCL_C_NUMERIC_VERSION_KHR,
     CL_DEVICE_OPENCL_C_VERSION, CL_DEVICE_PARENT_DEVICE, CL_DEVICE_PARTITION_AFFINITY_DOMAIN,
-    CL_DEVICE_PARTITION_BY_COUNTS, CL_DEVICE_PARTITION_EQUALLY, CL_DEVICE_PARTITION_MAX_SUB_DEVICES,
-    CL_DEVICE_PARTITION_PROPERTIES, CL_DEVICE_PARTITION_TYPE, CL_DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS,
-    CL_DEVICE_PIPE_MAX_PACKET_SIZE, CL_DEVICE_PIPE_SUPPORT, CL_DEVICE_PLATFORM,
+    CL_DEVICE_PARTITION_BY_AFFINITY_DOMAIN, CL_DEVICE_PARTITION_BY_COUNTS, CL_DEVICE_PARTITION_EQUALLY,
+    CL_DEVICE_PARTITION_MAX_SUB_DEVICES, CL_DEVICE_PARTITION_PROPERTIES, CL_DEVICE_PARTITION_TYPE,
+    CL_DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS, CL_DEVICE_PIPE_MAX_PACKET_SIZE, CL_DEVICE_PIPE_SUPPORT, CL_DEVICE_PLATFORM,
     CL_DEVICE_PREFERRED_GLOBAL_ATOMIC_ALIGNMENT, CL_DEVICE_PREFERRED_INTEROP_USER_SYNC,
     CL_DEVICE_PREFERRED_LOCAL_ATOMIC_ALIGNMENT, CL_DEVICE_PREFERRED_PLATFORM_ATOMIC_ALIGNMENT,
     CL_DEVICE_PREFERRED_VECTOR_WIDTH_CHAR, CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE,
@@ -349,11 +349,18 @@ fn partitioning(device: &DeviceObject, name: cl_device_info) -> Option<Answer> {
         CL_DEVICE_PARENT_DEVICE => one(device.parent().map_or(null_mut(), |(parent, _)| parent.handle())),
         CL_DEVICE_PARTITION_MAX_SUB_DEVICES => one::<cl_uint>(device.max_sub_devices()),
         CL_DEVICE_PARTITION_PROPERTIES if device.max_sub_devices() == 0 => one::<isize>(0),
-        CL_DEVICE_PARTITION_PROPERTIES => many::<isize>(&[CL_DEVICE_PARTITION_EQUALLY, CL_DEVICE_PARTITION_BY_COUNTS]),
-        CL_DEVICE_PARTITION_AFFINITY_DOMAIN => one::<cl_bitfield>(0),
+        CL_DEVICE_PARTITION_PROPERTIES => {
+            let schemes =
+                [CL_DEVICE_PARTITION_EQUALLY, CL_DEVICE_PARTITION_BY_COUNTS, CL_DEVICE_PARTITION_BY_AFFINITY_DOMAIN];
+            many::<isize>(if device.affinity_domains() == 0 { &schemes[..2] } else { &schemes })
+        }
+        CL_DEVICE_PARTITION_AFFINITY_DOMAIN => one::<cl_bitfield>(device.affinity_domains()),
         CL_DEVICE_PARTITION_TYPE => match device.parent() {
             None => one::<isize>(0),
             Some((_, &Partition::Equally(units))) => many(&[CL_DEVICE_PARTITION_EQUALLY, units as isize, 0]),
+            Some((_, &Partition::ByAffinityDomain(domain))) => {
+                many(&[CL_DEVICE_PARTITION_BY_AFFINITY_DOMAIN, domain as isize, 0])
+            }
             Some((_, Partition::ByCounts(counts))) => {
                 let counts = counts.iter().map(|&units| units as isize);
                 many(&[CL_DEVICE_PARTITION_BY_COUNTS].into_iter().chain(counts).chain([0, 0]).collect::<Vec<_>>())

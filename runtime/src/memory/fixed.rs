@@ -12,14 +12,14 @@ use crate::process::lock;
 pub(crate) struct FixedBuffers(Mutex<BTreeMap<(usize, u64), Weak<Memory>>>);
 
 impl FixedBuffers {
-    /// The buffer that a pointer leads into or to the end of, with its own address.
-    pub fn find(&self, device: usize, pointer: u64) -> Option<(Arc<Memory>, u64)> {
+    /// The buffer that a pointer leads into or to the end of.
+    pub fn find(&self, device: usize, pointer: u64) -> Option<Arc<Memory>> {
         let buffers = lock(&self.0);
         let (&(_, start), buffer) = buffers.range((device, 0)..=(device, pointer)).next_back()?;
         let buffer = buffer.clone();
         // This may come to be the last reference.
         drop(buffers);
-        buffer.upgrade().filter(|buffer| pointer - start <= buffer.size as u64).map(|buffer| (buffer, start))
+        buffer.upgrade().filter(|buffer| pointer - start <= buffer.size as u64)
     }
 
     pub(super) fn forget(&self, addresses: &[u64]) {

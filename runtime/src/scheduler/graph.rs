@@ -60,7 +60,7 @@ pub struct Job {
 pub struct Ran {
     pub node: NodeId,
     pub is_doomed: bool,
-    /// Its kernel could not be compiled or loaded.
+    /// Its kernel could not be compiled or loaded, or its device is gone.
     pub lacks_code: bool,
     pub outcome: Result<()>,
     pub progress: Progress,

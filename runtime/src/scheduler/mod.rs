@@ -16,7 +16,7 @@ use std::time::Duration;
 
 use opencl_sys::{CL_COMPLETE, CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, cl_int};
 
-use crate::pipeline::{Pipeline, Progress};
+use crate::pipeline::{Completion, Pipeline, Progress};
 use crate::process::{self, PerProcess, lock};
 use crate::{Error, Event, Queue, Result, Stage};
 use graph::{Callback, Graph, Holders, Job, Ran, Task};
@@ -316,14 +316,15 @@ impl Scheduler {
 
 #[inline]
 fn run(Job { node, command, holders, is_doomed, after }: Job) -> (Ran, Holders) {
-    let (Holders { queue, event }, mut progress) = (&holders, Progress { after, ..Progress::default() });
+    let Holders { queue, event } = &holders;
+    let mut progress = Progress { after, is_timed: event.is_some() && queue.is_profiling(), ..Progress::default() };
     let mut lacks_code = false;
     let outcome = Error::catch(|| {
         let command = command;
         if is_doomed {
             return Ok(());
         }
-        command.prepare(event.is_some() && queue.is_profiling()).inspect_err(|_| lacks_code = true)?;
+        command.prepare(progress.is_timed).inspect_err(|_| lacks_code = true)?;
         if let Some(event) = event {
             event.stamp(Stage::Started);
         }
@@ -338,11 +339,20 @@ fn run(Job { node, command, holders, is_doomed, after }: Job) -> (Ran, Holders) 
 /// Adds the device's answers to what issuing the command gave. The first failure counts.
 fn await_device(ran: &mut Ran, pipeline: &dyn Pipeline) {
     for ticket in std::mem::take(&mut ran.progress.tickets) {
-        let outcome = pipeline.wait(ticket);
-        ran.is_doomed |= outcome.is_none();
-        let recorded = ran.progress.record(outcome.unwrap_or_default());
+        let recorded = match pipeline.wait(ticket) {
+            Completion::Ran(outcome) => ran.progress.record(outcome),
+            Completion::Skipped => {
+                ran.is_doomed = true;
+                Ok(())
+            }
+            Completion::NoCode(why) => {
+                ran.lacks_code = true;
+                Err(crate::error!(opencl_sys::CL_OUT_OF_RESOURCES, "{why}"))
+            }
+        };
         if ran.outcome.is_ok() {
             ran.outcome = recorded;
         }
     }
+    ran.lacks_code |= ran.outcome.is_err() && pipeline.loss().is_some();
 }

@@ -13,7 +13,10 @@ fn run_case(source: &str, case: &str, devices: &[&str], settings: &[(&str, &str)
     let client = CProgram::compile(source);
     let on = |device: &&str| {
         eprintln!("on {device}");
-        run(client.command().args([case, device]).envs(settings.iter().copied())).success()
+        let mut command = client.command();
+        let remote = device.strip_prefix("remote ").map(|device| (device, remote::connect(&mut command, "one,two")));
+        let device = remote.as_ref().map_or(*device, |(device, _)| device);
+        run(command.args([case, device]).envs(settings.iter().copied())).success()
     };
     devices.iter().map(on).collect()
 }
@@ -44,6 +47,8 @@ macro_rules! cases {
     )*};
 }
 
+mod remote;
+
 cases! {
     errors {
         platforms_devices_and_contexts on BOTH,
@@ -69,6 +74,7 @@ cases! {
         host_pointers_are_current_when_mapped on BOTH,
         native_kernels_see_what_epiphany_wrote on CPU,
         sub_devices_run_kernels on CPU with ("EPICL_CPU_THREADS", "4"),
+        each_affinity_domain_that_is_listed_divides_the_device on CPU,
         images_keep_their_pitches on CPU,
         shared_memory_holds_pointers on CPU,
     }

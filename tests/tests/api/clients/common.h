@@ -41,11 +41,13 @@ static cl_device_id device;
 static cl_context context;
 static cl_command_queue queue;
 
+/* The last, which is a remote one if there are any. */
 static cl_device_id find_device(cl_device_type type) {
-    cl_device_id found;
+    cl_device_id found[8];
+    cl_uint count;
     OK(clGetPlatformIDs(1, &platform, NULL));
-    OK(clGetDeviceIDs(platform, type, 1, &found, NULL));
-    return found;
+    OK(clGetDeviceIDs(platform, type, 8, found, &count));
+    return found[count - 1];
 }
 
 static cl_device_type device_type;

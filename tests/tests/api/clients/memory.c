@@ -1,12 +1,16 @@
 /* Memory objects hold the right bytes wherever they have been. */
 
-static cl_command_queue queues[2];
+static cl_command_queue queues[8];
+static cl_uint queue_count;
 
-static void open_both(void) {
-    cl_device_id both[] = {find_device(CL_DEVICE_TYPE_CPU), find_device(CL_DEVICE_TYPE_ACCELERATOR)};
-    device = both[0];
-    context = MAKE(clCreateContext, NULL, 2, both, NULL, NULL);
-    for (int i = 0; i < 2; i++) queues[i] = MAKE(clCreateCommandQueue, context, both[i], 0);
+/* The CPU, the Epiphany, and any remote devices. */
+static void open_all(void) {
+    cl_device_id all[8];
+    find_device(CL_DEVICE_TYPE_ALL);
+    OK(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 8, all, &queue_count));
+    device = all[0];
+    context = MAKE(clCreateContext, NULL, queue_count, all, NULL, NULL);
+    for (cl_uint i = 0; i < queue_count; i++) queues[i] = MAKE(clCreateCommandQueue, context, all[i], 0);
     queue = queues[0];
 }
 
@@ -14,10 +18,10 @@ static cl_mem part_of(cl_mem buffer, size_t first, size_t ints) {
     return MAKE(clCreateSubBuffer, buffer, 0, CL_BUFFER_CREATE_TYPE_REGION, SIZES(first * sizeof(int), ints * sizeof(int)));
 }
 
-/* Seeded commands on overlapping sub-buffers, on either device, against a model. */
+/* Seeded commands on overlapping sub-buffers, on any device, against a model. */
 CASE(sub_buffers_follow_between_devices) {
     enum { GRAIN = 32, GRAINS = 8, INTS = GRAIN * GRAINS };
-    open_both();
+    open_all();
     cl_kernel kernel = kernel_with(BUMP, "");
     cl_mem whole = zeros(INTS);
     int model[INTS] = {0}, got[INTS];
@@ -25,7 +29,7 @@ CASE(sub_buffers_follow_between_devices) {
     for (int step = 0; step < 400; step++) {
         size_t first = rand() % GRAINS * GRAIN, ints = 1 + rand() % (INTS - first), bytes = ints * sizeof(int);
         cl_mem part = part_of(whole, first, ints);
-        cl_command_queue on = queues[rand() % 2];
+        cl_command_queue on = queues[rand() % queue_count];
         int *expected = model + first, *mapped;
         switch (rand() % 8) {
         case 0:
@@ -59,10 +63,10 @@ CASE(sub_buffers_follow_between_devices) {
 
     cl_mem halves[] = {part_of(whole, 0, INTS / 2), part_of(whole, INTS / 2, INTS / 2)};
     for (int i = 0; i < 100; i++) {
-        launch(queues[i % 2], kernel, halves[i % 2], INTS / 2, NULL, NULL);
-        OK(clFlush(queues[i % 2]));
+        launch(queues[queue_count - 1 - i % 2], kernel, halves[i % 2], INTS / 2, NULL, NULL);
+        OK(clFlush(queues[queue_count - 1 - i % 2]));
     }
-    OK(clFinish(queues[0]) | clFinish(queues[1]));
+    OK(clFinish(queues[queue_count - 1]) | clFinish(queues[queue_count - 2]));
     for (int i = 0; i < INTS; i++) EQUAL(int_at(whole, i), model[i] + 50);
 }
 
@@ -121,7 +125,7 @@ static void add_natively(void *block) {
 }
 
 CASE(native_kernels_see_what_epiphany_wrote) {
-    open_both();
+    open_all();
     cl_event bumped;
     struct { cl_mem buffer; int amount; } arguments = {zeros(1), 40};
     launch(queues[1], kernel_with(BUMP, ""), arguments.buffer, 1, NULL, &bumped);
@@ -157,6 +161,32 @@ CASE(sub_devices_run_kernels) {
         OK(clReleaseDevice(parts[i]));
         launch(queue, kernel, buffer, 1 << 16, NULL, NULL);
         EQUAL(int_at(buffer, 65535), i + 1);
+    }
+}
+
+/* Which domains there are depends on the machine. `make test-cluster` has one with two NUMA nodes. */
+CASE(each_affinity_domain_that_is_listed_divides_the_device) {
+    cl_device_id whole = find_device(CL_DEVICE_TYPE_CPU);
+    cl_bitfield listed = INFO(cl_bitfield, clGetDeviceInfo, whole, CL_DEVICE_PARTITION_AFFINITY_DOMAIN);
+    static cl_device_id parts[1024];
+    for (cl_bitfield domain = 1; domain <= CL_DEVICE_AFFINITY_DOMAIN_NEXT_PARTITIONABLE; domain *= 2) {
+        cl_device_partition_property scheme[] = {CL_DEVICE_PARTITION_BY_AFFINITY_DOMAIN, domain, 0};
+        cl_uint count = 0, units = 0;
+        EQUAL(clCreateSubDevices(whole, scheme, 1024, parts, &count), listed & domain ? CL_SUCCESS : CL_INVALID_VALUE);
+        if (!count) continue;
+        for (cl_uint i = 0; i < count; i++) units += INFO(cl_uint, clGetDeviceInfo, parts[i], CL_DEVICE_MAX_COMPUTE_UNITS);
+        TRUE(count > 1 && units <= INFO(cl_uint, clGetDeviceInfo, whole, CL_DEVICE_MAX_COMPUTE_UNITS));
+        OK(clGetDeviceInfo(device = parts[count - 1], CL_DEVICE_PARTITION_TYPE, sizeof scheme, scheme, NULL));
+        EQUAL(scheme[1], domain == CL_DEVICE_AFFINITY_DOMAIN_NEXT_PARTITIONABLE ? listed & -listed : domain);
+        context = MAKE(clCreateContext, NULL, 1, &device, NULL, NULL);
+        queue = MAKE(clCreateCommandQueue, context, device, 0);
+        cl_mem counts = zeros(1 << 16);
+        cpu_set_t before, after;
+        OK(sched_getaffinity(0, sizeof before, &before));
+        launch(queue, kernel_with(BUMP, ""), counts, 1 << 16, NULL, NULL);
+        EQUAL(int_at(counts, 65535), 1);
+        OK(sched_getaffinity(0, sizeof after, &after));
+        TRUE(CPU_EQUAL(&before, &after));
     }
 }
 
@@ -202,7 +232,7 @@ CASE(images_keep_their_pitches) {
 #define EXTENSION(name) name##_fn name = clGetExtensionFunctionAddressForPlatform(platform, #name)
 
 CASE(shared_memory_holds_pointers) {
-    open_both();
+    open_all();
     EXTENSION(clSharedMemAllocINTEL);
     EXTENSION(clGetMemAllocInfoINTEL);
     EXTENSION(clEnqueueMemFillINTEL);
