@@ -1,6 +1,5 @@
-/* What a kernel gets from <stdcl.h>. */
-#ifndef STDCL_KERNEL_H
-#define STDCL_KERNEL_H
+/* What a kernel gets from <stdcl.h>, where COPRTHR's dialect has not given it these already. */
+#ifndef __builtin_vector_float4
 
 #define __builtin_vector_int2(x, y) ((int2)((int)(x), (int)(y)))
 #define __builtin_vector_int4(x, y, z, w) ((int4)((int)(x), (int)(y), (int)(z), (int)(w)))

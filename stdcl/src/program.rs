@@ -40,7 +40,9 @@ impl Origin {
             Self::File { name, bytes } => {
                 let is_elf = epicl_stdcl_object::is_elf(bytes);
                 let units = if is_elf { epicl_stdcl_object::in_file(bytes)? } else { Vec::new() };
-                let is_binary = bytes.iter().rev().skip_while(|&&byte| byte == 0).any(|&byte| byte == 0);
+                // Text in UTF-16 has NULs too, and the compiler knows what to say of it.
+                let is_wide = matches!(bytes[..], [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..]);
+                let is_binary = !is_wide && bytes.iter().rev().skip_while(|&&byte| byte == 0).any(|&byte| byte == 0);
                 let (source, binary) = if is_binary { (None, Some(&bytes[..])) } else { (Some(&bytes[..]), None) };
                 if units.is_empty() { vec![Unit { file: name, source, binary, ..Unit::default() }] } else { units }
             }

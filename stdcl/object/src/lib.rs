@@ -13,7 +13,7 @@ pub const KERNEL_HEADER: (&str, &str) = ("stdcl.h", include_str!("../../include/
 /// The options of every kernel, on any driver.
 pub const OPTIONS: [&str; 2] = ["-D__STDCL__", "-cl-kernel-arg-info"];
 /// Those that only epicl's platform gets.
-pub const EPICL_OPTIONS: [&str; 1] = ["-D__coprthr__"];
+pub const EPICL_OPTIONS: [&str; 2] = ["-D__coprthr__", "-epicl-coprthr"];
 pub const CPU_OPTION: &str = "-D__CPU__";
 /// A `cl_kernel` that `clcc -k` defines points to these bytes, and the kernel's name follows them.
 pub const SYMBOL_MAGIC: &str = "STDCLSYM";

@@ -46,6 +46,15 @@ fn a_shared_librarys_source_is_built_at_run_time_with_its_options() {
 }
 
 #[test]
+fn clcc_and_clopen_take_coprthrs_dialect_unless_told_not_to() {
+    let project = Project::new();
+    assert!(!project.tool("clcc -fopencl dialect.cl").status.success());
+    project.tool("clcc -b dialect.cl").success();
+    project.compile("dialect.c dialect.o");
+    DEVICES.into_iter().for_each(|devices| project.runs_silently_on(devices));
+}
+
+#[test]
 fn a_mistake_is_named_and_leaves_no_object() {
     let project = Project::new();
     project.write("bad.cl", "kernel void k() { absent(); }");
