@@ -16,6 +16,8 @@ pub const VERSION: u32 = 1;
 pub const ENTRY_SYMBOL: &str = "epicl_entry";
 /// That of `double16`, the strictest type.
 pub const ALIGNMENT: u32 = 128;
+/// Global ids below this, and those of the lanes that follow them in a chunk, fit an `int`.
+pub const SMALL_IDS: u64 = (1 << 31) - (1 << 16);
 
 /// Unused dimensions have offset 0 and size 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,6 +32,11 @@ pub struct NdRange {
 impl NdRange {
     pub fn groups(&self) -> [u64; 3] {
         [0, 1, 2].map(|d| self.global_size[d].div_ceil(self.local_size[d].into()))
+    }
+
+    /// Whether a global id reaches [`SMALL_IDS`].
+    pub fn has_large_ids(&self) -> bool {
+        (0..3).any(|d| self.offset[d].saturating_add(self.global_size[d]) > SMALL_IDS)
     }
 
     pub fn is_uniform(&self) -> bool {
@@ -106,6 +113,9 @@ pub struct Footprint {
     /// The kernel's code depends on [`crate::CodegenOptions::buffers_apart`].
     #[serde(default)]
     pub minds_overlap: bool,
+    /// The code is wrong for a launch with [`crate::CodegenOptions::large_ids`].
+    #[serde(default)]
+    pub needs_small_ids: bool,
 }
 
 impl Footprint {

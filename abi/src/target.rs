@@ -106,6 +106,9 @@ pub struct CodegenOptions {
     /// No two arguments of the launch share memory.
     #[serde(default)]
     pub buffers_apart: bool,
+    /// See [`crate::NdRange::has_large_ids`].
+    #[serde(default)]
+    pub large_ids: bool,
     /// The launch has short rows, which chunks of more work-items than this would not fill. It is only advice.
     #[serde(default)]
     pub longest_chunk: Option<u32>,

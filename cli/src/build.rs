@@ -1,6 +1,7 @@
 //! `epicl build`, the offline compiler.
 
 use crate::Outcome;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
 use epicl_abi::{CodegenOptions, Target};
 use epicl_compiler_driver::options::{Options, Step};
@@ -29,9 +30,13 @@ pub struct Arguments {
     /// The devices that the binary serves, with commas; cpu is every instruction set of this machine's architecture
     #[arg(long, value_delimiter = ',', default_value = "cpu")]
     device: Vec<Device>,
-    /// What to write; ir is the whole program's, and optimised-ir each kernel's before it is vectorised
-    #[arg(long, default_value = "binary")]
+    /// What to write; ir is the whole program's, optimised-ir each kernel's before it is vectorised, and the name of
+    /// a later stage gives the IR after that
+    #[arg(long, default_value = "binary", value_parser = emit_parser())]
     emit: Emit,
+    /// With a kernel's listing, also print the time of each stage
+    #[arg(long)]
+    times: bool,
     /// Make a compiled object for clLinkProgram, which may have undefined symbols
     #[arg(short = 'c', long)]
     compile_only: bool,
@@ -54,13 +59,25 @@ enum Device {
     Aarch64,
 }
 
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
+#[derive(Clone, Copy, PartialEq)]
 enum Emit {
     Binary,
     Ir,
-    OptimisedIr,
-    C,
-    Asm,
+    Kernels(Listing),
+}
+
+fn emit_parser() -> impl TypedValueParser<Value = Emit> {
+    let stages = epicl_compiler_driver::stage_names().into_iter().map(|stage| (stage, Listing::Stage(stage)));
+    let listings = [("optimised-ir", Listing::Ir)]
+        .into_iter()
+        .chain(stages)
+        .chain([("c", Listing::C), ("asm", Listing::Assembly)]);
+    let all: Vec<_> = [("binary", Emit::Binary), ("ir", Emit::Ir)]
+        .into_iter()
+        .chain(listings.map(|(name, listing)| (name, Emit::Kernels(listing))))
+        .collect();
+    PossibleValuesParser::new(all.iter().map(|&(name, _)| name))
+        .map(move |given| all.iter().find(|&&(name, _)| name == given).expect("a possible value").1)
 }
 
 fn local_size(text: &str) -> Result<[u32; 3], String> {
@@ -246,7 +263,14 @@ impl Job<'_> {
             kernels = index..index + 1;
         }
         let earlier = program.log().len();
-        let list = |kernel| program.listing(kernel, self.arguments.variants(program, kernel).last().unwrap(), listing);
+        let list = |kernel| {
+            program.listing(
+                kernel,
+                self.arguments.variants(program, kernel).last().unwrap(),
+                listing,
+                self.arguments.times,
+            )
+        };
         let listings = kernels.map(list).collect::<Result<Vec<_>, _>>()?;
         self.logs.show(&program.log()[earlier..]);
         Ok(listings.join("\n"))
@@ -266,6 +290,7 @@ pub fn executables(
         output: None,
         device: vec![if is_cpu { Device::Cpu } else { Device::Epiphany }],
         emit: Emit::Binary,
+        times: false,
         compile_only: false,
         kernel: None,
         local_size: Vec::new(),
@@ -294,8 +319,8 @@ pub fn main(arguments: &Arguments, options: &[String]) -> Outcome {
         return Err("a listing is for one device at a time".into());
     } else if is_per_kernel && kind != BinaryKind::Executable {
         return Err("only a linked program's kernels can be listed; --emit ir lists the rest".into());
-    } else if !is_per_kernel && arguments.kernel.is_some() {
-        return Err("--kernel goes with --emit optimised-ir, c or asm".into());
+    } else if !is_per_kernel && (arguments.kernel.is_some() || arguments.times) {
+        return Err("--kernel and --times go with a kernel's listing, such as --emit optimised-ir, c or asm".into());
     }
     for (size, target) in arguments.local_size.iter().flat_map(|size| targets.iter().map(move |target| (size, target)))
     {
@@ -318,9 +343,7 @@ pub fn main(arguments: &Arguments, options: &[String]) -> Outcome {
     let bytes = match arguments.emit {
         Emit::Binary => job.binary(&programs),
         Emit::Ir => Some(programs[0].ir()?.into()),
-        Emit::OptimisedIr => Some(job.listing(&programs[0], Listing::Ir)?.into()),
-        Emit::C => Some(job.listing(&programs[0], Listing::C)?.into()),
-        Emit::Asm => Some(job.listing(&programs[0], Listing::Assembly)?.into()),
+        Emit::Kernels(listing) => Some(job.listing(&programs[0], listing)?.into()),
     };
     bytes.map_or(Ok(ExitCode::FAILURE), |bytes| write(&output, &bytes).map(|()| ExitCode::SUCCESS))
 }

@@ -278,6 +278,7 @@ impl Program {
                 && accepts(label)
                 && label.options.check == options.check
                 && (options.buffers_apart || !label.options.buffers_apart)
+                && !(options.large_ids && label.footprint.needs_small_ids)
                 && (size.is_none() || size == options.local_size)
         });
         let ranked = serving.filter_map(|stored| Some((rank(stored.0.target, self.target())?, stored)));

@@ -5,6 +5,7 @@ use crate::code::{Code, Form};
 use crate::objects::Objects;
 use crate::{CompileError, Compiler, lock, stages, threads};
 use epicl_abi::{CodegenOptions, KernelInfo, Target};
+use epicl_pipeline::Trace;
 use serde::{Deserialize, Serialize};
 use std::sync::{Arc, Mutex, OnceLock};
 
@@ -77,6 +78,8 @@ pub(crate) struct Contents {
 pub enum Listing {
     /// Optimised, before it is vectorised.
     Ir,
+    /// The IR after one of [`crate::stage_names`].
+    Stage(&'static str),
     C,
     Assembly,
 }
@@ -200,21 +203,48 @@ impl Program {
         threads::isolated(|| Ok(self.contents.code.module(self.target(), None)?.to_string()))
     }
 
-    pub fn listing(&self, kernel: usize, options: &CodegenOptions, listing: Listing) -> Result<String, CompileError> {
+    /// With `times`, the log gets the time of each stage.
+    pub fn listing(
+        &self,
+        kernel: usize,
+        options: &CodegenOptions,
+        listing: Listing,
+        times: bool,
+    ) -> Result<String, CompileError> {
         let name = &self.kernels()[kernel].name;
         threads::isolated(|| {
-            let module = self.optimise(name, options)?;
-            if listing == Listing::Ir {
-                return Ok(module.to_string());
+            let trace = Trace::new(if let Listing::Stage(stage) = listing { Some(stage) } else { None });
+            let module = trace.time("optimise", || self.optimise(name, options))?;
+            let text = if listing == Listing::Ir {
+                module.to_string()
+            } else {
+                self.lowered_listing(module, options, listing, &trace)?
+            };
+            if times {
+                self.add_to_log(&format!("kernel {name}\n{}", trace.times()));
             }
-            let emitted = stages::emit(module, self.target(), options)?;
-            if epicl_config::settings().explain {
-                self.add_to_log(&emitted.explanation);
+            Ok(text)
+        })
+    }
+
+    fn lowered_listing(
+        &self,
+        module: epicl_ir::Module,
+        options: &CodegenOptions,
+        listing: Listing,
+        trace: &Trace,
+    ) -> Result<String, CompileError> {
+        let emitted = stages::emit_traced(module, self.target(), options, trace)?;
+        if epicl_config::settings().explain {
+            self.add_to_log(&emitted.explanation);
+        }
+        Ok(match listing {
+            Listing::C => emitted.c,
+            Listing::Assembly => {
+                let gcc = self.compiler.toolchain()?;
+                trace.time("gcc", || stages::assembly(gcc, &emitted, self.target()))?
             }
-            if listing == Listing::C {
-                return Ok(emitted.c);
-            }
-            Ok(stages::assembly(self.compiler.toolchain()?, &emitted, self.target())?)
+            Listing::Ir | Listing::Stage(_) => trace.listing(),
         })
     }
 

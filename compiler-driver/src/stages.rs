@@ -1,9 +1,9 @@
 //! The order of the compiler's stages. Everything here but gcc needs a compiler thread's stack.
 
 use crate::{Storage, Toolchain, Variables};
-use epicl_abi::{CodegenOptions, Target};
-pub(crate) use epicl_emit::Emitted;
+use epicl_abi::{CodegenOptions, Footprint, Target};
 use epicl_ir::{Kernel, Module, StaticMemory, VariableBlock};
+use epicl_pipeline::{Lowered, Machine, Trace};
 
 /// These make a shared object that needs nothing from the process.
 const CPU_LINK_FLAGS: &[&str] = &[
@@ -76,12 +76,36 @@ pub(crate) fn optimise(
     Ok(module)
 }
 
-pub(crate) fn emit(mut module: Module, target: Target, options: &CodegenOptions) -> Result<Emitted, String> {
-    let support = (!target.is_cpu()).then(|| epicl_lower_epiphany::lower(&mut module));
-    let mut emitted = epicl_emit::kernel(module, target, options)?;
-    emitted.c.extend(support.map(|support| support.c));
-    emitted.c += libgcc_support(target);
-    Ok(emitted)
+pub(crate) struct Emitted {
+    pub c: String,
+    /// What gcc needs to compile `c` for the target.
+    pub flags: Vec<&'static str>,
+    pub footprint: Footprint,
+    /// For `EPICL_EXPLAIN`.
+    pub explanation: String,
+}
+
+pub(crate) fn emit(module: Module, target: Target, options: &CodegenOptions) -> Result<Emitted, String> {
+    emit_traced(module, target, options, &Trace::new(None))
+}
+
+pub(crate) fn emit_traced(
+    mut module: Module,
+    target: Target,
+    options: &CodegenOptions,
+    trace: &Trace,
+) -> Result<Emitted, String> {
+    let support = (!target.is_cpu()).then(|| trace.time("epiphany", || epicl_lower_epiphany::lower(&mut module)));
+    let sub_group_size = module.kernels[0].info.sub_group_size(target);
+    let Lowered { module, footprint, explanation } =
+        epicl_pipeline::lower(module, Machine::of(target), options, sub_group_size, trace)
+            .map_err(|error| error.to_string())?;
+    let mut c = trace
+        .time("c", || epicl_backend_c::print(&module, target, options.debug))
+        .map_err(|error| error.to_string())?;
+    c.extend(support.map(|support| support.c));
+    c += libgcc_support(target);
+    Ok(Emitted { c, flags: epicl_backend_c::gcc_flags(target, options.debug), footprint, explanation })
 }
 
 /// gcc's arguments, where `-` is the C.

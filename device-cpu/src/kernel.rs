@@ -126,6 +126,7 @@ impl Common {
         let uniform_size = request.local_size.filter(|&size| range_with(size).is_uniform());
         let handle = self.handle(CodegenOptions {
             buffers_apart: request.buffers_apart,
+            large_ids: range_with([1; 3]).has_large_ids(),
             longest_chunk: shape::longest_chunk(global_size),
             ..program.variant(self.tiers.index, uniform_size)
         });

@@ -30,7 +30,7 @@ pub(crate) fn longest_chunk(global: [u64; 3]) -> Option<u32> {
     const LARGE: u64 = 4096;
     let fits = |chunk: &u32| global[0] % u64::from(*chunk) <= global[0] / 16;
     let is_large = global.into_iter().fold(1, u64::saturating_mul) >= LARGE;
-    (is_large && !fits(&64)).then(|| [32, 16].into_iter().find(fits).unwrap_or(8))
+    (is_large && !fits(&128)).then(|| [64, 32, 16].into_iter().find(fits).unwrap_or(8))
 }
 
 /// Cuts the outer dimensions first, so that boxes are long runs of neighbours.
@@ -76,7 +76,7 @@ mod tests {
     #[test]
     fn only_short_rows_of_a_large_range_shorten_the_chunk() {
         let ranges = [[56, 56, 48], [50, 100, 1], [100, 100, 1], [1000, 1000, 1], [56, 1, 1], [1_000_003, 1, 1]];
-        assert_eq!(ranges.map(longest_chunk), [Some(8), Some(16), Some(32), None, None, None]);
+        assert_eq!(ranges.map(longest_chunk), [Some(8), Some(16), Some(32), Some(64), None, None]);
     }
 
     #[test]

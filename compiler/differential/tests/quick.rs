@@ -16,6 +16,5 @@ fn the_optimised_ir_agrees_with_the_reference() {
 
 #[test]
 fn the_devices_agree_with_the_reference() {
-    let themes = "streams,arithmetic,branches,loops,gotos,memory,atomics,calls,collectives";
-    compare(&format!("--only {themes} --count 110"), "110 kernels, 110 runs, 0 failures");
+    compare("--count 110", "110 kernels, 110 runs, 0 failures");
 }

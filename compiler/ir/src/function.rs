@@ -15,7 +15,7 @@ id_type!(
 /// Where a value comes from. The first three need no instruction and may be used anywhere.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Def {
-    /// The bits, zero-extended. The null pointer is 0.
+    /// The bits, zero-extended, of each lane. The null pointer is 0.
     Const(u64),
     Slot(Slot),
     Global(GlobalId),
@@ -40,6 +40,10 @@ pub struct BlockData {
     pub location: Location,
     /// On a loop's header: the count of `#pragma unroll`, where 1 forbids and `u32::MAX` asks for all.
     pub unroll: Option<u32>,
+    /// It hardly ever runs, so a back end may move it out of line.
+    pub is_cold: bool,
+    /// How often it runs in a call, where the vectoriser has estimated that. The text form leaves it out.
+    pub frequency: f32,
 }
 
 #[derive(Clone, Debug, PartialEq)]

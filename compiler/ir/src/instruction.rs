@@ -1,6 +1,6 @@
-//! Types and operations. Their names are the text form's, which program binaries store: add, never rename.
+//! Operations. Their names are the text form's, which program binaries store: add, never rename.
 
-use crate::{AddressSpace, Block, FuncId, Location, Value};
+use crate::{AddressSpace, Block, FuncId, Indexing, Location, Type, Value, VectorOp};
 use smallvec::SmallVec;
 
 /// Declares a plain enum together with each variant's name in the text form.
@@ -22,54 +22,6 @@ macro_rules! named {
             }
         }
     };
-}
-
-named! {
-    /// Integers have no sign; operations do. `Bool` is never loaded or stored.
-    Type {
-        Bool = "bool",
-        I8 = "i8",
-        I16 = "i16",
-        I32 = "i32",
-        I64 = "i64",
-        F32 = "f32",
-        F64 = "f64",
-        Ptr = "ptr",
-    }
-}
-
-impl Type {
-    pub fn bytes(self, pointer_bytes: u32) -> u32 {
-        match self {
-            Self::Bool | Self::I8 => 1,
-            Self::I16 => 2,
-            Self::I32 | Self::F32 => 4,
-            Self::I64 | Self::F64 => 8,
-            Self::Ptr => pointer_bytes,
-        }
-    }
-
-    pub fn bits(self, pointer_bytes: u32) -> u32 {
-        if self == Self::Bool { 1 } else { 8 * self.bytes(pointer_bytes) }
-    }
-
-    /// The integer type of 1, 2, 4 or 8 bytes.
-    pub fn int(bytes: u32) -> Self {
-        match bytes {
-            1 => Self::I8,
-            2 => Self::I16,
-            4 => Self::I32,
-            _ => Self::I64,
-        }
-    }
-
-    pub fn is_int(self) -> bool {
-        matches!(self, Self::I8 | Self::I16 | Self::I32 | Self::I64)
-    }
-
-    pub fn is_float(self) -> bool {
-        matches!(self, Self::F32 | Self::F64)
-    }
 }
 
 named! {
@@ -154,6 +106,38 @@ named! {
         FLe = "fle",
         FGt = "fgt",
         FGe = "fge",
+    }
+}
+
+impl BinaryOp {
+    /// The comparison by which a minimum or maximum picks its first operand.
+    pub fn picks_first(self) -> Option<Predicate> {
+        Some(match self {
+            Self::SMin => Predicate::SLt,
+            Self::SMax => Predicate::SGt,
+            Self::UMin => Predicate::ULt,
+            Self::UMax => Predicate::UGt,
+            Self::FMin => Predicate::FLt,
+            Self::FMax => Predicate::FGt,
+            _ => return None,
+        })
+    }
+}
+
+impl Predicate {
+    pub fn is_signed(self) -> bool {
+        matches!(self, Self::SLt | Self::SLe | Self::SGt | Self::SGe)
+    }
+
+    /// The signed twin of an unsigned ordering.
+    pub fn as_signed(self) -> Option<Self> {
+        Some(match self {
+            Self::ULt => Self::SLt,
+            Self::ULe => Self::SLe,
+            Self::UGt => Self::SGt,
+            Self::UGe => Self::SGe,
+            _ => return None,
+        })
     }
 }
 
@@ -359,16 +343,92 @@ pub enum Op {
     /// Does nothing. The optimiser's first pass drops it, after the run-time checks have read it.
     Annotate(Annotation),
     Call(FuncId),
+
+    // Programs as they are stored have none of the rest.
+    Vector(VectorOp),
+    /// Address, mask. The lanes that are off touch no memory, and hold anything.
+    MaskedLoad(Access),
+    /// Address, value, mask.
+    MaskedStore(Access),
+    /// Base, offsets, mask. Where the result has several lanes for each offset, those are neighbours in memory.
+    Gather(Access, Indexing),
+    /// Base, offsets, value, mask. Of two lanes with one address, the later stays.
+    Scatter(Access, Indexing),
+    /// Asks for the cache line at an address, which need not be valid.
+    Prefetch,
+    /// The pointer itself. A back end may assume nothing about what it points into.
+    Opaque,
+    /// Switches the flushing of scalar denormals on or off.
+    FlushDenormals(bool),
 }
 
 impl Op {
+    /// The first word of its text.
+    pub fn name(self) -> &'static str {
+        match self {
+            Op::Unary(op) => op.name(),
+            Op::Binary(op, _) => op.name(),
+            Op::Compare(predicate) => predicate.name(),
+            Op::Convert(conversion) => conversion.name(),
+            Op::Fma => "fma",
+            Op::MulAdd => "muladd",
+            Op::Select => "select",
+            Op::PtrAdd => "ptradd",
+            Op::Load(_) => "load",
+            Op::Store(_) => "store",
+            Op::Copy { .. } => "copy",
+            Op::Fill(_) => "fill",
+            Op::Atomic(..) => "atomic",
+            Op::Fence => "fence",
+            Op::Barrier => "barrier",
+            Op::Query(..) => "query",
+            Op::InSpace(_) => "in",
+            Op::SubGroupShuffle => "sub_group_shuffle",
+            Op::SubGroupBallot => "sub_group_ballot",
+            Op::SubGroupBarrier => "sub_group_barrier",
+            Op::Annotate(_) => "annotate",
+            Op::Call(_) => "call",
+            Op::Vector(op) => op.name(),
+            Op::MaskedLoad(_) => "masked_load",
+            Op::MaskedStore(_) => "masked_store",
+            Op::Gather(..) => "gather",
+            Op::Scatter(..) => "scatter",
+            Op::Prefetch => "prefetch",
+            Op::Opaque => "opaque",
+            Op::FlushDenormals(true) => "flush_denormals",
+            Op::FlushDenormals(false) => "keep_denormals",
+        }
+    }
+
+    /// The memory that a load of any kind reads.
+    pub fn reads(self) -> Option<Access> {
+        if let Op::Load(access) | Op::MaskedLoad(access) | Op::Gather(access, _) = self { Some(access) } else { None }
+    }
+
+    /// The memory that a store of any kind writes.
+    pub fn writes(self) -> Option<Access> {
+        if let Op::Store(access) | Op::MaskedStore(access) | Op::Scatter(access, _) = self {
+            Some(access)
+        } else {
+            None
+        }
+    }
+
+    /// Whether it has to run even if nothing uses its results.
+    pub fn has_effect(self) -> bool {
+        !self.is_pure() && self.reads().is_none_or(|access| access.volatile)
+    }
+
     /// Whether the results depend on the operands and the work-item alone, and nothing else happens.
     pub fn is_pure(self) -> bool {
         use Op::*;
-        matches!(
-            self,
-            Unary(_) | Binary(..) | Compare(_) | Convert(_) | Fma | MulAdd | Select | PtrAdd | Query(..) | InSpace(_)
-        )
+        self.is_arithmetic() || matches!(self, Query(..) | InSpace(_) | Vector(_) | Opaque)
+    }
+
+    /// Whether it computes one value from its operands, and for vectors does so lane by lane.
+    pub fn is_arithmetic(self) -> bool {
+        use Op::*;
+        matches!(self, Unary(_) | Binary(..) | Compare(_) | Convert(_) | Fma | MulAdd | Select | PtrAdd)
     }
 
     /// Whether the result depends on which work-items get here together, so that it may not move between blocks.

@@ -14,16 +14,30 @@ fn require(holds: bool, complaint: &str) -> Checked {
     if holds { Ok(()) } else { Err(complaint.into()) }
 }
 
+/// A program as a front end makes it and a binary stores it.
 pub fn verify(module: &Module) -> Checked {
+    verify_lowered(module)?;
+    for function in module.functions.values() {
+        let mut types =
+            function.values.values().map(|value| &value.ty).chain(&function.params).chain(&function.returns);
+        let is_late = |inst: &Instruction| {
+            use Op::*;
+            matches!(inst.op, Vector(_) | MaskedLoad(_) | MaskedStore(_) | Gather(..) | Scatter(..) | FlushDenormals(_))
+        };
+        require(!types.any(|ty| ty.is_vector()) && !function.insts.values().any(is_late), "it is vectorised")?;
+    }
+    module.kernels.iter().try_for_each(|kernel| {
+        verify_kernel(module, kernel).map_err(|why| format!("kernel `{}`: {why}", kernel.info.name))
+    })
+}
+
+/// A module at any stage, whose kernel may have become an entry.
+pub fn verify_lowered(module: &Module) -> Checked {
     require(matches!(module.pointer_bytes, 4 | 8), "pointers have neither 4 nor 8 bytes")?;
     for global in module.globals.values() {
         verify_global(module, global).map_err(|why| format!("variable `{}`: {why}", global.name))?;
     }
-    module.functions.values().try_for_each(|function| verify_function(module, function))?;
-    for kernel in &module.kernels {
-        verify_kernel(module, kernel).map_err(|why| format!("kernel `{}`: {why}", kernel.info.name))?;
-    }
-    Ok(())
+    module.functions.values().try_for_each(|function| verify_function(module, function))
 }
 
 /// `function` need not be in `module`, which holds what it names.
@@ -191,7 +205,9 @@ impl Body<'_> {
             values.iter().map(|&value| self.function.ty(value)).collect()
         };
         let (args, results) = (types(&inst.args), types(&inst.results));
-        if is_well_typed(inst.op, &args, &results, self.module.pointer_bytes) {
+        let has_vectors = args.iter().chain(&results).any(|ty| ty.is_vector());
+        let check = if has_vectors { is_well_typed_on_vectors } else { is_well_typed };
+        if check(inst.op, &args, &results, self.module.pointer_bytes) {
             return Ok(());
         }
         Err(format!("it cannot take {args:?} to {results:?}"))
@@ -260,6 +276,41 @@ fn is_well_typed(op: Op, args: &[Type], results: &[Type], pointer_bytes: u32) ->
             args == params && results == &params[params.len() - usize::from(has_result)..]
         }
         (Op::SubGroupShuffle, &[a, I32], &[r]) => a == r,
+        (Op::Prefetch, [Ptr], []) | (Op::Opaque, [Ptr], [Ptr]) | (Op::FlushDenormals(_), [], []) => true,
+        _ => false,
+    }
+}
+
+/// Allows the forms that legal code has too.
+fn is_well_typed_on_vectors(op: Op, args: &[Type], results: &[Type], pointer_bytes: u32) -> bool {
+    use Type::{Bool, Ptr};
+    let masks = |mask: Type, ty: Type| {
+        mask.lanes() == ty.lanes() && (mask.is_bool() || (mask.is_int() && mask.bits(8) == ty.bits(pointer_bytes)))
+    };
+    let on_elements = |args: &[Type], result: Type| {
+        let elements: Vec<Type> = args.iter().map(|ty| ty.element()).collect();
+        is_well_typed(op, &elements, &[result.element()], pointer_bytes)
+    };
+    let indexes = |offsets: Type, mask: Type, ty: Type| {
+        (offsets.is_int() || offsets.element() == Ptr)
+            && offsets.lanes() >= mask.lanes()
+            && ty.lanes().is_multiple_of(mask.lanes())
+    };
+    match (op, args, results) {
+        (Op::Vector(op), _, &[result]) => op.is_well_typed(args, result),
+        (Op::Convert(Conversion::Bitcast), &[a], &[r]) => a.bytes(pointer_bytes) == r.bytes(pointer_bytes),
+        (Op::Convert(_), _, &[r]) => on_elements(args, r),
+        (Op::Compare(_), &[a, b], &[r]) => a == b && masks(r, a) && on_elements(args, Bool),
+        (Op::Select, &[mask, a, b], &[r]) => a == r && b == r && (mask == Bool || masks(mask, r)),
+        (Op::Binary(BinaryOp::Shl | BinaryOp::LShr | BinaryOp::AShr | BinaryOp::RotateLeft, _), &[a, count], &[r]) => {
+            a == r && r.is_int() && (count == r || count == r.element())
+        }
+        (_, _, &[r]) if op.is_arithmetic() => args.iter().all(|a| a.lanes() == r.lanes()) && on_elements(args, r),
+        (Op::Load(_), [Ptr], &[ty]) | (Op::Store(_), &[Ptr, ty], []) => !ty.is_bool(),
+        (Op::MaskedLoad(_), &[Ptr, mask], &[ty]) | (Op::MaskedStore(_), &[Ptr, ty, mask], []) => masks(mask, ty),
+        (Op::Gather(..), &[Ptr, offsets, mask], &[ty]) | (Op::Scatter(..), &[Ptr, offsets, ty, mask], []) => {
+            indexes(offsets, mask, ty)
+        }
         _ => false,
     }
 }

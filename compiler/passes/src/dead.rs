@@ -3,10 +3,6 @@
 use crate::edit;
 use epicl_ir::*;
 
-fn has_effect(op: Op) -> bool {
-    !op.is_pure() && !matches!(op, Op::Load(Access { volatile: false, .. }))
-}
-
 pub fn remove_dead_code(function: &mut Function) {
     let cfg = Cfg::of(function);
     let incoming = edit::incoming_edges(function, &cfg);
@@ -14,7 +10,7 @@ pub fn remove_dead_code(function: &mut Function) {
     let mut work: Vec<Value> = Vec::new();
     for &block in &cfg.order {
         function.blocks[block].params.iter().zip(0..).for_each(|(&param, index)| param_index[param] = index);
-        function.block_insts(block).filter(|inst| has_effect(inst.op)).for_each(|inst| work.extend(&inst.args));
+        function.block_insts(block).filter(|inst| inst.op.has_effect()).for_each(|inst| work.extend(&inst.args));
         work.extend(function.blocks[block].terminator.operands());
     }
     let mut live = function.values.table(false);
@@ -33,7 +29,7 @@ pub fn remove_dead_code(function: &mut Function) {
     }
     for &block in &cfg.order {
         let insts = &function.insts;
-        function.blocks[block].insts.retain(|&inst| has_effect(insts[inst].op) || live[insts[inst].results[0]]);
+        function.blocks[block].insts.retain(|&inst| insts[inst].op.has_effect() || live[insts[inst].results[0]]);
     }
     edit::retain_params(function, &cfg.order, |param| live[param]);
 }

@@ -3,7 +3,7 @@
 //! An array whose accesses are all in sight and of one size is interleaved, element by element, so that work-items
 //! that use the same index touch neighbouring words. Any other variable is simply repeated.
 
-use crate::{Area, edit};
+use crate::area::Area;
 use epicl_ir::*;
 use rustc_hash::FxHashMap;
 
@@ -72,10 +72,10 @@ impl Copies {
         builder.ptr_add(array, mine)
     }
 
-    /// Moves the chosen slots, with room from `area`.
+    /// Moves the chosen slots, with room from `area`, to the place that `copies` computes at the entry.
     pub fn relocate(
-        self,
         function: &mut Function,
+        copies: impl FnOnce(&mut Builder) -> Self,
         chosen: &dyn Fn(Slot, &Usage) -> bool,
         area: &mut Area,
         pointer_bytes: u32,
@@ -87,23 +87,25 @@ impl Copies {
         let usage = usage(function, &cfg, pointer_bytes);
         let mut addresses = FxHashMap::default();
         let mut spread = function.insts.table(false);
-        edit::at_entry(function, pointer_bytes, |builder| {
+        let count = edit::at_entry(function, pointer_bytes, |builder| {
+            let copies = copies(builder);
             for (slot, usage) in usage.iter().filter(|&(slot, usage)| !usage.blocks.is_empty() && chosen(slot, usage)) {
                 let SlotData { size, align, .. } = builder.function.slots[slot];
                 let interleaved = usage.element.filter(|&bytes| bytes > 0 && bytes <= align && !usage.escapes);
                 let size = u64::from(size).next_multiple_of(align.into());
                 let offset = area.place(size, align);
-                let address = self.address(builder, offset, interleaved.map_or(size, u64::from));
+                let address = copies.address(builder, offset, interleaved.map_or(size, u64::from));
                 addresses.insert(builder.function.intern(Type::Ptr, Def::Slot(slot)), address);
                 usage.offsets.iter().for_each(|&inst| spread[inst] = interleaved.is_some());
             }
+            copies.count
         });
         edit::replace_uses(function, &addresses);
         for block in cfg.order {
             for inst in std::mem::take(&mut function.blocks[block].insts) {
                 if spread.get(inst) == Some(&true) {
                     let offset = function.insts[inst].args[1];
-                    let scaled = Builder::new(function, block, pointer_bytes).binary(BinaryOp::Mul, offset, self.count);
+                    let scaled = Builder::new(function, block, pointer_bytes).binary(BinaryOp::Mul, offset, count);
                     function.insts[inst].args[1] = scaled;
                 }
                 function.blocks[block].insts.push(inst);

@@ -1,40 +1,95 @@
 //! Fits the kernel to its work-groups: their size, their local memory and the order of their work-items.
 
-use crate::{Area, Input, edit};
-use epicl_abi::launch::ALIGNMENT;
-use epicl_abi::{CodegenOptions, Target};
+use crate::area::Area;
+use crate::generic::lower_space_tests;
+use crate::inputs::Input;
+use crate::launch::Launch;
+use crate::plan::Group;
+use epicl_abi::launch::{ALIGNMENT, SMALL_IDS};
 use epicl_ir::*;
+use epicl_target::Machine;
 use rustc_hash::FxHashMap;
 
-pub struct Group {
-    /// See `Footprint::free_grouping`.
-    pub free: bool,
-    /// The local size that the code relies on.
-    pub bound_size: Option<[u32; 3]>,
-    pub extent: Option<[u32; 3]>,
-    pub linear: bool,
-    pub sub_group_size: u32,
-    pub local: Area,
-    /// With the room to align it, and rounded as the ABI asks.
-    pub local_bytes: u32,
-    pub eased: epicl_passes::Eased,
+#[derive(Debug, thiserror::Error)]
+#[error("the kernel's local variables take {0} bytes, more than any device has")]
+pub struct TooMuchLocalMemory(u64);
+
+/// `module` holds one kernel, isolated and optimised. Its entry gets the inputs that all regions have.
+pub fn specialise(
+    module: &mut Module,
+    machine: &Machine,
+    launch: &Launch,
+    sub_group_size: u32,
+) -> Result<Group, TooMuchLocalMemory> {
+    let (entry, pointer_bytes) = (module.kernels[0].function, module.pointer_bytes);
+    let size = if observes_groups(module, entry) { launch.local_size() } else { None };
+    if fold_sizes(&mut module.functions[entry], size, sub_group_size, pointer_bytes) && !launch.is_debugged() {
+        epicl_passes::simplify(module, entry);
+    }
+    // Without caches and atomic instructions, another stage decides how memory is reached.
+    let spares = machine.has_atomics && !launch.is_debugged() && !launch.is_checked();
+    let spared =
+        if spares { epicl_passes::ease_memory(module, entry, launch.buffers_apart()) } else { Default::default() };
+
+    let is_free = !observes_groups(module, entry);
+    let function = &mut module.functions[entry];
+    epicl_passes::make_reducible(function);
+    let has_lockstep = edit::instructions(function).any(|inst| is_lockstep(inst.op));
+    let is_linear = has_lockstep && size.is_none_or(|[x, y, z]| x % sub_group_size != 0 && y * z > 1);
+    let has_small_ids = narrows_global_id(function) && launch.has_small_ids();
+    if is_linear {
+        linearise_ids(function, pointer_bytes, size);
+    }
+    for input in Input::COMMON {
+        let ty = input.ty(&[], pointer_bytes);
+        function.params.push(ty);
+        function.add_param(Function::ENTRY, ty);
+    }
+    lower_space_tests(function, pointer_bytes);
+    let (local, local_bytes) = place_local_variables(module, entry, machine.cache_line)?;
+    let group = Group {
+        is_free,
+        size,
+        is_linear,
+        has_small_ids,
+        sub_group_size,
+        local,
+        local_bytes,
+        item_padding: (machine.cache_line / 4).into(),
+        minds_overlap: spared.minds_overlap,
+        defers_sums: spared.may_defer_sums,
+    };
+    if !launch.is_debugged() {
+        drop_signs(&mut module.functions[entry], &group, pointer_bytes);
+    }
+    Ok(group)
 }
 
-/// Also gives the entry function the parameters of [`Input::COMMON`].
-pub fn for_work_group(module: &mut Module, target: Target, options: &CodegenOptions) -> Result<Group, String> {
-    let (entry, pointer_bytes) = (module.kernels[0].function, module.pointer_bytes);
-    let sub_group_size = module.kernels[0].info.sub_group_size(target);
-    let required = module.kernels[0].info.required_local_size;
-    let bound_size = options.local_size.filter(|_| required.is_some() || observes_groups(module, entry));
+impl Group {
+    /// What is known of a query in a region. Ids also cover the lanes of a chunk that lie beyond its group.
+    pub fn bounds(&self, query: Query, dimension: u8) -> Option<Range> {
+        /// Of any work-group, and of the lanes of any chunk.
+        const LARGEST: i128 = 1 << 12;
+        let extent = self.extent().map(|extent| i128::from(extent[usize::from(dimension)].next_power_of_two()));
+        match query {
+            Query::LocalId => Some(Range::up_to(extent.unwrap_or(LARGEST) - 1)),
+            Query::LocalSize | Query::EnqueuedLocalSize => Some(Range { low: 1, high: LARGEST }),
+            Query::GlobalId if self.has_small_ids => Some(Range::up_to(i128::from(SMALL_IDS) + LARGEST)),
+            _ => None,
+        }
+        .filter(|_| !self.is_free || query == Query::GlobalId)
+    }
+}
 
+/// Gives whether it found any use for them.
+fn fold_sizes(function: &mut Function, size: Option<[u32; 3]>, sub_group_size: u32, pointer_bytes: u32) -> bool {
     let mut changed = false;
-    let alone = bound_size == Some([1; 3]);
-    edit::rewrite(&mut module.functions[entry], pointer_bytes, |builder, instruction| {
+    let is_alone = size == Some([1; 3]);
+    edit::rewrite(function, pointer_bytes, |builder, instruction| {
         let replacement = match instruction.op {
-            Op::Query(Query::MaxSubGroupSize, _) => Some(builder.constant(Type::I32, sub_group_size.into())),
-            Op::Query(query, d) if query.has_dimension() => known_size(builder, query, d, bound_size?[usize::from(d)]),
-            Op::SubGroupShuffle if sub_group_size == 1 || alone => Some(instruction.args[0]),
-            Op::SubGroupBallot if sub_group_size == 1 || alone => {
+            Op::Query(query, d) if query.has_dimension() => known_size(builder, query, d, size?[usize::from(d)]),
+            Op::SubGroupShuffle if sub_group_size == 1 || is_alone => Some(instruction.args[0]),
+            Op::SubGroupBallot if sub_group_size == 1 || is_alone => {
                 Some(builder.convert(Conversion::ZExt, instruction.args[0], Type::I32))
             }
             _ => None,
@@ -42,34 +97,34 @@ pub fn for_work_group(module: &mut Module, target: Target, options: &CodegenOpti
         changed |= replacement.is_some();
         replacement
     });
-    let Function { blocks, insts, .. } = &mut module.functions[entry];
-    for block in blocks.values_mut() {
-        block.insts.retain(|&inst| match insts[inst].op {
-            Op::Barrier => !alone,
-            Op::SubGroupBarrier => !alone && sub_group_size > 1,
-            _ => true,
-        });
-    }
-    if changed && !options.debug {
-        epicl_passes::simplify(module, entry);
-    }
-    let eases = target.is_cpu() && !options.debug && !options.check;
-    let eased =
-        if eases { epicl_passes::ease_memory(module, entry, options.buffers_apart) } else { Default::default() };
-    epicl_passes::make_reducible(&mut module.functions[entry]);
+    edit::retain_insts(function, |_, instruction| match instruction.op {
+        Op::Barrier => !is_alone,
+        Op::SubGroupBarrier => !is_alone && sub_group_size > 1,
+        _ => true,
+    });
+    changed
+}
 
-    let free = !observes_groups(module, entry);
-    // Code in which nothing of the size is left serves every size, but for what was folded on the strength of it.
-    let bound_size = bound_size.filter(|_| changed || !free);
-    let mut extent = bound_size.filter(|_| !free);
-    let lockstep = edit::instructions(&module.functions[entry]).any(|inst| is_lockstep(inst.op));
-    let linear = lockstep && extent.is_none_or(|[x, y, z]| x % sub_group_size != 0 && y * z > 1);
-    if linear {
-        linearise_ids(&mut module.functions[entry], pointer_bytes, extent);
-        extent = extent.map(|[x, y, z]| [x * y * z, 1, 1]);
-    }
-    let (local, local_bytes) = place_local_variables(module, entry)?;
-    Ok(Group { free, bound_size, extent, linear, sub_group_size, local, local_bytes, eased })
+fn narrows_global_id(function: &Function) -> bool {
+    edit::instructions(function).any(|instruction| {
+        let is_id = |source: &Instruction| matches!(source.op, Op::Query(Query::GlobalId, _));
+        instruction.op == Op::Convert(Conversion::Narrow) && function.producer(instruction.args[0]).is_some_and(is_id)
+    })
+}
+
+/// Ids are not negative, so dividing them as `int` by a power of two is a shift.
+fn drop_signs(function: &mut Function, group: &Group, pointer_bytes: u32) {
+    let ranges = Ranges::of(function, &Cfg::of(function).order, &|query, d| group.bounds(query, d));
+    edit::rewrite(function, pointer_bytes, |builder, Instruction { op, args, .. }| {
+        let Op::Binary(op @ (BinaryOp::SDiv | BinaryOp::SRem), _) = *op else { return None };
+        args.iter().all(|&arg| ranges.is_natural(builder.function, arg)).then_some(())?;
+        Some(match (op, builder.function.as_const(args[1]).filter(|divisor| divisor.is_power_of_two())) {
+            (BinaryOp::SDiv, Some(divisor)) => builder.with_constant(BinaryOp::LShr, args[0], divisor.ilog2().into()),
+            (_, Some(divisor)) => builder.with_constant(BinaryOp::And, args[0], divisor - 1),
+            (BinaryOp::SDiv, None) => builder.binary(BinaryOp::UDiv, args[0], args[1]),
+            (_, None) => builder.binary(BinaryOp::URem, args[0], args[1]),
+        })
+    });
 }
 
 /// Whether the operation needs the members of a sub-group in the lanes of one chunk.
@@ -137,23 +192,18 @@ fn linearise_ids(function: &mut Function, pointer_bytes: u32, sizes: Option<[u32
     });
 }
 
-fn place_local_variables(module: &mut Module, entry: FuncId) -> Result<(Area, u32), String> {
+fn place_local_variables(module: &mut Module, entry: FuncId, line: u32) -> Result<(Area, u32), TooMuchLocalMemory> {
     let pointer_bytes = module.pointer_bytes;
     let reached: Vec<GlobalId> = Reach::of(module, [entry]).globals.into_iter().map(|(id, _)| id).collect();
     let function = &mut module.functions[entry];
-    for input in Input::COMMON {
-        let ty = input.ty(&[], pointer_bytes);
-        function.params.push(ty);
-        function.add_param(Function::ENTRY, ty);
-    }
-    let base = edit::input(function, Input::Local);
+    let base = Input::Local.of(function);
     let mut area = Area::default();
     let mut addresses = FxHashMap::default();
     edit::at_entry(function, pointer_bytes, |builder| {
         for (id, global) in reached.iter().map(|&id| (id, &module.globals[id])) {
             if global.space == AddressSpace::Local {
                 // Arrays start on a vector, so that contiguous accesses do not straddle cache lines.
-                let preferred = if pointer_bytes == 8 && global.size >= 64 { 64 } else { 1 };
+                let preferred = if global.size >= line.into() { line } else { 1 };
                 let offset = area.place(global.size, global.align.max(preferred));
                 addresses.insert(builder.function.intern(Type::Ptr, Def::Global(id)), builder.offset(base, offset));
             }
@@ -161,7 +211,7 @@ fn place_local_variables(module: &mut Module, entry: FuncId) -> Result<(Area, u3
     });
     edit::replace_uses(function, &addresses);
     let used = area.bytes.next_multiple_of(ALIGNMENT.into());
-    let total = u32::try_from(used + u64::from(area.align.saturating_sub(ALIGNMENT)))
-        .map_err(|_| format!("the kernel's local variables take {used} bytes, more than any device has"))?;
+    let total =
+        u32::try_from(used + u64::from(area.align.saturating_sub(ALIGNMENT))).map_err(|_| TooMuchLocalMemory(used))?;
     Ok((area, total))
 }

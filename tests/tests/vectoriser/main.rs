@@ -71,10 +71,9 @@ fn the_patterns_reach_the_forms_that_they_are_for() {
     };
     let (lanes, scalar) = (explain("8"), explain("1"));
     for (explanation, kernel, form) in [
-        (&lanes, "short_lanes:", "16-bit lanes"),
-        (&lanes, "short_lanes_under_masks:", "16-bit lanes"),
-        (&lanes, "byte_lanes:", "8-bit lanes"),
-        (&lanes, "components_alike:", "components are lanes"),
+        (&lanes, "bytes_and_shorts:", "16-bit lanes"),
+        (&lanes, "interleaved_under_masks:", "16-bit lanes"),
+        (&lanes, "components_alike:", "components are lanes too"),
         (&lanes, "small_tables:", "permutes a small table"),
         (&lanes, "spaced_lanes:", "an access is permuted"),
         (&scalar, "components_in_one_register:", "share a register"),

@@ -163,7 +163,7 @@ KERNEL(short_lanes_under_masks) {
     for (int k = 0; k < n % 5; k++) sum = sum * (T)(k + 1) + max(vload##N(ID + k, (global const T *)in), (T)3) / (T)3; \
     vstore##N(sum, (uint)ID + in[place] % 2, (global T *)(out + place * n)); }
 
-KERNEL(components_alike) { GUARD; ALIKE(uchar, 16, 0) ALIKE(short, 3, 4) ALIKE(int, 4, 6) ALIKE(ulong, 2, 10) }
+KERNEL(components_alike) { GUARD; ALIKE(uchar, 16, 0) ALIKE(short, 3, 5) ALIKE(int, 4, 7) ALIKE(ulong, 2, 12) }
 
 KERNEL(components_in_one_register) {
     GUARD;

@@ -106,6 +106,8 @@ fn operation(word: &str) -> Option<Op> {
     let access = |parts: &mut Parts| {
         Some(Access { space: space(parts)?, align: parts.next()?.parse().ok()?, volatile: flag(parts, "volatile") })
     };
+    let indexing =
+        |parts: &mut Parts| Some(Indexing { scale: parts.next()?.parse().ok()?, signed: !flag(parts, "unsigned") });
     let parts = &mut word.split('.').peekable();
     let op = match parts.next()? {
         "fma" => Op::Fma,
@@ -126,9 +128,21 @@ fn operation(word: &str) -> Option<Op> {
         "sub_group_barrier" => Op::SubGroupBarrier,
         "annotate" => Op::Annotate(Annotation::from_name(parts.next()?)?),
         "call" => Op::Call(FuncId(numbered('f', parts.next()?)?)),
+        "masked_load" => Op::MaskedLoad(access(parts)?),
+        "masked_store" => Op::MaskedStore(access(parts)?),
+        "gather" => Op::Gather(access(parts)?, indexing(parts)?),
+        "scatter" => Op::Scatter(access(parts)?, indexing(parts)?),
+        "slice" => {
+            Op::Vector(VectorOp::Slice { first: parts.next()?.parse().ok()?, step: parts.next()?.parse().ok()? })
+        }
+        "prefetch" => Op::Prefetch,
+        "opaque" => Op::Opaque,
+        "flush_denormals" => Op::FlushDenormals(true),
+        "keep_denormals" => Op::FlushDenormals(false),
         name => BinaryOp::from_name(name)
             .map(|op| Op::Binary(op, NoWrap { signed: flag(parts, "nsw"), unsigned: flag(parts, "nuw") }))
             .or_else(|| UnaryOp::from_name(name).map(Op::Unary))
+            .or_else(|| VectorOp::PLAIN.into_iter().find(|op| op.name() == name).map(Op::Vector))
             .or_else(|| Predicate::from_name(name).map(Op::Compare))
             .or_else(|| Conversion::from_name(name).map(Op::Convert))?,
     };
@@ -249,6 +263,7 @@ impl Body {
         self.undefined -= 1;
         self.function.blocks[block].params = self.definitions(words, Def::Param(block))?;
         self.function.blocks[block].unroll = words.accept(|word| word.strip_prefix("unroll=")?.parse().ok());
+        self.function.blocks[block].is_cold = words.expect("cold").is_some();
         self.open_block = Some(block);
         Some(())
     }

@@ -51,7 +51,7 @@ impl Printer<'_, '_> {
         let (linkage, inlining) = (name_of(&LINKAGES, function.linkage), name_of(&INLININGS, function.inlining));
         write!(self.f, "{} {linkage} {inlining}", json(&function.name)?)?;
         for types in [&function.params, &function.returns] {
-            write!(self.f, " ({})", types.iter().map(|ty| ty.name()).collect::<Vec<_>>().join(" "))?;
+            write!(self.f, " ({})", types.iter().map(Type::to_string).collect::<Vec<_>>().join(" "))?;
         }
         self.end_line(function.location)?;
         if function.is_declaration() {
@@ -74,7 +74,7 @@ impl Printer<'_, '_> {
         if let Some(count) = data.unroll {
             write!(self.f, " unroll={count}")?;
         }
-        writeln!(self.f)?;
+        writeln!(self.f, "{}", if data.is_cold { " cold" } else { "" })?;
         for inst in self.function.block_insts(block) {
             self.definitions(&inst.results)?;
             write!(self.f, "{} {}", if inst.results.is_empty() { "" } else { " =" }, inst.op)?;
@@ -104,14 +104,14 @@ impl Printer<'_, '_> {
     }
 
     fn definitions(&mut self, values: &[Value]) -> Result {
-        values.iter().try_for_each(|&value| write!(self.f, " {value}:{}", self.function.ty(value).name()))
+        values.iter().try_for_each(|&value| write!(self.f, " {value}:{}", self.function.ty(value)))
     }
 
     fn operands(&mut self, opening: &str, values: &[Value]) -> Result {
         for (index, &value) in values.iter().enumerate() {
             self.f.write_str(if index == 0 { opening } else { " " })?;
             match self.function.def(value) {
-                Def::Const(bits) => write!(self.f, "{}:{bits:x}", self.function.ty(value).name())?,
+                Def::Const(bits) => write!(self.f, "{}:{bits:x}", self.function.ty(value))?,
                 Def::Slot(slot) => slot.fmt(self.f)?,
                 Def::Global(global) => global.fmt(self.f)?,
                 Def::Inst(_) | Def::Param(_) => value.fmt(self.f)?,
@@ -139,31 +139,29 @@ impl Display for Access {
 
 impl Display for Op {
     fn fmt(&self, f: &mut Formatter<'_>) -> Result {
+        f.write_str(self.name())?;
         match *self {
-            Op::Unary(op) => f.write_str(op.name()),
-            Op::Binary(op, NoWrap { signed, unsigned }) => {
-                write!(f, "{}{}{}", op.name(), if signed { ".nsw" } else { "" }, if unsigned { ".nuw" } else { "" })
+            Op::Binary(_, NoWrap { signed, unsigned }) => {
+                write!(f, "{}{}", if signed { ".nsw" } else { "" }, if unsigned { ".nuw" } else { "" })
             }
-            Op::Compare(predicate) => f.write_str(predicate.name()),
-            Op::Convert(conversion) => f.write_str(conversion.name()),
-            Op::Fma => f.write_str("fma"),
-            Op::MulAdd => f.write_str("muladd"),
-            Op::Select => f.write_str("select"),
-            Op::PtrAdd => f.write_str("ptradd"),
-            Op::Load(access) => write!(f, "load.{access}"),
-            Op::Store(access) => write!(f, "store.{access}"),
-            Op::Copy { to, from } => write!(f, "copy.{to}.{from}"),
-            Op::Fill(access) => write!(f, "fill.{access}"),
-            Op::Atomic(op, space) => write!(f, "atomic.{}.{}", op.name(), name_of(&SPACES, space)),
-            Op::Fence => f.write_str("fence"),
-            Op::Barrier => f.write_str("barrier"),
-            Op::Query(query, dimension) => write!(f, "query.{}.{dimension}", query.name()),
-            Op::InSpace(space) => write!(f, "in.{}", name_of(&SPACES, space)),
-            Op::SubGroupShuffle => f.write_str("sub_group_shuffle"),
-            Op::SubGroupBallot => f.write_str("sub_group_ballot"),
-            Op::SubGroupBarrier => f.write_str("sub_group_barrier"),
-            Op::Annotate(annotation) => write!(f, "annotate.{}", annotation.name()),
-            Op::Call(callee) => write!(f, "call.{callee}"),
+            Op::Load(access)
+            | Op::Store(access)
+            | Op::Fill(access)
+            | Op::MaskedLoad(access)
+            | Op::MaskedStore(access) => {
+                write!(f, ".{access}")
+            }
+            Op::Gather(access, Indexing { scale, signed }) | Op::Scatter(access, Indexing { scale, signed }) => {
+                write!(f, ".{access}.{scale}{}", if signed { "" } else { ".unsigned" })
+            }
+            Op::Copy { to, from } => write!(f, ".{to}.{from}"),
+            Op::Atomic(op, space) => write!(f, ".{}.{}", op.name(), name_of(&SPACES, space)),
+            Op::Query(query, dimension) => write!(f, ".{}.{dimension}", query.name()),
+            Op::InSpace(space) => write!(f, ".{}", name_of(&SPACES, space)),
+            Op::Annotate(annotation) => write!(f, ".{}", annotation.name()),
+            Op::Call(callee) => write!(f, ".{callee}"),
+            Op::Vector(VectorOp::Slice { first, step }) => write!(f, ".{first}.{step}"),
+            _ => Ok(()),
         }
     }
 }

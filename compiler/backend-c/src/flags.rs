@@ -1,0 +1,44 @@
+//! The options that gcc gets.
+
+use epicl_abi::Target;
+
+pub fn gcc_flags(target: Target, debug: bool) -> Vec<&'static str> {
+    let mut flags = vec!["-std=gnu99", "-w", "-fsigned-char", "-flax-vector-conversions"];
+    // The IR's meaning: contraction is decided, integers and pointers wrap, and memory has no types.
+    flags.extend(["-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math", "-fno-strict-overflow", "-fwrapv"]);
+    flags.extend(["-fno-strict-aliasing", "-fno-delete-null-pointer-checks"]);
+    // There is no C library.
+    flags.extend(["-ffreestanding", "-fno-stack-protector", "-fno-tree-loop-distribute-patterns"]);
+    // e-gcc 5 makes wrong code at -Og.
+    let debug_level = if target.is_cpu() { "-Og" } else { "-O1" };
+    flags.extend(if debug { [debug_level, "-g"] } else { ["-O2", "-fno-asynchronous-unwind-tables"] });
+    // The vectoriser has done what is worth doing. e-gcc crashes on this pass.
+    flags.push("-fno-tree-vectorize");
+    if target.is_x86() {
+        // These take a third of gcc's time and find next to nothing in optimised IR, for a processor that reorders.
+        flags.extend(["-fno-gcse", "-fno-tree-pre", "-fno-tree-vrp", "-fno-thread-jumps", "-fno-rerun-cse-after-loop"]);
+        flags.extend(["-fno-code-hoisting", "-fno-tree-tail-merge", "-fno-crossjumping", "-fno-schedule-insns2"]);
+        // This one would undo the order that was chosen for the registers' sake.
+        flags.push("-fno-tree-ter");
+    }
+    const AVX2: &[&str] = &["-mavx2", "-mfma", "-mf16c", "-mbmi", "-mbmi2", "-mlzcnt", "-mpopcnt"];
+    match target {
+        Target::Sse2 => flags.push("-msse2"),
+        Target::Avx2 => flags.extend(AVX2),
+        Target::Avx512 => {
+            flags.extend([AVX2, &["-mavx512f", "-mavx512bw", "-mavx512cd", "-mavx512dq", "-mavx512vl"]].concat())
+        }
+        Target::Armv7 => flags.extend(["-march=armv7-a", "-mfpu=neon", "-mfloat-abi=hard", "-marm"]),
+        Target::Aarch64 => {}
+        Target::Epiphany => {
+            // Sinking a select's arm into a branch would undo the interleaving.
+            flags.extend(["-falign-loops=8", "-fno-tree-sink"]);
+            // e-gcc's divisions put the dividend in r0 before they read the divisor, which this pass may leave in r0.
+            flags.push("-fdisable-rtl-postreload");
+        }
+    }
+    if matches!(target, Target::Avx2 | Target::Avx512) {
+        flags.extend(["-mno-avx256-split-unaligned-load", "-mno-avx256-split-unaligned-store"]);
+    }
+    flags
+}

@@ -1,0 +1,206 @@
+//! One function: a variable for each value, a label for each block, and a statement for each instruction.
+
+use crate::debug::{self, Names};
+use crate::names::{constant, list, type_name};
+use crate::scalar::Scalars;
+use crate::vector;
+use epicl_abi::Target;
+use epicl_ir::*;
+
+#[derive(Clone, Default)]
+pub struct Callee {
+    pub name: String,
+    pub returns: String,
+}
+
+pub struct Printer<'a> {
+    pub module: &'a Module,
+    pub function: &'a Function,
+    pub id: FuncId,
+    pub target: Target,
+    pub debug: bool,
+    pub callees: &'a Table<FuncId, Callee>,
+    pub text: &'a mut String,
+}
+
+impl Printer<'_> {
+    /// `names` has those that are taken.
+    pub fn function(&mut self, names: Names) {
+        let (function, order) = (self.function, Cfg::of(self.function).order);
+        let Callee { name, returns } = &self.callees[self.id];
+        let attributes = match function.inlining {
+            _ if self.is_entry() => "__attribute__((visibility(\"default\")))",
+            Inlining::Always if !self.debug => "static inline __attribute__((always_inline))",
+            _ => "static __attribute__((noinline, noclone))",
+        };
+        let params = list(&function.blocks[Function::ENTRY].params, ", ", |&param| {
+            format!("{} {}", type_name(function.ty(param)), self.value(param))
+        });
+        match self.is_entry() && self.debug {
+            true => put!(self.text, "#line 1 \"<entry>\""),
+            false => self.line(function.location),
+        }
+        put!(self.text, "{attributes} {returns} {name}({params}) {{");
+        self.variables(&order, names);
+        for block in order {
+            put!(self.text, "{block}:;");
+            function.block_insts(block).for_each(|instruction| self.instruction(instruction));
+            self.line(function.blocks[block].location);
+            self.terminator(&function.blocks[block].terminator);
+        }
+        put!(self.text, "}}");
+    }
+
+    fn is_entry(&self) -> bool {
+        self.id == self.module.kernels[0].function
+    }
+
+    fn line(&mut self, location: Location) {
+        if self.debug {
+            *self.text += &debug::line_directive(self.module, location);
+        }
+    }
+
+    fn value(&self, value: Value) -> String {
+        match self.function.def(value) {
+            Def::Const(bits) => constant(self.function.ty(value), bits),
+            Def::Slot(slot) => format!("epicl_{slot}"),
+            Def::Global(global) => format!("((ptr)&epicl_{global})"),
+            Def::Inst(_) | Def::Param(_) => value.to_string(),
+        }
+    }
+
+    fn variables(&mut self, order: &[Block], mut names: Names) {
+        let (function, pointer_bytes) = (self.function, self.module.pointer_bytes);
+        let mut by_type = std::collections::BTreeMap::<Type, Vec<Value>>::new();
+        let mut is_used = function.slots.table(false);
+        for &block in order {
+            let params = function.blocks[block].params.iter().filter(|_| block != Function::ENTRY);
+            for &value in params.chain(function.block_insts(block).flat_map(|instruction| &instruction.results)) {
+                by_type.entry(function.ty(value)).or_default().push(value);
+            }
+            let args = function.block_insts(block).flat_map(|instruction| instruction.args.iter().copied());
+            for value in args.chain(function.blocks[block].terminator.uses()) {
+                if let Def::Slot(slot) = function.def(value) {
+                    is_used[slot] = true;
+                }
+            }
+        }
+        for (ty, values) in by_type {
+            put!(self.text, "{} {};", type_name(ty), list(values, ", ", |value| value.to_string()));
+        }
+        for (slot, SlotData { size, align, variable }) in function.slots.iter().filter(|&(slot, _)| is_used[slot]) {
+            let watched = variable
+                .as_deref()
+                .filter(|variable| self.debug && debug::bytes(&variable.ty, pointer_bytes) == u64::from(*size));
+            let name = watched.map_or(format!("epicl_{slot}_bytes"), |variable| names.unused(&variable.name));
+            let declaration = watched.map_or(format!("u8 {name}[{}]", size.max(&1)), |variable| {
+                debug::declare(&variable.ty, &name, pointer_bytes)
+            });
+            put!(self.text, "{declaration} __attribute__((aligned({align}))); const ptr epicl_{slot} = (ptr)&{name};");
+            if self.debug {
+                put!(self.text, "__asm__ volatile(\"\" : : \"r\"(epicl_{slot}) : \"memory\");");
+            }
+        }
+    }
+
+    fn instruction(&mut self, Instruction { op, args, results, location }: &Instruction) {
+        self.line(*location);
+        let (function, scalars) =
+            (self.function, Scalars { target: self.target, pointer_bytes: self.module.pointer_bytes });
+        let texts: Vec<String> = args.iter().map(|&arg| self.value(arg)).collect();
+        let ty = |value: Option<&Value>| value.map_or(Type::Bool, |&value| function.ty(value));
+        // A debugger reads variables from memory.
+        let place = |ty, access: Access| {
+            scalars.place(
+                ty,
+                Access { volatile: access.volatile || (self.debug && access.space == AddressSpace::Private), ..access },
+                &texts[0],
+            )
+        };
+        let expression = match *op {
+            Op::Call(callee) => format!("{}({})", self.callees[callee].name, texts.join(", ")),
+            Op::Load(access) => place(ty(results.first()), access),
+            Op::Store(access) => format!("{} = {}", place(ty(args.last()), access), texts[1]),
+            _ if args.iter().chain(results).any(|&value| function.ty(value).is_vector()) => {
+                let operands: Vec<(String, Type)> = match op {
+                    Op::Vector(VectorOp::Shuffle) => {
+                        let places = list(&args[2..], ",", |&place| function.as_const(place).unwrap_or(0).to_string());
+                        vec![
+                            (texts[0].clone(), function.ty(args[0])),
+                            (texts[1].clone(), function.ty(args[1])),
+                            (places, Type::I32),
+                        ]
+                    }
+                    _ => texts.into_iter().zip(args.iter().map(|&arg| function.ty(arg))).collect(),
+                };
+                vector::expression(self.target, *op, &operands, ty(results.first()))
+            }
+            _ if results.is_empty() => scalars.statement(*op, &texts, ty(args.last())),
+            _ => scalars.expression(*op, &texts, ty(args.first()), ty(results.first())),
+        };
+        match (&results[..], op) {
+            ([result], _) => put!(self.text, "{result} = {expression};"),
+            ([_, ..], Op::Call(callee)) => {
+                let copies =
+                    list(results.iter().zip(0..), " ", |(result, n)| format!("{result} = epicl_results.r{n};"));
+                put!(self.text, "{{ {} epicl_results = {expression}; {copies} }}", self.callees[*callee].returns);
+            }
+            _ => put!(self.text, "{expression};"),
+        }
+    }
+
+    /// All parameters are set at once.
+    fn edge(&self, Edge { target, args }: &Edge) -> String {
+        let params = &self.function.blocks[*target].params;
+        let moves: Vec<(&Value, &Value)> = params.iter().zip(args).filter(|(param, arg)| param != arg).collect();
+        if moves.iter().any(|(_, arg)| self.function.def(**arg) == Def::Param(*target)) {
+            let reads = list(&moves, " ", |&(&param, &arg)| {
+                format!("{} epicl_{param} = {};", type_name(self.function.ty(param)), self.value(arg))
+            });
+            return format!(
+                "{{ {reads} {} goto {target}; }}",
+                list(&moves, " ", |(param, _)| format!("{param} = epicl_{param};"))
+            );
+        }
+        format!("{{ {}goto {target}; }}", list(&moves, "", |&(param, &arg)| format!("{param} = {}; ", self.value(arg))))
+    }
+
+    fn terminator(&mut self, terminator: &Terminator) {
+        let returns = &self.callees[self.id].returns;
+        let statement = match terminator {
+            Terminator::Jump(edge) => self.edge(edge),
+            Terminator::Branch(condition, edges @ [yes, no]) => {
+                let condition = match edges.each_ref().map(|edge| self.function.blocks[edge.target].is_cold) {
+                    [true, false] => format!("__builtin_expect({}, 0)", self.value(*condition)),
+                    [false, true] => format!("__builtin_expect({}, 1)", self.value(*condition)),
+                    _ => self.value(*condition),
+                };
+                format!("if ({condition}) {} else {}", self.edge(yes), self.edge(no))
+            }
+            Terminator::Switch { value, cases, edges } => {
+                let label = |index: usize| cases.get(index).map_or("default".into(), |case| format!("case {case}ull"));
+                format!(
+                    "switch ({}) {{\n{}\n}}",
+                    self.value(*value),
+                    list(edges.iter().enumerate(), "\n", |(index, edge)| format!(
+                        "{}: {}",
+                        label(index),
+                        self.edge(edge)
+                    ))
+                )
+            }
+            // The caller may use SSE, which is slow while the upper halves of the registers hold anything.
+            Terminator::Return(_) if self.is_entry() && self.target.lanes() > 4 => {
+                "__builtin_ia32_vzeroupper(); return;".into()
+            }
+            _ if self.function.returns.is_empty() => "return;".into(),
+            Terminator::Return(values) if values.len() == 1 => format!("return {};", self.value(values[0])),
+            Terminator::Return(values) => {
+                format!("return ({returns}){{{}}};", list(values, ", ", |&value| self.value(value)))
+            }
+            Terminator::Unreachable => format!("return ({returns}){{0}};"),
+        };
+        put!(self.text, "{statement}");
+    }
+}

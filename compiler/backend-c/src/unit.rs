@@ -1,0 +1,121 @@
+//! The translation unit: types, constants and functions.
+
+use crate::debug;
+use crate::function::{Callee, Printer};
+use crate::names::{TYPES, identifier, list, string_literal, type_name, vector_types};
+use epicl_abi::Target;
+use epicl_ir::*;
+
+#[derive(Debug, thiserror::Error)]
+#[error("the function `{0}` is not defined")]
+pub struct UndefinedFunction(String);
+
+/// gcc may call these wherever it copies memory. Words move only between equally aligned places.
+const MEMORY_FUNCTIONS: &str = r#"
+typedef u64 __attribute__((may_alias)) word;
+__attribute__((weak, visibility("hidden"))) void *memcpy(void *to, const void *from, __SIZE_TYPE__ n) {
+  char *t = to; const char *f = from;
+  if (!(((usize)t ^ (usize)f) & 7)) {
+    for (; n && ((usize)t & 7); n--) *t++ = *f++;
+    for (; n >= 8; n -= 8, t += 8, f += 8) *(word *)t = *(const word *)f;
+  } else if (!(((usize)t | (usize)f) & 3))
+    for (; n >= 4; n -= 4, t += 4, f += 4) *(u32 *)t = *(const u32 *)f;
+  while (n--) *t++ = *f++;
+  return to;
+}
+__attribute__((weak, visibility("hidden"))) void *memset(void *to, int byte, __SIZE_TYPE__ n) {
+  char *t = to; u64 w = (u8)byte; w |= w << 8; w |= w << 16; w |= w << 32;
+  for (; n && ((usize)t & 7); n--) *t++ = byte;
+  for (; n >= 8; n -= 8, t += 8) *(word *)t = w;
+  while (n--) *t++ = byte;
+  return to;
+}
+"#;
+
+/// What the module's one kernel reaches. `debug` adds the source's lines, names and types.
+pub fn print(module: &Module, target: Target, debug: bool) -> Result<String, UndefinedFunction> {
+    let reach = Reach::of(module, [module.kernels[0].function]);
+    let (mut code, mut callees, mut names) =
+        (String::new(), module.functions.table(Callee::default()), debug::Names::default());
+    let (mut widest, mut copies_memory) = (0, false);
+    for &id in &reach.functions {
+        let function = &module.functions[id];
+        let name = match function.linkage {
+            Linkage::Export if id == module.kernels[0].function => function.name.clone(),
+            _ if function.is_declaration() => format!("epicl_{id}"),
+            _ => names.unused(&function.name),
+        };
+        let returns = match function.returns[..] {
+            [] => "void".into(),
+            [one] => type_name(one),
+            ref several => {
+                put!(
+                    code,
+                    "typedef struct {{ {} }} epicl_{id}_results;",
+                    list(several.iter().zip(0..), " ", |(&ty, n)| format!("{} r{n};", type_name(ty)))
+                );
+                format!("epicl_{id}_results")
+            }
+        };
+        if function.is_declaration() {
+            if function.linkage != Linkage::Native || identifier(&function.name) != function.name {
+                return Err(UndefinedFunction(function.name.clone()));
+            }
+            let params = list(&function.params, ", ", |&ty| type_name(ty));
+            put!(
+                code,
+                "extern {returns} {name}({params}) __asm__(STRING(__USER_LABEL_PREFIX__) \"{}\");",
+                function.name
+            );
+        }
+        callees[id] = Callee { name, returns };
+        if !function.is_declaration() {
+            Printer { module, function, id, target, debug, callees: &callees, text: &mut code }.function(names.clone());
+        }
+        let vectors = function.values.values().map(|value| value.ty).filter(|ty| ty.is_vector() && !ty.is_bool());
+        widest = vectors.map(|ty| ty.bytes(8)).fold(widest, u32::max);
+        copies_memory |= function.returns.len() > 1
+            || function.insts.values().any(|inst| matches!(inst.op, Op::Copy { .. } | Op::Fill(_)));
+    }
+
+    let mut text = String::from(TYPES);
+    put!(text, "typedef u{0} usize; typedef s{0} ssize;", 8 * module.pointer_bytes);
+    // Some scalar operations exist only as vector instructions.
+    text += &vector_types(if target.is_x86() { widest.max(16) } else { widest });
+    if copies_memory {
+        text += MEMORY_FUNCTIONS;
+    }
+    let constants =
+        reach.globals.iter().map(|&(id, _)| id).filter(|&id| module.globals[id].space != AddressSpace::Local);
+    let (declarations, definitions): (String, String) = constants.map(|id| global(module, id)).unzip();
+    Ok(text + &declarations + &definitions + &if debug { debug::on_source_lines(&code) } else { code })
+}
+
+/// Its declaration and its definition: a packed struct of bytes and pointers.
+fn global(module: &Module, id: GlobalId) -> (String, String) {
+    let global = &module.globals[id];
+    let mut relocations = global.relocations.clone();
+    relocations.sort_by_key(|relocation| relocation.offset);
+    let (mut fields, mut values, mut done) = (String::new(), Vec::new(), 0);
+    for relocation in relocations.iter().map(Some).chain([None]) {
+        let end = relocation.map_or(global.size.max(1), |relocation| relocation.offset);
+        if end > done {
+            let known = |offset: u64| offset.min(global.bytes.len() as u64) as usize;
+            fields += &format!("u8 bytes{done}[{}]; ", end - done);
+            values.push(string_literal(&global.bytes[known(done)..known(end)]));
+        }
+        if let Some(Relocation { target, addend, .. }) = relocation {
+            fields += &format!("const char *pointer{}; ", values.len());
+            values.push(format!("(const char *)&epicl_{target} + {addend}"));
+        }
+        done = end + u64::from(module.pointer_bytes);
+    }
+    let ty = format!("static const struct {id}_type");
+    (
+        format!(
+            "struct __attribute__((packed, aligned({}))) {id}_type {{ {fields}}};\n{ty} epicl_{id};\n",
+            global.align
+        ),
+        format!("{ty} epicl_{id} = {{ {} }};\n", values.join(", ")),
+    )
+}

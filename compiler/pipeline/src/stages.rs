@@ -1,0 +1,98 @@
+//! The order of the stages.
+
+use crate::trace::Trace;
+use epicl_abi::{CodegenOptions, Footprint};
+use epicl_ir::*;
+use epicl_target::Machine;
+use epicl_vectorise::{Limits, Stage, Vectoriser, improve, legalise};
+use epicl_workgroup::{Launch, TooMuchLocalMemory};
+
+/// What each widened candidate goes through.
+pub const VECTOR_STAGES: &[Stage] = &[
+    ("clean", improve::clean::run),
+    ("contiguous", improve::contiguous::run),
+    ("offsets", improve::offsets::run),
+    ("tables", improve::tables::run),
+    ("probe", improve::probe::run),
+    ("bytes", improve::bytes::run),
+    ("clean", improve::clean::run),
+    ("sums", improve::sums::run),
+    ("narrow", improve::narrow::run),
+    ("prefetch", improve::prefetch::run),
+    ("expand", legalise::expand::run),
+    ("split", legalise::split::run),
+    ("clean", improve::clean::run),
+    ("schedule", legalise::schedule::run),
+];
+
+/// Every stage that [`lower`] reports, once each and in order.
+pub fn stage_names() -> Vec<&'static str> {
+    let mut names = vec!["specialise", "regions", "prepare", "widen"];
+    for &(name, _) in VECTOR_STAGES {
+        names.extend((!names.contains(&name)).then_some(name));
+    }
+    names.extend(["price", "loops", "legal"]);
+    names
+}
+
+/// A kernel as a back end takes it.
+pub struct Lowered {
+    /// Its one kernel's function is the entry that `epicl_abi::launch` describes.
+    pub module: Module,
+    pub footprint: Footprint,
+    /// For `EPICL_EXPLAIN`.
+    pub explanation: String,
+}
+
+/// `module` holds one kernel, isolated and optimised.
+pub fn lower(
+    mut module: Module,
+    machine: Machine,
+    options: &CodegenOptions,
+    sub_group_size: u32,
+    trace: &Trace,
+) -> Result<Lowered, TooMuchLocalMemory> {
+    let (launch, machine) = (Launch::new(options), fit(machine, &module, options));
+    let entry = module.kernels[0].function;
+    let group =
+        trace.time("specialise", || epicl_workgroup::specialise(&mut module, &machine, &launch, sub_group_size))?;
+    trace.check("specialise", &module, [&module.functions[entry]]);
+    let plan = trace.time("regions", || epicl_workgroup::split(&module, group, &launch));
+    trace.check("regions", &module, plan.regions.iter().map(|region| &region.function));
+
+    let name = module.kernels[0].info.name.clone();
+    let vectoriser = Vectoriser::new(module, machine, &plan.group, VECTOR_STAGES, trace);
+    let (schedules, explanation) = epicl_vectorise::schedule(&vectoriser, &plan.regions, limits(options), &name);
+    let mut module = vectoriser.into_module();
+
+    let flushes = machine.vectors_flush_denormals && machine.has_vector_floats;
+    let footprint = trace.time("loops", || epicl_workgroup::assemble(&mut module, plan, &schedules, &launch, flushes));
+    let mut reached = Reach::of(&module, [module.kernels[0].function]).functions;
+    reached.retain(|&id| !module.functions[id].is_declaration());
+    trace.check("loops", &module, reached.iter().map(|&id| &module.functions[id]));
+    trace.time("legal", || reached.iter().for_each(|&id| legalise::scalars::run(&mut module.functions[id], &machine)));
+    trace.check("legal", &module, reached.iter().map(|&id| &module.functions[id]));
+    Ok(Lowered { module, footprint, explanation })
+}
+
+/// All of a kernel's floats flush their denormals, or none do. Doubles never may.
+fn fit(mut machine: Machine, module: &Module, options: &CodegenOptions) -> Machine {
+    let has_doubles =
+        || module.functions.values().any(|function| function.values.values().any(|value| value.ty == Type::F64));
+    machine.has_vector_floats &= !(machine.vectors_flush_denormals && has_doubles());
+    options.width.filter(|&width| width > 1).map_or(machine, |width| machine.with_width(width))
+}
+
+fn limits(options: &CodegenOptions) -> Limits {
+    let scalar = [
+        (options.debug, "it is built with -g"),
+        (options.check, "it is checked"),
+        (options.width == Some(1), "the width is set to 1"),
+    ];
+    Limits {
+        scalar: scalar.into_iter().find(|&(applies, _)| applies).map(|(_, why)| why),
+        forces_lanes: options.width.is_some(),
+        longest_row: options.longest_chunk,
+        keeps_order: options.debug || options.check,
+    }
+}

@@ -1,0 +1,41 @@
+//! Takes records of bytes or shorts apart, and puts them together, by shifts within wider lanes.
+//!
+//! Their components are mostly extended at once, so shuffling them into narrow registers would be a detour.
+
+use crate::context::Context;
+use epicl_ir::*;
+
+pub fn run(function: &mut Function, context: &Context) {
+    let has_vectors = context.machine.vector_bytes > 0;
+    edit::rewrite(function, context.pointer_bytes(), |builder, Instruction { op, args, results, .. }| {
+        let ty = builder.function.ty(*results.first().filter(|_| has_vectors)?);
+        let bytes = Some(ty.element().bytes(8)).filter(|&bytes| ty.is_int() && bytes < 4)?;
+        let per_word = |count: u32| Some(count.min(4 / bytes)).filter(|_| count.is_power_of_two() && count > 1);
+        match *op {
+            Op::Vector(VectorOp::Slice { first, step }) => {
+                let (first, whole) = (u32::from(first), builder.function.ty(args[0]).lanes());
+                let count = if ty.is_vector() { step.into() } else { whole };
+                let per_word = per_word(count).filter(|_| first < count && ty.lanes() * count == whole)?;
+                let words = builder.bitcast(args[0], Type::int(bytes * per_word).with_lanes(whole / per_word));
+                let word = builder.deinterleave(words, first / per_word, count / per_word);
+                let shifted = builder.with_constant(BinaryOp::LShr, word, (8 * bytes * (first % per_word)).into());
+                Some(builder.resize(shifted, false, ty))
+            }
+            Op::Vector(VectorOp::Interleave) if args.iter().any(|&arg| arg != args[0]) => {
+                let per_word = per_word(args.len() as u32)?;
+                let join = |components: &[Value]| {
+                    let place = |(&component, index): (&Value, u32)| {
+                        let extended = builder.resize(component, false, Type::int(bytes * per_word));
+                        builder.with_constant(BinaryOp::Shl, extended, (8 * bytes * index).into())
+                    };
+                    let placed: Vec<Value> = components.iter().zip(0..).map(place).collect();
+                    placed.into_iter().reduce(|a, b| builder.binary(BinaryOp::Or, a, b))
+                };
+                let words: Vec<Value> = args.chunks(per_word as usize).map(join).collect::<Option<_>>()?;
+                let records = builder.interleave(&words);
+                Some(builder.bitcast(records, ty))
+            }
+            _ => None,
+        }
+    });
+}

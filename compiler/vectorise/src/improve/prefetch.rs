@@ -1,0 +1,113 @@
+//! Prefetches for the accesses that move far through global memory in each turn of a loop, as in a grid-stride loop
+//! or a walk down a column. The distance is found at run time, from the address of the turn before.
+
+use crate::context::Context;
+use crate::strides::{Stream, far_streams};
+use epicl_ir::*;
+
+const TURNS_AHEAD: u64 = 6;
+
+pub fn run(function: &mut Function, context: &Context) {
+    let (cfg, line, pointer_bytes) = (Cfg::of(function), context.machine.cache_line, context.pointer_bytes());
+    let dominators = Dominators::of(&cfg);
+    let loops = Loops::of(&cfg, &dominators);
+    let (streams, dimensions, homes) =
+        (far_streams(function, &cfg, &loops, pointer_bytes), dimensions(function, &cfg), edit::homes(function, &cfg));
+    let all_dimensions = dimensions.values().fold(0, |all, own| all | own);
+    for Stream { id, first: (inst, block), bytes } in streams {
+        let (data, address) = (&loops.all[id], function.insts[inst].args[0]);
+        // What work-items along another dimension read too is likely to be in the cache.
+        let is_new = dimensions[address] == all_dimensions && line > 0 && 4 * bytes >= line;
+        let is_every_turn = data.latches.iter().all(|&latch| dominators.dominates(block, latch));
+        let Some((counter, limit)) = progress(function, &loops, &homes, id).filter(|_| is_new && is_every_turn) else {
+            continue;
+        };
+
+        let at = function.blocks[block].insts.iter().position(|&other| other == inst).expect("an access in its block");
+        let later = function.blocks[block].insts.split_off(at);
+        let builder = &mut Builder::new(function, block, pointer_bytes);
+        let size = Type::int(pointer_bytes);
+        let (here, counted) = (builder.bitcast(address, size), builder.resize(counter, true, size));
+        let [ahead, counted_ahead] = [here, counted].map(|now| {
+            let before = carry(builder, &cfg, data, now);
+            let step = builder.binary(BinaryOp::Sub, now, before);
+            let distance = builder.with_constant(BinaryOp::Mul, step, TURNS_AHEAD);
+            (builder.binary(BinaryOp::Add, now, distance), before)
+        });
+        // An address that is not mapped costs a walk of the page tables each time, so the first turn and the last
+        // ones ask for what they have.
+        let limit = builder.resize(limit, true, size);
+        let [left, left_ahead] = [counted, counted_ahead.0].map(|count| builder.binary(BinaryOp::Sub, limit, count));
+        let signs = builder.binary(BinaryOp::Xor, left, left_ahead);
+        let (goes_on, has_begun) =
+            (builder.compare_with(Predicate::SGt, signs, 0), builder.compare_with(Predicate::Ne, ahead.1, 0));
+        let is_useful = builder.binary(BinaryOp::And, goes_on, has_begun);
+        let chosen = builder.select(is_useful, ahead.0, here);
+        let start = builder.bitcast(chosen, Type::Ptr);
+        for offset in (0..bytes).step_by(line as usize) {
+            let place = builder.offset(start, offset.into());
+            builder.push(Op::Prefetch, &[place], &[]);
+        }
+        function.blocks[block].insts.extend(later);
+    }
+}
+
+/// What `now` was in the last turn, or 0 in the first.
+fn carry(builder: &mut Builder, cfg: &Cfg, data: &Loop, now: Value) -> Value {
+    let (zero, count) = (builder.size(0), builder.function.blocks[data.header].params.len());
+    for &from in &cfg.predecessors[data.header] {
+        let edges = builder.function.blocks[from].terminator.edges_mut().iter_mut();
+        for edge in edges.filter(|edge| edge.target == data.header && edge.args.len() == count) {
+            edge.args.push(if data.latches.contains(&from) { now } else { zero });
+        }
+    }
+    builder.function.add_param(data.header, builder.function.ty(now))
+}
+
+/// For each value, a bit for each dimension whose ids it is computed from.
+fn dimensions(function: &Function, cfg: &Cfg) -> Table<Value, u8> {
+    let mut dimensions = function.values.table(0);
+    for &block in &cfg.order {
+        for Instruction { op, args, results, .. } in function.block_insts(block) {
+            let found = match op {
+                Op::Query(Query::GlobalId | Query::LocalId | Query::GroupId, d) => 1 << d,
+                _ => args.iter().fold(0, |found, &arg| found | dimensions[arg]),
+            };
+            results.iter().for_each(|&result| dimensions[result] = found);
+        }
+        for edge in function.blocks[block].terminator.edges() {
+            let passed = function.blocks[edge.target].params.iter().zip(&edge.args);
+            passed.for_each(|(&param, &arg)| dimensions[param] |= dimensions[arg]);
+        }
+    }
+    dimensions
+}
+
+/// A variable of the loop and a scalar from outside it, where the loop ends about when the one reaches the other.
+fn progress(
+    function: &Function,
+    loops: &Loops,
+    homes: &Table<Value, Option<Block>>,
+    id: LoopId,
+) -> Option<(Value, Value)> {
+    let Loop { header, blocks, .. } = &loops.all[id];
+    let is_fixed =
+        |value: Value| homes.get(value).is_some_and(|home| home.is_none_or(|home| !loops.contains(id, home)));
+    // The variable itself, or its next value, perhaps extended.
+    let counter = |value: Value| {
+        let sources = std::iter::successors(Some(value), |&value| {
+            let step = function.producer(value)?;
+            let is_step = matches!(step.op, Op::Binary(BinaryOp::Add | BinaryOp::Sub, _) | Op::Convert(_));
+            step.args.iter().copied().find(|&arg| is_step && !is_fixed(arg))
+        });
+        sources.take(4).find(|&source| function.def(source) == Def::Param(*header))
+    };
+    let comparisons =
+        blocks.iter().flat_map(|&block| function.block_insts(block)).filter(|inst| matches!(inst.op, Op::Compare(_)));
+    comparisons.filter(|test| matches!(function.ty(test.args[0]), Type::I32 | Type::I64)).find_map(|test| {
+        let orders = [(test.args[0], test.args[1]), (test.args[1], test.args[0])];
+        orders.into_iter().find_map(|(moving, limit)| {
+            Some((counter(moving).filter(|&c| is_fixed(limit) && function.ty(c).is_int())?, limit))
+        })
+    })
+}

@@ -1,0 +1,125 @@
+//! Tests at run time whether the lanes of a gather or scatter are neighbours after all.
+//!
+//! An index that ids alone decide, such as `clamp(id + d, 0, n)`, `(id + 1) % n` or `id ^ gap`, mostly keeps a
+//! register's lanes within one register's length. A load is then one load and a permutation, and a store whose lanes
+//! follow each other is one store.
+
+use crate::access::{self, Scattered, is_within_page};
+use crate::context::Context;
+use epicl_ir::*;
+
+/// How often the lanes are neighbours.
+const CHANCE: f32 = 0.9;
+/// How deep an index is taken apart.
+const DEPTH: u32 = 10;
+
+pub fn run(function: &mut Function, context: &Context) {
+    let machine = context.machine;
+    edit::expand(function, context.pointer_bytes(), |builder, instruction| {
+        let access = Scattered::of(builder.function, instruction)?;
+        let (lanes, record) = (access.lanes(builder.function), access.record(builder.function));
+        let (width, bytes) = (machine.width().min(lanes), access.ty.element().bytes(context.pointer_bytes()) * record);
+        let is_candidate = builder.function.ty(access.offsets).is_int() && u32::from(access.indexing.scale) == bytes;
+        let is_cold = builder.function.blocks[builder.block].is_cold;
+        (is_candidate && width > 1 && !is_cold && counts(builder.function, access.offsets, width, DEPTH) == Some(true))
+            .then_some(())?;
+        let permutes = machine.permuted_registers > 0 && access.stored.is_none() && record == 1 && bytes == 4;
+        let is_aligned = builder
+            .function
+            .producer(access.offsets)
+            .is_some_and(|index| matches!(index.op, Op::Binary(BinaryOp::Xor, _)));
+        context.note(builder.location, "an access is tested for neighbours");
+        Some(access.in_parts(builder, width, |builder, part, _| match permutes {
+            true => load_window(builder, part, is_aligned),
+            false => move_contiguous(builder, part),
+        }))
+    });
+}
+
+/// Whether lanes that count up reach the index through operations that mostly keep them so. `None` if anything but ids
+/// does, or a row's start with the lanes as rows.
+fn counts(function: &Function, index: Value, width: u32, depth: u32) -> Option<bool> {
+    use BinaryOp::*;
+    if let Some(lanes) = access::spread(function, index) {
+        let lanes = &lanes[..lanes.len().min(width as usize)];
+        let is_flat = lanes.iter().all(|&lane| lane == lanes[0]);
+        let counts = lanes.iter().zip(0..).all(|(&lane, number)| lane == (lanes[0].0, lanes[0].1 + number));
+        return (is_flat || counts).then_some(!is_flat);
+    }
+    let Instruction { op, args, .. } = function.producer(index).filter(|_| depth > 0)?;
+    let operands = |from: usize| {
+        args[from..].iter().try_fold(false, |any, &arg| Some(counts(function, arg, width, depth - 1)? | any))
+    };
+    match op {
+        Op::Binary(Add | Sub | And | Or | Xor | SMin | SMax | UMin | UMax | SRem | URem, _) => operands(0),
+        Op::Convert(Conversion::SExt | Conversion::ZExt | Conversion::Narrow) if function.ty(args[0]).is_int() => {
+            operands(0)
+        }
+        Op::Select => operands(1),
+        Op::Binary(SDiv | UDiv | LShr | AShr, _) => operands(0).map(|_| false),
+        Op::Binary(Mul | Shl, _) => operands(0).filter(|&counts| !counts),
+        _ => None,
+    }
+}
+
+/// Whether the active lanes pass a test, and indices from `first` on do not wrap.
+fn holds(builder: &mut Builder, access: Scattered, first: Value, passes: Value) -> Value {
+    let (fails, lanes) = (builder.unary(UnaryOp::Not, passes), access.lanes(builder.function));
+    let fails = builder.binary(BinaryOp::And, fails, access.mask);
+    let (fails, last) = (builder.any(fails), builder.with_constant(BinaryOp::Add, first, u64::from(lanes) - 1));
+    let passes = builder.unary(UnaryOp::Not, fails);
+    if access.is_own() {
+        return passes;
+    }
+    let is_in_order =
+        builder.compare(if access.indexing.signed { Predicate::SLt } else { Predicate::ULt }, first, last);
+    builder.binary(BinaryOp::And, passes, is_in_order)
+}
+
+fn move_contiguous(builder: &mut Builder, access: Scattered) -> Values {
+    let (first, lanes) = (builder.slice(access.offsets, 0, 1), access.lanes(builder.function));
+    let (firsts, numbers) =
+        (builder.splat(first, lanes), builder.constants(builder.function.ty(first), 0..lanes.into()));
+    let expected = builder.binary(BinaryOp::Add, firsts, numbers);
+    let passes = builder.compare(Predicate::Eq, access.offsets, expected);
+    let holds = holds(builder, access, first, passes);
+    let results = builder.if_else(holds, CHANCE, |builder, holds| match holds {
+        true => {
+            let start = access.address(builder, first);
+            access.emit_contiguous(builder, start).to_vec()
+        }
+        false => access.emit(builder).to_vec(),
+    });
+    results.into()
+}
+
+/// The window starts at the first lane or, if `is_aligned`, at the multiple of its length below that.
+fn load_window(builder: &mut Builder, gather: Scattered, is_aligned: bool) -> Values {
+    let (mut first, lanes) = (builder.slice(gather.offsets, 0, 1), gather.lanes(builder.function));
+    if is_aligned {
+        first = builder.with_constant(BinaryOp::And, first, u64::from(lanes).wrapping_neg());
+    }
+    let firsts = builder.splat(first, lanes);
+    let places = builder.binary(BinaryOp::Sub, gather.offsets, firsts);
+    let beyond = builder.with_constant(BinaryOp::And, places, u64::from(lanes).wrapping_neg());
+    let passes = builder.compare_with(Predicate::Eq, beyond, 0);
+    let (holds, start, has_any) =
+        (holds(builder, gather, first, passes), gather.address(builder, first), builder.any(gather.mask));
+    // The window holds an element that a lane reads.
+    let mut is_safe = builder.binary(BinaryOp::And, holds, has_any);
+    if !gather.is_own() {
+        let is_within = is_within_page(builder, start, 4 * lanes);
+        is_safe = builder.binary(BinaryOp::And, is_safe, is_within);
+    }
+    let results = builder.if_else(is_safe, CHANCE, |builder, is_safe| match is_safe {
+        true => {
+            let (window, places) = (
+                builder.load(gather.ty, start, Access { align: 1, ..gather.access }),
+                builder.resize(places, false, Type::I32),
+            );
+            vec![builder.value(Op::Vector(VectorOp::Permute), &[window, places], gather.ty)]
+        }
+        false => gather.emit(builder).to_vec(),
+    });
+    results.into()
+}

@@ -1,0 +1,223 @@
+//! Gathers, scatters and masked accesses in terms of what the machine has.
+
+use super::expander::Expander;
+use crate::access::{self, Scattered, is_own, is_within_page, scaled, unaligned};
+use crate::lane_loop::{Array, for_each_lane};
+use epicl_ir::*;
+use epicl_target::{Machine, SMALLEST_REGISTER};
+
+/// What one lane costs without the instruction: its offset, its access, and its place in the register.
+const BY_HAND: f32 = 3.0;
+/// A masked store that costs more is worth avoiding by a test.
+const CHEAP: f32 = 2.0;
+
+impl Expander<'_, '_> {
+    /// `None` if an instruction does it as it is.
+    pub fn scattered(&mut self, access: Scattered) -> Option<Values> {
+        let (function, pointer_bytes) = (&*self.builder.function, self.builder.pointer_bytes);
+        let (lanes, record) = (access.lanes(function), access.record(function));
+        let bytes = access.ty.element().bytes(pointer_bytes) * record;
+        if record > 1 && matches!(bytes, 2 | 4 | 8) {
+            let ty = Type::int(bytes).with_lanes(lanes);
+            let whole = Scattered { ty, stored: access.stored.map(|value| self.builder.bitcast(value, ty)), ..access };
+            let loaded = self.scattered(whole).unwrap_or_else(|| whole.emit(self.builder));
+            return Some(loaded.into_iter().map(|value| self.builder.bitcast(value, access.ty)).collect());
+        }
+        let is_cold = function.blocks[self.builder.block].is_cold;
+        let op = if access.stored.is_some() {
+            Op::Scatter(access.access, access.indexing)
+        } else {
+            Op::Gather(access.access, access.indexing)
+        };
+        let price = self
+            .machine
+            .price(op, &[access.ty; 3], Some(access.ty))
+            .filter(|_| record == 1 && lanes.min(self.machine.lanes(Type::I64)) >= 4);
+        let by_hand = if access.stored.is_some() { 2.0 * BY_HAND } else { BY_HAND };
+        if price.is_some_and(|price| price.instructions <= by_hand || is_cold || access.is_masked(function)) {
+            return self.for_instruction(access).map(|access| access.emit(self.builder));
+        }
+        Some(if is_cold { in_loop(self.builder, access) } else { self.by_hand(access) })
+    }
+
+    /// The instructions take signed offsets, and scales of 1, 2, 4 and 8.
+    fn for_instruction(&mut self, access: Scattered) -> Option<Scattered> {
+        let (builder, Indexing { scale, signed }) = (&mut *self.builder, access.indexing);
+        let (ty, has_scale) = (builder.function.ty(access.offsets), matches!(scale, 1 | 2 | 4 | 8));
+        let factor = 1 << scale.trailing_zeros().min(3);
+        let reach = self.ranges.read(builder.function, access.offsets, signed);
+        let stays_word = access.is_own()
+            || reach.is_some_and(|reach| reach.low.abs().max(reach.high) * i128::from(scale / factor) < 1 << 31);
+        match ty.element() {
+            Type::Ptr => Some(Scattered {
+                offsets: builder.bitcast(access.offsets, ty.with_element(Type::int(builder.pointer_bytes))),
+                ..access
+            }),
+            _ if has_scale && signed => None,
+            Type::I32 if has_scale => Some(Scattered {
+                base: builder.offset(access.base, u64::from(scale) << 31),
+                offsets: builder.with_constant(BinaryOp::Xor, access.offsets, 1 << 31),
+                indexing: Indexing { scale, signed: true },
+                ..access
+            }),
+            _ => {
+                let offsets =
+                    if stays_word { access.offsets } else { builder.resize(access.offsets, signed, Type::I64) };
+                Some(Scattered {
+                    offsets: scaled(builder, offsets, (scale / factor).into()),
+                    indexing: Indexing { scale: factor, signed: true },
+                    ..access
+                })
+            }
+        }
+    }
+
+    /// An access for each lane. Those that are off go to a variable that nothing else uses.
+    fn by_hand(&mut self, mut access: Scattered) -> Values {
+        let builder = &mut *self.builder;
+        let (lanes, record) = (access.lanes(builder.function), access.record(builder.function));
+        let ty = access.ty.with_lanes(record);
+        if access.is_masked(builder.function) {
+            let harmless = builder.function.add_slot(ty.bytes(builder.pointer_bytes), access.access.align);
+            let harmless = builder.value(Op::Opaque, &[harmless], Type::Ptr);
+            let (addresses, harmless) = (access.address(builder, access.offsets), builder.splat(harmless, lanes));
+            access.offsets = builder.select(access.mask, addresses, harmless);
+        }
+        let offsets = lanes_of(builder, self.machine, access.offsets, 1);
+        let stored = access.stored.map(|value| lanes_of(builder, self.machine, value, record));
+        let (memory, mut loaded) = (unaligned(access.access, ty, builder.pointer_bytes), Vec::new());
+        for lane in 0..lanes {
+            let offset = offsets(builder, lane);
+            let address = access.address(builder, offset);
+            match &stored {
+                Some(stored) => {
+                    let value = stored(builder, lane);
+                    builder.store(address, value, memory);
+                }
+                None => loaded.push(builder.load(ty, address, memory)),
+            }
+        }
+        if loaded.is_empty() { Values::new() } else { [builder.concat(&loaded)][..].into() }
+    }
+}
+
+/// Gives a way to each lane's record. A lane of a wide register comes sooner through memory than through shuffles.
+fn lanes_of(
+    builder: &mut Builder,
+    machine: &Machine,
+    vector: Value,
+    record: u32,
+) -> impl Fn(&mut Builder, u32) -> Value + use<> {
+    let (ty, spread) = (builder.function.ty(vector), access::spread(builder.function, vector).filter(|_| record == 1));
+    let is_piece = ty.with_lanes(record).bytes(builder.pointer_bytes) >= SMALLEST_REGISTER;
+    let array = (spread.is_none() && !is_piece && machine.vector_bytes > SMALLEST_REGISTER)
+        .then(|| Array::of(builder, vector, record));
+    move |builder, lane| match (&spread, array) {
+        (Some(spread), _) if !ty.is_float() => access::spread_lane(builder, ty.element(), spread[lane as usize]),
+        (_, Some(array)) => {
+            let lane = builder.size(lane.into());
+            array.get(builder, lane)
+        }
+        _ => builder.slice(vector, lane * record, record),
+    }
+}
+
+/// The shortest code, for where speed does not matter.
+fn in_loop(builder: &mut Builder, access: Scattered) -> Values {
+    let record = access.record(builder.function);
+    let (offsets, memory) =
+        (Array::of(builder, access.offsets, 1), unaligned(access.access, access.ty, builder.pointer_bytes));
+    let values = access.stored.map_or_else(|| None, |value| Some(Array::of(builder, value, record)));
+    let values = values.unwrap_or_else(|| Array::new(builder, access.ty, record));
+    for_each_lane(builder, access.mask, 1, &[], &mut |builder, lane, _| {
+        let offset = offsets.get(builder, lane);
+        let address = access.address(builder, offset);
+        if access.stored.is_some() {
+            let value = values.get(builder, lane);
+            builder.store(address, value, memory);
+        } else {
+            let value = builder.load(access.ty.with_lanes(record), address, memory);
+            values.set(builder, lane, value);
+        }
+        Vec::new()
+    });
+    if access.stored.is_some() { Values::new() } else { [values.whole(builder)][..].into() }
+}
+
+/// Does a masked load or store a register at a time, behind tests that mostly find a whole one will do. `None` if an
+/// instruction does it as it is.
+pub fn masked(
+    builder: &mut Builder,
+    machine: &Machine,
+    Instruction { op, args, results, .. }: &Instruction,
+) -> Option<Values> {
+    let (access, stored) = match *op {
+        Op::MaskedLoad(access) => (access, None),
+        Op::MaskedStore(access) => (access, Some(args[1])),
+        _ => return None,
+    };
+    let (mask, ty) = (args[args.len() - 1], builder.function.ty(stored.unwrap_or_else(|| results[0])));
+    let lanes = machine.lanes(ty).min(1 << ty.lanes().trailing_zeros());
+    let (piece, bytes) = (ty.with_lanes(lanes), ty.with_lanes(lanes).bytes(builder.pointer_bytes));
+    let is_register = lanes > 1 && (bytes >= SMALLEST_REGISTER || machine.has_mask_registers);
+    let as_int = if ty.element() == Type::Ptr { piece.with_element(Type::int(builder.pointer_bytes)) } else { piece };
+    let price = machine.price(*op, &[Type::Ptr, as_int], Some(as_int)).filter(|_| is_register);
+    if price.is_some_and(|price| price.instructions <= CHEAP) {
+        return None;
+    }
+    let mut loaded = Vec::new();
+    for first in (0..ty.lanes()).step_by(lanes as usize) {
+        let (address, mask) =
+            (builder.offset(args[0], (first / lanes * bytes).into()), builder.slice(mask, first, lanes));
+        let stored = stored.map(|value| builder.slice(value, first, lanes));
+        let partly = |builder: &mut Builder| match stored {
+            Some(value) if price.is_some() => builder.push(*op, &[address, value, mask], &[]).to_vec(),
+            _ => {
+                let (offsets, scale) = (builder.constants(Type::I32, 0..lanes.into()), (bytes / lanes) as u16);
+                in_loop(
+                    builder,
+                    Scattered {
+                        access,
+                        indexing: Indexing { scale, signed: true },
+                        base: address,
+                        offsets,
+                        mask,
+                        stored,
+                        ty: piece,
+                    },
+                )
+                .to_vec()
+            }
+        };
+        let has_any = builder.any(mask);
+        loaded.extend(builder.if_else(has_any, 0.9, |builder, has_any| match (has_any, stored) {
+            (false, None) => vec![builder.constant(piece, 0)],
+            (false, Some(_)) => Vec::new(),
+            // An active lane shows that its page can be read, and the thread's own memory has margins.
+            (true, None) => {
+                let is_safe = if is_own(access) || lanes == 1 {
+                    builder.constant(Type::Bool, 1)
+                } else {
+                    is_within_page(builder, address, bytes)
+                };
+                builder.if_else(is_safe, 0.99, |builder, is_safe| {
+                    if is_safe { vec![builder.load(piece, address, access)] } else { partly(builder) }
+                })
+            }
+            // No other thread sees that memory, so the lanes that are off can write back what they find.
+            (true, Some(value)) if is_own(access) && lanes > 1 => {
+                let old = builder.load(piece, address, access);
+                let blended = builder.select(mask, value, old);
+                builder.push(Op::Store(access), &[address, blended], &[]).to_vec()
+            }
+            (true, Some(value)) => {
+                let is_whole = if lanes == 1 { builder.constant(Type::Bool, 1) } else { builder.all(mask) };
+                builder.if_else(is_whole, 0.8, |builder, is_whole| match is_whole {
+                    true => builder.push(Op::Store(access), &[address, value], &[]).to_vec(),
+                    false => partly(builder),
+                })
+            }
+        }));
+    }
+    Some(if loaded.is_empty() { Values::new() } else { [builder.concat(&loaded)][..].into() })
+}

@@ -1,0 +1,96 @@
+//! Reorders a block whose vectors do not fit the registers.
+//!
+//! A `float16` or a tile of accumulators arrives as many independent chains, step by step across all of them. Finishing
+//! a few chains before starting the next keeps those in registers, and still gives the processor enough to overlap.
+
+use crate::context::Context;
+use epicl_ir::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+/// Registers for constants and for what an instruction needs on the way.
+const SPARE_REGISTERS: u32 = 2;
+
+/// Nothing moves past a side effect.
+pub fn run(function: &mut Function, context: &Context) {
+    let registers = (context.machine.vector_registers - SPARE_REGISTERS) as usize;
+    for block in Cfg::of(function).order {
+        let has_effect = |&inst: &Inst| function.insts[inst].op.has_effect();
+        let all = &function.blocks[block].insts;
+        let mut order = Vec::with_capacity(all.len());
+        for stretch in all.split_inclusive(has_effect) {
+            let (movable, last) = stretch.split_at(stretch.len() - usize::from(stretch.last().is_some_and(has_effect)));
+            order.extend(best_order(function, movable, registers));
+            order.extend(last);
+        }
+        function.blocks[block].insts = order;
+    }
+}
+
+fn is_vector(function: &Function, value: Value) -> bool {
+    function.ty(value).is_vector() && !function.ty(value).is_bool() && function.as_const(value).is_none()
+}
+
+fn best_order(function: &Function, insts: &[Inst], registers: usize) -> Vec<Inst> {
+    if insts.len() <= 2 * registers {
+        return insts.to_vec();
+    }
+    let spills = |order: &[Inst]| misses(function, order, registers);
+    let mut best = (spills(insts), insts.to_vec());
+    for chains in [8, 6, 4, 3, 2] {
+        if best.0 == 0 {
+            break;
+        }
+        let order = in_batches(function, insts, chains);
+        // Fewer chains overlap less, so they have to save much.
+        let found = spills(&order);
+        if found * 3 < best.0 * 2 {
+            best = (found, order);
+        }
+    }
+    best.1
+}
+
+/// Takes the vector results that nothing here uses, `chains` at a time, each batch with all that it still needs.
+fn in_batches(function: &Function, insts: &[Inst], chains: usize) -> Vec<Inst> {
+    let used: FxHashSet<Value> = insts.iter().flat_map(|&inst| function.insts[inst].args.iter().copied()).collect();
+    let mut batch_of: FxHashMap<Inst, usize> = insts.iter().map(|&inst| (inst, usize::MAX)).collect();
+    let is_end = |inst: &&Inst| function.insts[**inst].results.iter().all(|result| !used.contains(result));
+    let mut vectors = 0;
+    for &end in insts.iter().filter(is_end) {
+        batch_of.insert(end, vectors / chains);
+        vectors += function.insts[end].results.iter().filter(|&&result| is_vector(function, result)).count();
+    }
+    for &inst in insts.iter().rev() {
+        let batch = batch_of[&inst];
+        for &arg in &function.insts[inst].args {
+            if let Def::Inst(producer) = function.def(arg) {
+                batch_of.entry(producer).and_modify(|earliest| *earliest = batch.min(*earliest));
+            }
+        }
+    }
+    let mut order = insts.to_vec();
+    order.sort_by_key(|inst| batch_of[inst]);
+    order
+}
+
+/// How often an operand is not among the vectors that were touched most recently.
+fn misses(function: &Function, order: &[Inst], registers: usize) -> usize {
+    let last_use: FxHashMap<Value, Inst> =
+        order.iter().flat_map(|&inst| function.insts[inst].args.iter().map(move |&arg| (arg, inst))).collect();
+    let is_vector = |value: &&Value| is_vector(function, **value);
+    let (mut recent, mut seen) = (Vec::new(), FxHashSet::default());
+    let mut misses = 0;
+    for &inst in order {
+        let instruction = &function.insts[inst];
+        for &value in instruction.args.iter().chain(&instruction.results).filter(is_vector) {
+            let place = recent.iter().position(|&held| held == value);
+            misses += usize::from(!seen.insert(value) && place.is_none());
+            place.map(|place| recent.remove(place));
+            recent.extend((last_use.get(&value) != Some(&inst)).then_some(value));
+            if recent.len() > registers {
+                recent.remove(0);
+            }
+        }
+    }
+    misses
+}

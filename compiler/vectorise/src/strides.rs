@@ -1,0 +1,92 @@
+//! How far a value moves in one turn of its innermost loop, and so which accesses the hardware cannot prefetch.
+
+use crate::access::is_far;
+use epicl_ir::*;
+
+/// From so many bytes a turn on, the hardware's prefetchers do not keep up.
+const FAR: u64 = 1024;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Step {
+    Constant(i64),
+    /// The same in every turn, but not known. That is taken for far.
+    Invariant,
+    Irregular,
+}
+
+/// The accesses of one loop whose addresses are near each other, and move far in each turn.
+pub struct Stream {
+    pub id: LoopId,
+    /// The access with the lowest address, and its block.
+    pub first: (Inst, Block),
+    pub bytes: u32,
+}
+
+pub fn far_streams(function: &Function, cfg: &Cfg, loops: &Loops, pointer_bytes: u32) -> Vec<Stream> {
+    if loops.all.is_empty() {
+        return Vec::new();
+    }
+    let homes = edit::homes(function, cfg);
+    let mut steps = function.values.table(Step::Irregular);
+    let mut accesses = Vec::new();
+    for &block in &cfg.order {
+        let Some(id) = loops.innermost[block] else { continue };
+        let is_outside = |value: Value| homes[value].is_none_or(|home| !loops.contains(id, home));
+        for (index, &param) in
+            function.blocks[block].params.iter().enumerate().filter(|_| loops.all[id].header == block)
+        {
+            let back =
+                function.blocks[loops.all[id].latches[0]].terminator.edges().iter().find(|edge| edge.target == block);
+            steps[param] =
+                match back.and_then(|edge| function.producer(edge.args[index])).map(|next| (next.op, &next.args[..])) {
+                    Some((Op::PtrAdd | Op::Binary(BinaryOp::Add | BinaryOp::Sub, _), &[a, b]))
+                        if a == param && is_outside(b) =>
+                    {
+                        function.as_signed(b).map_or(Step::Invariant, Step::Constant)
+                    }
+                    _ => Step::Irregular,
+                };
+        }
+        for &inst in &function.blocks[block].insts {
+            let instruction @ Instruction { op, args, results, .. } = &function.insts[inst];
+            let step = |value: Value| if is_outside(value) { Step::Constant(0) } else { steps[value] };
+            if let (Op::Load(access) | Op::Store(access) | Op::MaskedLoad(access) | Op::MaskedStore(access), false) =
+                (*op, function.blocks[block].is_cold)
+            {
+                let leaps = matches!(step(args[0]), Step::Invariant)
+                    || matches!(step(args[0]), Step::Constant(bytes) if bytes.unsigned_abs() >= FAR);
+                if is_far(access) && leaps {
+                    let Linear { terms, offset, .. } = Linear::of(function, args[0], Extensions::Speculate);
+                    let bytes = function.ty(results.first().copied().unwrap_or_else(|| args[1])).bytes(pointer_bytes);
+                    accesses.push((id, terms, offset, bytes, (inst, block)));
+                }
+            } else if op.is_arithmetic() {
+                steps[results[0]] = result(function, instruction, step(args[0]), step(args[args.len() - 1]));
+            }
+        }
+    }
+    accesses.sort();
+    let runs = accesses.chunk_by(|a, b| (a.0, &a.1) == (b.0, &b.1) && b.2.abs_diff(a.2) <= u64::from(a.3) + 64);
+    runs.map(|run| Stream {
+        id: run[0].0,
+        first: run[0].4,
+        bytes: (run[run.len() - 1].2 - run[0].2) as u32 + run[run.len() - 1].3,
+    })
+    .collect()
+}
+
+fn result(function: &Function, Instruction { op, args, .. }: &Instruction, a: Step, b: Step) -> Step {
+    use {BinaryOp::*, Step::*};
+    let constant = function.as_signed(args[args.len() - 1]);
+    match (*op, a, b) {
+        (_, Irregular, _) | (_, _, Irregular) => Irregular,
+        (Op::Convert(_), ..) | (Op::Binary(..), Constant(0), Constant(0)) => a,
+        (Op::PtrAdd | Op::Binary(Add, _), Constant(a), Constant(b)) => Constant(a.wrapping_add(b)),
+        (Op::Binary(Sub, _), Constant(a), Constant(b)) => Constant(a.wrapping_sub(b)),
+        (Op::PtrAdd | Op::Binary(Add | Sub, _), ..) => Invariant,
+        (Op::Binary(Mul, _), Constant(a), _) if let Some(factor) = constant => Constant(a.wrapping_mul(factor)),
+        (Op::Binary(Shl, _), Constant(a), _) if let Some(count) = constant => Constant(a.wrapping_shl(count as u32)),
+        (Op::Binary(Mul | Shl, _), _, Constant(0)) | (Op::Binary(Mul, _), Constant(0), _) => Invariant,
+        _ => Irregular,
+    }
+}
