@@ -1,13 +1,15 @@
 //! The table through which the loader reaches the entry points, and the lookup of those of extensions.
 
 use std::ffi::c_char;
+use std::mem::offset_of;
+use std::sync::atomic::{AtomicPtr, Ordering};
 
 use opencl_sys::cl_icd::cl_icd_dispatch;
 
 use crate::api::command_buffer::{self, dispatch, record};
 use crate::api::{self, kernel, launch, platform, program, queue, usm};
 use crate::arguments::text;
-use crate::handle::Handle;
+use crate::handle::{Handle, Object};
 use crate::platform::Platform;
 
 /// Our signatures name each pointer by what it leads to. To C they are those of the slots.
@@ -18,19 +20,52 @@ macro_rules! slot {
     };
 }
 
+/// In the slots of two functions that no loader dispatches, it says that the driver has version 2 of `cl_khr_icd`.
+/// Older loaders go on using the table's other slots.
+const ICD2_TAG: usize = if size_of::<usize>() == 4 { 0x434C_3331 } else { 0x4F50_454E_434C_3331_u64 as usize };
+
+/// A `cl_icd_dispatch`, whose own type has no room for the tag.
+#[repr(transparent)]
+pub struct Table([*const (); size_of::<cl_icd_dispatch>() / size_of::<usize>()]);
+
+// SAFETY: it never changes.
+unsafe impl Sync for Table {}
+
+impl Table {
+    const fn tagged(functions: cl_icd_dispatch) -> Self {
+        // SAFETY: the structure is function pointers throughout.
+        let mut table: Self = unsafe { std::mem::transmute(functions) };
+        table.0[offset_of!(cl_icd_dispatch, clGetPlatformIDs) / size_of::<usize>()] = ICD2_TAG as *const ();
+        table.0[offset_of!(cl_icd_dispatch, clUnloadCompiler) / size_of::<usize>()] = ICD2_TAG as *const ();
+        table
+    }
+}
+
+/// What a loader of version 2 wants to find in each object.
+pub static DISPATCH_DATA: AtomicPtr<()> = AtomicPtr::new(std::ptr::null_mut());
+
 macro_rules! table {
     ($($module:ident: $($name:ident)*;)*) => {
-        cl_icd_dispatch {
+        #[allow(clippy::missing_transmute_annotations, reason = "each slot has its own type")]
+        pub static TABLE: Table = Table::tagged(cl_icd_dispatch {
             $($($name: slot!(api::$module::$name),)*)*
             clGetKernelSubGroupInfoKHR: slot!(kernel::clGetKernelSubGroupInfo),
             clGetExtensionFunctionAddress: slot!(clGetExtensionFunctionAddress),
             clGetExtensionFunctionAddressForPlatform: slot!(clGetExtensionFunctionAddressForPlatform),
+        });
+
+        fn entry_point(name: &str) -> Option<*const ()> {
+            Some(match name {
+                $($(stringify!($name) => api::$module::$name as _,)*)*
+                "clGetExtensionFunctionAddress" => clGetExtensionFunctionAddress as _,
+                "clGetExtensionFunctionAddressForPlatform" => clGetExtensionFunctionAddressForPlatform as _,
+                _ => return None,
+            })
         }
     };
 }
 
-#[allow(clippy::missing_transmute_annotations, reason = "each slot has its own type")]
-pub static TABLE: cl_icd_dispatch = table! {
+table! {
     absent: clCreatePipe clCreateProgramWithBuiltInKernels clGetPipeInfo clSetDefaultDeviceCommandQueue
         clSetProgramReleaseCallback clCreateEventFromGLsyncKHR
         clCreateFromEGLImageKHR clCreateEventFromEGLSyncKHR clEnqueueAcquireEGLObjectsKHR clEnqueueReleaseEGLObjectsKHR
@@ -71,11 +106,13 @@ pub static TABLE: cl_icd_dispatch = table! {
     sampler: clCreateSampler clCreateSamplerWithProperties clRetainSampler clReleaseSampler clGetSamplerInfo;
     svm: clSVMAlloc clSVMFree clEnqueueSVMFree clEnqueueSVMMemcpy clEnqueueSVMMemFill clEnqueueSVMMap clEnqueueSVMUnmap
         clEnqueueSVMMigrateMem;
-};
+}
 
 pub unsafe extern "C" fn clGetExtensionFunctionAddress(name: *const c_char) -> *const () {
     match unsafe { text(name) }.unwrap_or_default().as_str() {
         "clIcdGetPlatformIDsKHR" => platform::clGetPlatformIDs as _,
+        "clIcdGetFunctionAddressForPlatformKHR" => clIcdGetFunctionAddressForPlatformKHR as _,
+        "clIcdSetPlatformDispatchDataKHR" => clIcdSetPlatformDispatchDataKHR as _,
         "clGetPlatformInfo" => platform::clGetPlatformInfo as _,
         "clCreateCommandQueueWithPropertiesKHR" => queue::clCreateCommandQueueWithProperties as _,
         "clCreateProgramWithILKHR" => program::clCreateProgramWithIL as _,
@@ -133,3 +170,21 @@ unsafe extern "C" fn clGetExtensionFunctionAddressForPlatform(
 ) -> *const () {
     if platform.get().is_ok() { unsafe { clGetExtensionFunctionAddress(name) } } else { std::ptr::null() }
 }
+
+unsafe extern "C" fn clIcdGetFunctionAddressForPlatformKHR(
+    platform: Handle<Platform>,
+    name: *const c_char,
+) -> *const () {
+    let in_table = platform.get().ok().and_then(|_| entry_point(&unsafe { text(name) }?));
+    in_table.unwrap_or_else(|| unsafe { clGetExtensionFunctionAddressForPlatform(platform, name) })
+}
+
+returning_code!(
+    fn clIcdSetPlatformDispatchDataKHR(platform: Handle<Platform>, data: *mut ()) {
+        let platform = platform.get()?;
+        DISPATCH_DATA.store(data, Ordering::Relaxed);
+        let headers = platform.devices.iter().map(|device| device.header()).chain([platform.header()]);
+        headers.for_each(|header| header.dispatch_data.store(data, Ordering::Relaxed));
+        Ok(())
+    }
+);

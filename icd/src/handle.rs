@@ -13,7 +13,7 @@ use opencl_sys::{
     CL_INVALID_SAMPLER, cl_int, cl_uint,
 };
 
-use crate::dispatch::TABLE;
+use crate::dispatch::{DISPATCH_DATA, TABLE};
 use crate::entry::Subject;
 use crate::platform::Platform;
 
@@ -58,6 +58,7 @@ pub unsafe trait Object: Sized {
     fn lend(&self) -> *mut c_void {
         let header = self.header();
         header.dispatch.store((&raw const TABLE).cast_mut().cast(), Ordering::Relaxed);
+        header.dispatch_data.store(DISPATCH_DATA.load(Ordering::Relaxed), Ordering::Relaxed);
         header.kind.store(Self::KIND, Ordering::Relaxed);
         self.handle()
     }

@@ -9,6 +9,8 @@ use crate::process::{generation, lock};
 #[repr(C)]
 pub struct Header {
     pub dispatch: AtomicPtr<()>,
+    /// The loader's own, by version 2 of `cl_khr_icd`.
+    pub dispatch_data: AtomicPtr<()>,
     pub kind: AtomicU32,
     /// The application's references. Together they hold one count of the object's `Arc`, so a release too many cannot
     /// free what the runtime still uses.
@@ -25,7 +27,13 @@ impl Header {
 
 impl Default for Header {
     fn default() -> Self {
-        Self { dispatch: AtomicPtr::default(), kind: 0.into(), references: 0.into(), generation: generation() }
+        Self {
+            dispatch: AtomicPtr::default(),
+            dispatch_data: AtomicPtr::default(),
+            kind: 0.into(),
+            references: 0.into(),
+            generation: generation(),
+        }
     }
 }
 

@@ -86,6 +86,7 @@ pub fn extension_version(name: &str) -> (&str, cl_version) {
         "cl_khr_command_buffer" => (0, 9, 8),
         "cl_khr_command_buffer_mutable_dispatch" => (0, 9, 5),
         "cl_ext_buffer_device_address" => (1, 0, 2),
+        "cl_khr_icd" => (2, 0, 0),
         _ => (1, 0, 0),
     };
     (name, version(major, minor) | patch)

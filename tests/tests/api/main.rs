@@ -1,5 +1,7 @@
 //! The API as a C program meets it. The checks themselves are the cases of the clients in `clients/`.
 
+mod loader;
+
 use std::process::Command;
 
 use epicl_tests::{CProgram, Finished, library, run, target_command};
