@@ -36,7 +36,7 @@ impl Project {
         let folder = library().parent().unwrap().display().to_string();
         compiler.current_dir(&self.0).arg("-I").arg(repository().join("stdcl/include"));
         compiler.args(["-Wall", "-Wextra", "-Werror", "-o", "program"]).args(line.split(' '));
-        run(compiler.args(["-L", &folder, &format!("-Wl,-rpath,{folder}"), "-lstdcl", "-l:libOpenCL.so.1"])).success();
+        run(compiler.args(["-L", &folder, &format!("-Wl,-rpath,{folder}"), "-lstdcl"])).success();
     }
 
     #[track_caller]
@@ -61,7 +61,7 @@ impl Project {
 #[test]
 fn a_c_program_loads_kernels_moves_memory_and_launches_on_each_device() {
     let project = Project::new();
-    project.compile("-std=gnu89 calls.c");
+    project.compile("-std=gnu89 calls.c -l:libOpenCL.so.1");
     for devices in ["cpu,cpu", "acc,acc", "cpu, ACC"] {
         project.runs_silently_on(devices);
     }
@@ -104,7 +104,7 @@ fn variables_choose_the_devices_of_the_default_contexts() {
 #[test]
 fn a_program_that_stays_on_the_cpu_never_opens_the_chip() {
     let project = Project::new();
-    project.compile("calls.c");
+    project.compile("calls.c -l:libOpenCL.so.1");
     let mut program = project.program();
     program.env("EPICL_EPIPHANY", "board").env("EPICL_EPIPHANY_NODE", project.0.path().join("absent"));
     assert_eq!(run(program.env("STDGPU_DEVICES", "cpu,cpu")).success().stderr, "");
