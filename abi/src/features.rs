@@ -52,6 +52,8 @@ const EXTENSIONS: &[(&str, On)] = &[
     ("cl_khr_image2d_from_buffer", On::Cpu),
     ("cl_khr_depth_images", On::Cpu),
     ("cl_intel_subgroups", On::Cpu),
+    ("cl_intel_subgroups_char", On::Cpu),
+    ("cl_intel_subgroups_short", On::Cpu),
 ];
 
 const LANGUAGE_FEATURES: &[(&str, On)] = &[

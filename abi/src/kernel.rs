@@ -13,6 +13,19 @@ pub enum AddressSpace {
     Generic,
 }
 
+impl AddressSpace {
+    /// Its keyword in OpenCL C.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Private => "private",
+            Self::Global => "global",
+            Self::Constant => "constant",
+            Self::Local => "local",
+            Self::Generic => "generic",
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum AccessQualifier {
     ReadOnly,

@@ -274,7 +274,8 @@ impl Program {
     ) -> Result<()> {
         let indices = devices.iter().map(|device| self.index_of(device)).collect::<Result<Vec<_>>>()?;
         self.begin(&indices)?;
-        let mut outcome = Ok(());
+        let pointer_bytes = |index: usize| self.devices[index].properties.target.pointer_bytes();
+        let (mut failures, mut built_width) = (Vec::new(), None);
         for index in indices {
             let built = Error::catch(|| {
                 let device = self.context.index_of(&self.devices[index])?;
@@ -291,18 +292,23 @@ impl Program {
                     let installed = Installed::new(&self.context, device, binary);
                     state.installed = Some(installed.map_err(|failure| Error { code: codes.failure, ..failure })?);
                 }
+                built_width = Some(pointer_bytes(index));
                 Ok(state)
             });
             let state = built.unwrap_or_else(|failure| {
                 let loaded = if let Origin::Binaries(all) = &self.origin { Some(all[index].clone()) } else { None };
                 let state =
                     BuildState { failure: failure.why.clone(), ..BuildState::new(CL_BUILD_ERROR, options, loaded) };
-                outcome = outcome.clone().and(Err(failure));
+                failures.push((pointer_bytes(index), failure));
                 state
             });
             let _replaced = std::mem::replace(&mut lock(&self.states)[index], state);
         }
-        outcome
+        // A SPIR-V module is for one width of pointers, yet SYCL builds it for every device of the platform.
+        if let (Origin::Spirv(..), Some(width)) = (&self.origin, built_width) {
+            failures.retain(|&(bytes, _)| bytes == width);
+        }
+        failures.into_iter().next().map_or(Ok(()), |(_, failure)| Err(failure))
     }
 
     fn begin(&self, indices: &[usize]) -> Result<()> {

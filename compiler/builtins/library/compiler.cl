@@ -1,4 +1,4 @@
-// clang's `__builtin_` functions, but for those that the front end has to provide itself.
+// clang's `__builtin_`, `__sync_` and `__atomic_` functions, but for those that the front end has to provide itself.
 
 // See `epicl_abi::trap`.
 void __trap(uint record) { ((global volatile uint *)__ir_printf_buffer())[2] = record; }
@@ -21,6 +21,15 @@ $U __builtin_subc$X($U a, $U b, $U borrow, private $U *out) {
     *out = (a < b) | (a - b < borrow);
     return a - b - borrow;
 }
+
+@for T in unsigned
+@for F in clz ctz popcount
+int __builtin_${F}g($T x) { return __ir_$F(x); }
+
+@for T in int uint long ulong
+bool __builtin_is_aligned($T x, $T to) { return !(x & (to - 1)); }
+$T __builtin_align_down($T x, $T to) { return x & -to; }
+$T __builtin_align_up($T x, $T to) { return (x + to - 1) & -to; }
 
 int __builtin_clzll(unsigned long long x) { return x >> 64 ? clz((ulong)(x >> 64)) : 64 + clz((ulong)x); }
 int __builtin_ctzll(unsigned long long x) { return (ulong)x ? ctz((ulong)x) : 64 + ctz((ulong)(x >> 64)); }
@@ -145,6 +154,14 @@ int __builtin_memcmp(const $A void *a, const $B void *b, size_t bytes) {
     return difference;
 }
 
+@for A in readable
+@for B in readable
+int __builtin_strcmp(const $A char *a, const $B char *b) {
+    for (; *a && *a == *b; a++)
+        b++;
+    return (uchar)*a - (uchar)*b;
+}
+
 @for A in writable
 @for B in readable
 $A void *__builtin_memmove($A void *to, const $B void *from, size_t bytes) {
@@ -154,4 +171,34 @@ $A void *__builtin_memmove($A void *to, const $B void *from, size_t bytes) {
         (($A uchar *)to)[at] = ((const $B uchar *)from)[at];
     }
     return to;
+}
+
+// The IR's atomics are sequentially consistent, which serves every order.
+
+void __sync_synchronize(void) { __ir_fence(); }
+void __atomic_thread_fence(int order) { __ir_fence(); }
+
+@for T in int uint long ulong
+@for S in global local generic
+@for F,OP in add:+ sub:- and:& or:| xor:^
+$T __sync_fetch_and_$F(volatile $S $T *p, $T x) { return __ir_atomic_$F(p, x); }
+$T __sync_${F}_and_fetch(volatile $S $T *p, $T x) { return __ir_atomic_$F(p, x) $OP (${T.uint})x; }
+$T __atomic_fetch_$F(volatile $S $T *p, $T x, int order) { return __sync_fetch_and_$F(p, x); }
+$T __atomic_${F}_fetch(volatile $S $T *p, $T x, int order) { return __sync_${F}_and_fetch(p, x); }
+
+@for T in int uint long ulong
+@for S in global local generic
+$T __sync_val_compare_and_swap(volatile $S $T *p, $T old, $T x) { return __ir_atomic_compare_exchange(p, old, x); }
+bool __sync_bool_compare_and_swap(volatile $S $T *p, $T old, $T x) { return __sync_val_compare_and_swap(p, old, x) == old; }
+$T __sync_lock_test_and_set(volatile $S $T *p, $T x) { return __ir_atomic_exchange(p, x); }
+void __sync_lock_release(volatile $S $T *p) { __ir_atomic_store(p, 0); }
+$T __atomic_load_n(const volatile $S $T *p, int order) { return __ir_atomic_load(p); }
+void __atomic_store_n(volatile $S $T *p, $T x, int order) { __ir_atomic_store(p, x); }
+$T __atomic_exchange_n(volatile $S $T *p, $T x, int order) { return __ir_atomic_exchange(p, x); }
+
+@for T in int uint long ulong
+@for S,E in global:private local:private generic:generic
+bool __atomic_compare_exchange_n(volatile $S $T *p, $E $T *old, $T x, bool weak, int order, int otherwise) {
+    $T expected = *old;
+    return (*old = __sync_val_compare_and_swap(p, expected, x)) == expected;
 }

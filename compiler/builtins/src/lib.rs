@@ -100,5 +100,5 @@ impl epicl_clc::Library for Library {
 
 /// Defines every `Linkage::Builtin` declaration of the module.
 pub fn link(module: &mut Module, target: Target) -> Result<(), String> {
-    epicl_clc::link_builtins(module, target, &Library)
+    epicl_clc::link_builtins(module, target, &Library).map_err(|error| error.log)
 }

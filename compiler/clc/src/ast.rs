@@ -300,6 +300,8 @@ pub struct Function {
     pub is_overloadable: bool,
     /// Without its arguments.
     pub kernel: Option<Box<KernelInfo>>,
+    /// The name that it links by, if that is another.
+    pub symbol: Option<Symbol>,
     /// The built-in that a declaration repeats, which serves if no definition follows.
     pub repeats: Option<FunctionId>,
     pub body: Option<Body>,

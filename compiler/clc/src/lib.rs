@@ -39,6 +39,12 @@ pub struct Compilation {
     pub includes: Vec<(PathBuf, Option<Vec<u8>>)>,
 }
 
+/// The library lacks a built-in that a module calls, or its text has a mistake.
+#[derive(Debug)]
+pub struct LibraryError {
+    pub log: String,
+}
+
 /// Compiles one translation unit. Needs a stack of [`limits::STACK_BYTES`].
 pub fn compile(
     source: &[u8],
@@ -66,15 +72,15 @@ pub fn compile(
 }
 
 /// Gives every `Linkage::Builtin` declaration of `module` its body, in place and as `Linkage::Internal`, and adds what
-/// those call in turn. The error is a log.
-pub fn link_builtins(module: &mut Module, target: Target, library: &dyn Library) -> Result<(), String> {
+/// those call in turn.
+pub fn link_builtins(module: &mut Module, target: Target, library: &dyn Library) -> Result<(), LibraryError> {
     let options = Options::default();
     let mut parser =
         Parser::new(Session::new(&options, Dialect { target, version: 300, in_library: true }, library), &NoFiles);
     let mut unit = Unit::new(std::mem::replace(module, Module::new(target.pointer_bytes())));
     let result = parser.read_prelude().and_then(|()| define_builtins(&mut parser, &mut unit));
     *module = unit.module;
-    result.map_err(|Failed| parser.check.session.log)
+    result.map_err(|Failed| LibraryError { log: parser.check.session.log })
 }
 
 fn define_builtins(parser: &mut Parser, unit: &mut Unit) -> session::Result<()> {

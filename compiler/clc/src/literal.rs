@@ -2,6 +2,35 @@
 
 use crate::types::Scalar;
 
+#[derive(Clone, Copy, Debug)]
+pub enum Error {
+    InvalidFloat,
+    InvalidInteger,
+    InvalidDigit,
+    TooLarge,
+    InvalidSuffix,
+    WideEscape,
+    InvalidUniversalName,
+    EmptyCharacter,
+    LongWideCharacter,
+}
+
+impl std::fmt::Display for Error {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(match self {
+            Self::InvalidFloat => "invalid floating constant",
+            Self::InvalidInteger => "invalid integer constant",
+            Self::InvalidDigit => "invalid digit in an integer constant",
+            Self::TooLarge => "the integer constant is too large for any type",
+            Self::InvalidSuffix => "invalid suffix on an integer constant",
+            Self::WideEscape => "the escape sequence is not a byte",
+            Self::InvalidUniversalName => "invalid universal character name",
+            Self::EmptyCharacter => "empty character constant",
+            Self::LongWideCharacter => "a wide character constant holds one character",
+        })
+    }
+}
+
 pub enum Number {
     Int(u128, Scalar),
     /// Already rounded to its type.
@@ -9,7 +38,7 @@ pub enum Number {
 }
 
 /// `plain_float` is the type of a floating literal that has no suffix, and `long_long` that of `0LL`.
-pub fn number(text: &[u8], plain_float: Scalar, long_long: Scalar) -> Result<Number, &'static str> {
+pub fn number(text: &[u8], plain_float: Scalar, long_long: Scalar) -> Result<Number, Error> {
     let (radix, digits) = match text {
         [b'0', b'x' | b'X', digits @ ..] => (16, digits),
         [b'0', b'b' | b'B', digits @ ..] => (2, digits),
@@ -19,24 +48,24 @@ pub fn number(text: &[u8], plain_float: Scalar, long_long: Scalar) -> Result<Num
     let is_digit = |byte: &&u8| if radix == 16 { byte.is_ascii_hexdigit() } else { byte.is_ascii_digit() };
     let (whole, suffix) = digits.split_at(digits.iter().take_while(is_digit).count());
     if radix != 2 && matches!(suffix.first(), Some(b'.' | b'e' | b'E' | b'p' | b'P')) {
-        return float(digits, radix == 16, plain_float).ok_or("invalid floating constant");
+        return float(digits, radix == 16, plain_float).ok_or(Error::InvalidFloat);
     }
     if whole.is_empty() {
-        return Err("invalid integer constant");
+        return Err(Error::InvalidInteger);
     }
     let mut value = 0u128;
     for &byte in whole {
-        let digit = char::from(byte).to_digit(radix).ok_or("invalid digit in an integer constant")?;
+        let digit = char::from(byte).to_digit(radix).ok_or(Error::InvalidDigit)?;
         let next = value.checked_mul(radix.into()).and_then(|value| value.checked_add(digit.into()));
         let next = next.filter(|&value| value <= greatest(Scalar::integer(long_long.bytes(), false)));
-        value = next.ok_or("the integer constant is too large for any type")?;
+        value = next.ok_or(Error::TooLarge)?;
     }
     let (unsigned, length) = match suffix {
         [b'u' | b'U', length @ ..] | [length @ .., b'u' | b'U'] => (true, length),
         _ => (false, suffix),
     };
     if !matches!(length, b"" | b"l" | b"L" | b"ll" | b"LL") {
-        return Err("invalid suffix on an integer constant");
+        return Err(Error::InvalidSuffix);
     }
     let widths = &[4, 8, long_long.bytes()][length.len()..];
     let mut types = widths.iter().flat_map(|&bytes| [true, false].map(|signed| Scalar::integer(bytes, signed)));
@@ -158,7 +187,7 @@ pub fn float_value(bits: u128, ty: Scalar) -> f64 {
 }
 
 /// The bytes that a string or character token stands for.
-pub fn unescape(token: &[u8]) -> Result<Vec<u8>, &'static str> {
+pub fn unescape(token: &[u8]) -> Result<Vec<u8>, Error> {
     let token = token.strip_prefix(b"L").unwrap_or(token);
     let mut rest = token.get(1..token.len() - 1).unwrap_or_default();
     let mut bytes = Vec::with_capacity(rest.len());
@@ -180,11 +209,11 @@ pub fn unescape(token: &[u8]) -> Result<Vec<u8>, &'static str> {
         match escape {
             b'0'..=b'7' | b'x' => {
                 let value = if *escape == b'x' { digits(16, usize::MAX) } else { digits(8, 3) };
-                bytes.push(value.and_then(|value| value.try_into().ok()).ok_or("the escape sequence is not a byte")?);
+                bytes.push(value.and_then(|value| value.try_into().ok()).ok_or(Error::WideEscape)?);
             }
             b'u' | b'U' => {
                 let value = digits(16, if *escape == b'u' { 4 } else { 8 }).and_then(char::from_u32);
-                bytes.extend(value.ok_or("invalid universal character name")?.to_string().bytes());
+                bytes.extend(value.ok_or(Error::InvalidUniversalName)?.to_string().bytes());
             }
             _ => bytes.push(
                 b"abefnrtv".iter().position(|e| e == escape).map_or(*escape, |i| b"\x07\x08\x1B\x0C\n\r\t\x0B"[i]),
@@ -194,13 +223,13 @@ pub fn unescape(token: &[u8]) -> Result<Vec<u8>, &'static str> {
     Ok(bytes)
 }
 
-pub fn character(token: &[u8]) -> Result<i32, &'static str> {
+pub fn character(token: &[u8]) -> Result<i32, Error> {
     match unescape(token)?[..] {
-        [] => Err("empty character constant"),
+        [] => Err(Error::EmptyCharacter),
         [byte] => Ok(if token[0] == b'L' { byte.into() } else { (byte as i8).into() }),
         ref bytes if token[0] == b'L' => {
             let text = std::str::from_utf8(bytes).ok().and_then(|text| text.parse::<char>().ok());
-            text.map(|wide| wide as i32).ok_or("a wide character constant holds one character")
+            text.map(|wide| wide as i32).ok_or(Error::LongWideCharacter)
         }
         ref bytes => Ok(bytes.iter().fold(0, |value, &byte| value << 8 | i32::from(byte))),
     }

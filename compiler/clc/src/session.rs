@@ -53,7 +53,7 @@ impl<'a> Session<'a> {
 
     /// Of the library's names that begin with two underscores, programs see only clang's.
     pub fn overloads(&self, name: &str) -> Vec<Overload> {
-        let in_library = self.dialect.in_library || name.starts_with("__builtin_");
+        let in_library = self.dialect.in_library || crate::extensions::is_clang_function(name);
         self.library.overloads(name, Dialect { in_library, ..self.dialect })
     }
 

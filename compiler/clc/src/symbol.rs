@@ -39,7 +39,8 @@ predefined! {
     // The other keywords.
     IF "if" ELSE "else" FOR "for" WHILE "while" DO "do" SWITCH "switch" CASE "case" DEFAULT "default" BREAK "break"
     CONTINUE "continue" RETURN "return" GOTO "goto" SIZEOF "sizeof" ALIGNOF "_Alignof" VEC_STEP "vec_step" TRUE "true"
-    FALSE "false" STATIC_ASSERT "_Static_assert" GENERIC_SELECTION "_Generic" EXTENSION "__extension__" ASM "__asm__"
+    FALSE "false" STATIC_ASSERT "_Static_assert" GENERIC_SELECTION "_Generic" EXTENSION "__extension__" LABEL "__label__"
+    ASM "__asm__"
 
     PLAIN_TYPEOF "typeof" DEFINED "defined" DEFINE "define" UNDEF "undef" INCLUDE "include" IFDEF "ifdef"
     IFNDEF "ifndef" ELIF "elif" ENDIF "endif" LINE "line" ERROR "error" WARNING "warning" PRAGMA "pragma"

@@ -270,6 +270,8 @@ pub struct Record {
     pub name: String,
     pub is_union: bool,
     pub is_complete: bool,
+    /// Until it is complete: a declaration has said so.
+    pub is_packed: bool,
     pub fields: Vec<Field>,
     /// The field that has each name, or holds it in an anonymous member.
     pub names: FxHashMap<Symbol, usize>,
@@ -290,16 +292,6 @@ pub struct Types {
     identities: Vec<String>,
     pointer_ids: FxHashMap<Qualified, PointerId>,
     array_ids: FxHashMap<(Type, Option<u64>), ArrayId>,
-}
-
-pub fn space_name(space: AddressSpace) -> &'static str {
-    match space {
-        AddressSpace::Private => "private",
-        AddressSpace::Global => "global",
-        AddressSpace::Constant => "constant",
-        AddressSpace::Local => "local",
-        AddressSpace::Generic => "generic",
-    }
 }
 
 impl Types {
@@ -448,7 +440,7 @@ impl Types {
                 let volatile = if qualifiers && pointee.is_volatile { "volatile " } else { "" };
                 format!(
                     "{constant}{volatile}{} {}*",
-                    space_name(pointee.space()),
+                    pointee.space().name(),
                     if qualifiers { self.mangle(pointee) } else { self.spell(pointee.ty) }
                 )
             }

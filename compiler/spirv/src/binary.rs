@@ -1,7 +1,7 @@
 //! The words of a module, cut into instructions and functions.
 
 use crate::annotations::Annotations;
-use crate::{Error, Result, SpecConstant};
+use crate::{Error, Fault, Result, SpecConstant};
 use epicl_ir::Linkage;
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::Op;
@@ -48,7 +48,7 @@ impl<'b> Instruction<'b> {
     }
 
     pub fn first<const N: usize>(self) -> Result<[u32; N]> {
-        self.operands.first_chunk().copied().ok_or_else(|| Error(format!("{} has too few operands", self.name())))
+        self.operands.first_chunk().copied().ok_or_else(|| Fault(format!("{} has too few operands", self.name())))
     }
 
     /// The same instruction without its first operands.
@@ -96,14 +96,9 @@ pub fn is_intermediate_language(bytes: &[u8]) -> bool {
 
 impl Binary {
     /// An error here is `CL_INVALID_VALUE`.
-    pub fn parse(bytes: &[u8]) -> Result<Self> {
-        if is_bitcode(bytes) {
-            bail!(
-                "this is LLVM bitcode (SPIR 1.2 or 2.0), which is not supported: send SPIR-V, as llvm-spirv makes it"
-            );
-        }
-        let Some(read) = byte_order(bytes) else { bail!("this is not SPIR-V: it lacks the magic number") };
-        Self::from_bytes(bytes, read).map_err(|why| Error(format!("the SPIR-V module is malformed: {why}")))
+    pub fn parse(bytes: &[u8]) -> Result<Self, Error> {
+        let read = byte_order(bytes).ok_or(if is_bitcode(bytes) { Error::Bitcode } else { Error::NotSpirv })?;
+        Self::from_bytes(bytes, read).map_err(Error::Malformed)
     }
 
     pub fn spec_constants(&self) -> &[SpecConstant] {
@@ -170,7 +165,7 @@ impl Binary {
                 bail!("the instruction at word {start} is empty or cut short");
             };
             let end = start + length;
-            let misplaced = || Error(format!("{} at word {start} is out of place", instruction.name()));
+            let misplaced = || Fault(format!("{} at word {start} is out of place", instruction.name()));
             match (instruction.op(), &mut function, block) {
                 (Op::Function, None, _) => {
                     let [_, id, _, _] = instruction.first()?;

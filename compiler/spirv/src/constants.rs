@@ -4,7 +4,7 @@ use crate::binary::{Id, Instruction, literal};
 use crate::requirements::name_or_number;
 use crate::translator::Translator;
 use crate::types::{Kind, Ty};
-use crate::{Error, Result};
+use crate::{Fault, Result};
 use epicl_abi::AddressSpace;
 use epicl_abi::image::sampler;
 use epicl_ir::{Global, GlobalId, Linkage, Relocation};
@@ -64,7 +64,7 @@ impl Constant {
 
 impl Translator<'_> {
     pub fn constant(&self, id: Id) -> Result<&Constant> {
-        self.constants.get(&id).ok_or_else(|| Error(format!("%{id} is not a constant")))
+        self.constants.get(&id).ok_or_else(|| Fault(format!("%{id} is not a constant")))
     }
 
     pub fn integer(&self, id: Id) -> Result<u64> {
@@ -230,7 +230,7 @@ fn empty_global(name: String, linkage: Linkage, space: AddressSpace, ty: Ty) -> 
 
 fn sampler_bits([addressing, normalised, filter]: [u32; 3]) -> Result<u32> {
     use sampler::*;
-    let pick = |flags: &[u32], index: u32| flags.get(index as usize).copied().ok_or(Error("no such sampler".into()));
+    let pick = |flags: &[u32], index: u32| flags.get(index as usize).copied().ok_or(Fault("no such sampler".into()));
     let modes = [ADDRESS_NONE, ADDRESS_CLAMP_TO_EDGE, ADDRESS_CLAMP, ADDRESS_REPEAT, ADDRESS_MIRRORED_REPEAT];
     Ok(pick(&modes, addressing)?
         | pick(&[0, NORMALIZED_COORDS_TRUE], normalised)?

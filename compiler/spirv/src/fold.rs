@@ -4,7 +4,7 @@ use crate::binary::Instruction;
 use crate::constants::{Constant, Content};
 use crate::translator::Translator;
 use crate::types::{Kind, Scalar, Ty};
-use crate::{Error, Result};
+use crate::{Fault, Result};
 use spirv::Op;
 
 impl Translator<'_> {
@@ -125,7 +125,7 @@ fn fold_scalar(instruction: Instruction, result: Scalar, operands: &[Constant]) 
         _ => bail!("only 32- and 64-bit floats can be computed in a constant"),
     };
     let from_double = |value: f64| rounded(value as f32, value);
-    let unsupported = || Error(format!("{} cannot be computed in a constant", instruction.name()));
+    let unsupported = || Fault(format!("{} cannot be computed in a constant", instruction.name()));
     Ok(match (instruction.op(), operands) {
         (Op::SConvert, [a]) => a.signed()? as u64,
         (Op::UConvert, [a]) => a.bits()?,

@@ -5,7 +5,7 @@ use crate::binary::{Id, Instruction};
 use crate::requirements::name_or_number;
 use crate::translator::{Signature, Translator};
 use crate::types::{Kind, Scalar, Ty};
-use crate::{Error, Result};
+use crate::{Fault, Result};
 use epicl_abi::image::Descriptor;
 use epicl_abi::{AddressSpace, ArgInfo, ArgKind, ArgSource, KernelInfo};
 use epicl_ir::{Kernel, ParamSource};
@@ -24,7 +24,7 @@ impl Translator<'_> {
             if !names.insert(name) {
                 bail!("the SPIR-V module has two entry points named '{name}'");
             }
-            let kernel = self.kernel(entry, &lists).map_err(|why| Error(format!("SPIR-V kernel '{name}': {why}")))?;
+            let kernel = self.kernel(entry, &lists).map_err(|why| Fault(format!("SPIR-V kernel '{name}': {why}")))?;
             self.module.kernels.push(kernel);
         }
         Ok(())
@@ -39,7 +39,7 @@ impl Translator<'_> {
         let info = KernelInfo { name: entry.name.clone(), ..KernelInfo::default() };
         let mut kernel = Kernel { function, params: Vec::new(), info };
         for (index, &(id, ty)) in signature.params.iter().enumerate() {
-            self.add_argument(&mut kernel, id, ty).map_err(|why| Error(format!("argument {index}: {why}")))?;
+            self.add_argument(&mut kernel, id, ty).map_err(|why| Fault(format!("argument {index}: {why}")))?;
         }
         self.describe_arguments(&mut kernel.info, &signature, lists);
         for operands in self.binary.annotations.execution_modes.get(&entry.function).into_iter().flatten() {

@@ -1,18 +1,19 @@
-//! The SPIR-V front end: versions 1.0 to 1.4, kernel flavour.
+//! The SPIR-V front end: versions 1.0 to 1.6, kernel flavour.
 //!
 //! [`Binary::parse`] checks the module's form. [`Binary::translate`] reads the declarations, then the functions that
 //! the request reaches. It trusts nothing: what its own checks let through, the IR's verifier refuses.
 #![forbid(unsafe_code)]
 
-/// Returns an [`Error`] with this message.
+/// Returns a [`Fault`] with this message.
 macro_rules! bail {
-    ($($message:tt)*) => { return Err($crate::Error(format!($($message)*))) };
+    ($($message:tt)*) => { return Err($crate::Fault(format!($($message)*))) };
 }
 
 mod annotations;
 mod binary;
 mod body;
 mod constants;
+mod error;
 mod fold;
 mod kernel;
 mod requirements;
@@ -22,17 +23,13 @@ mod types;
 pub use binary::{Binary, is_intermediate_language};
 use epicl_abi::Target;
 use epicl_ir::Module;
+pub use error::{Error, Fault};
 pub use requirements::{EXTENSIONS, INSTRUCTION_SETS, capabilities};
 
 /// The versions that [`Binary::translate`] takes, as major and minor number.
-pub const VERSIONS: [(u32, u32); 5] = [(1, 0), (1, 1), (1, 2), (1, 3), (1, 4)];
+pub const VERSIONS: [(u32, u32); 7] = [(1, 0), (1, 1), (1, 2), (1, 3), (1, 4), (1, 5), (1, 6)];
 
-/// Why a module is refused, as a sentence for the log.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{0}")]
-pub struct Error(String);
-
-type Result<T, E = Error> = std::result::Result<T, E>;
+type Result<T, E = Fault> = std::result::Result<T, E>;
 
 /// A constant that `clSetProgramSpecializationConstant` may set.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,10 +52,10 @@ pub struct Request<'a> {
 
 impl Binary {
     /// An error here fails the build. Imports stay as declarations, for the linker.
-    pub fn translate(&self, request: Request) -> Result<Module> {
+    pub fn translate(&self, request: Request) -> Result<Module, Error> {
         requirements::check(self, request.target)?;
-        let module = translator::translate(self, request)?;
-        epicl_ir::verify(&module).map_err(|why| Error(format!("the SPIR-V module is invalid: {why}")))?;
+        let module = translator::translate(self, request).map_err(Error::Untranslatable)?;
+        epicl_ir::verify(&module).map_err(|why| Error::Invalid(Fault(why.to_string())))?;
         Ok(module)
     }
 }

@@ -1,6 +1,6 @@
 //! Whether a device has what a module declares that it needs.
 
-use crate::{Binary, Result, VERSIONS};
+use crate::{Binary, Error, Result, VERSIONS};
 use epicl_abi::{Target, features};
 use spirv::{AddressingModel, Capability, MemoryModel, Op};
 
@@ -37,7 +37,7 @@ fn has_capability(target: Target, capability: Capability) -> bool {
     let feature = match capability {
         Addresses | Kernel | Linkage | Int8 | Int16 | Int64 | Vector16 | Float16Buffer => return true,
         ExpectAssumeKHR | FPFastMathModeINTEL | MemoryAccessAliasingINTEL | OptNoneINTEL => return true,
-        UnstructuredLoopControlsINTEL => return true,
+        UnstructuredLoopControlsINTEL | UniformDecoration => return true,
         Float16 => "cl_khr_fp16",
         Float64 => "cl_khr_fp64",
         Int64Atomics => "cl_khr_int64_base_atomics",
@@ -62,12 +62,16 @@ fn has_capability(target: Target, capability: Capability) -> bool {
     features::supports(target, feature)
 }
 
-pub fn check(binary: &Binary, target: Target) -> Result<()> {
+pub fn check(binary: &Binary, target: Target) -> Result<(), Error> {
     let (major, minor) = binary.version();
     if !VERSIONS.contains(&(major, minor)) {
-        let [.., (newest_major, newest_minor)] = VERSIONS;
-        bail!("the module is SPIR-V {major}.{minor}, and the newest supported is {newest_major}.{newest_minor}");
+        return Err(Error::Version(major, minor));
     }
+    let lacking = lacking(binary, target).map_err(Error::Malformed)?;
+    if lacking.is_empty() { Ok(()) } else { Err(Error::Unsupported(lacking)) }
+}
+
+fn lacking(binary: &Binary, target: Target) -> Result<Vec<String>> {
     let mut lacking = Vec::new();
     for instruction in binary.declarations() {
         match instruction.op() {
@@ -102,10 +106,7 @@ pub fn check(binary: &Binary, target: Target) -> Result<()> {
             _ => {}
         }
     }
-    if !lacking.is_empty() {
-        bail!("the SPIR-V module needs what this device lacks: {}", lacking.join(", "));
-    }
-    Ok(())
+    Ok(lacking)
 }
 
 pub fn name_or_number(enumerant: Option<impl std::fmt::Debug>, number: u32) -> String {

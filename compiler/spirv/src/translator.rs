@@ -3,7 +3,7 @@
 use crate::binary::{Id, Instruction};
 use crate::constants::Constant;
 use crate::types::Ty;
-use crate::{Binary, Error, INSTRUCTION_SETS, Request, Result, body};
+use crate::{Binary, Fault, INSTRUCTION_SETS, Request, Result, body};
 use epicl_abi::Target;
 use epicl_ir::{FuncId, Function, GlobalId, Inlining, Linkage, Module, Relocation, Type};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -61,7 +61,7 @@ pub fn translate(binary: &Binary, request: Request) -> Result<Module> {
         untranslated: Vec::new(),
     };
     for instruction in binary.declarations() {
-        translator.declare(instruction).map_err(|why| Error(format!("SPIR-V {}: {why}", instruction.name())))?;
+        translator.declare(instruction).map_err(|why| Fault(format!("SPIR-V {}: {why}", instruction.name())))?;
     }
     let is_wanted = |name: &str| request.kernels.is_none_or(|names| names.contains(&name));
     translator.declare_kernels(|name| is_wanted(name) || request.kernels == Some(&[]))?;
@@ -162,7 +162,7 @@ impl Translator<'_> {
         let mut defined = Function::define(&name, linkage, declared.params.clone(), declared.returns.clone());
         defined.inlining = declared.inlining;
         body::translate(self, id, &signature, &mut defined)
-            .map_err(|why| Error(format!("in the SPIR-V function '{name}': {why}")))?;
+            .map_err(|why| Fault(format!("in the SPIR-V function '{name}': {why}")))?;
         self.module.functions[function] = defined;
         Ok(())
     }

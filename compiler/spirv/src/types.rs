@@ -3,7 +3,7 @@
 use crate::binary::{Id, Instruction};
 use crate::requirements::name_or_number;
 use crate::translator::Translator;
-use crate::{Error, Result};
+use crate::{Fault, Result};
 use epicl_abi::image::ImageKind;
 use epicl_abi::{AccessQualifier, AddressSpace};
 use epicl_ir::Type;
@@ -156,7 +156,7 @@ pub fn address_space(class: u32) -> Result<AddressSpace> {
 
 impl Translator<'_> {
     pub fn ty(&self, id: Id) -> Result<Ty> {
-        self.types.get(&id).copied().ok_or_else(|| Error(format!("%{id} is not a type")))
+        self.types.get(&id).copied().ok_or_else(|| Fault(format!("%{id} is not a type")))
     }
 
     pub fn pointee(&self, pointer: Ty) -> Result<Ty> {

@@ -66,7 +66,7 @@ use crate::answer::{Answer, flag, many, one, string, unknown, version, versioned
 use crate::handle::{Handle, Object};
 use crate::platform::{Platform, device_type};
 
-pub const NUMERIC_VERSION: cl_version = version(3, 0);
+pub const NUMERIC_VERSION: cl_version = version(3, 1);
 const DRIVER_VERSION: &str = env!("CARGO_PKG_VERSION");
 
 // From `cl_ext_float_atomics`, which `opencl-sys` lacks.
@@ -77,12 +77,13 @@ const CL_DEVICE_HALF_FP_ATOMIC_CAPABILITIES_EXT: cl_device_info = 0x4233;
 const ALL_FP_ATOMICS: cl_bitfield = 0b111 << 16 | 0b111;
 
 pub fn version_string() -> String {
-    format!("OpenCL 3.0 epicl {DRIVER_VERSION}")
+    format!("OpenCL 3.1 epicl {DRIVER_VERSION}")
 }
 
 pub fn extension_version(name: &str) -> (&str, cl_version) {
     let (major, minor, patch) = match name {
         "cl_khr_integer_dot_product" => (2, 0, 0),
+        "cl_intel_subgroups_short" => (1, 1, 0),
         "cl_khr_command_buffer" => (0, 9, 8),
         "cl_khr_command_buffer_mutable_dispatch" => (0, 9, 5),
         "cl_ext_buffer_device_address" => (1, 0, 2),
@@ -155,7 +156,9 @@ fn language(device: &DeviceObject, name: cl_device_info) -> Option<Answer> {
         CL_DEVICE_OPENCL_C_VERSION => string("OpenCL C 1.2 epicl"),
         CL_DEVICE_OPENCL_C_NUMERIC_VERSION_KHR => one::<cl_version>(version(1, 2)),
         CL_DEVICE_OPENCL_C_ALL_VERSIONS => versioned(
-            [(1, 0), (1, 1), (1, 2), (3, 0)].into_iter().map(|(major, minor)| ("OpenCL C", version(major, minor))),
+            [(1, 0), (1, 1), (1, 2), (3, 0), (3, 1)]
+                .into_iter()
+                .map(|(major, minor)| ("OpenCL C", version(major, minor))),
         ),
         CL_DEVICE_OPENCL_C_FEATURES => {
             versioned(features::language_features(device.target()).map(|name| (name, version(3, 0))))

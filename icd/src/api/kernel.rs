@@ -64,7 +64,6 @@ pub unsafe fn set_argument(kernel: &Kernel, index: cl_uint, size: usize, value: 
         }
         ArgKind::Local => {
             ensure!(value.is_null(), CL_INVALID_ARG_VALUE, "argument {index} is local, and takes no value");
-            ensure!(size > 0, CL_INVALID_ARG_SIZE, "argument {index} is local, and needs a size");
             Argument::LocalBytes(size)
         }
         ArgKind::Global | ArgKind::Constant => match unsafe { handle_in::<Memory>(size, value) }? {

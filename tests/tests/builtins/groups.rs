@@ -1,5 +1,6 @@
 //! Work-group and sub-group functions, in groups that do not fill their last vector.
 
+use epicl_tests::cl::{CL_MEM_OBJECT_IMAGE2D, CL_R, CL_UNSIGNED_INT8};
 use epicl_tests::{Device, cpu, on_both};
 
 const GROUP: usize = 21;
@@ -80,6 +81,25 @@ fn intel_blocks_and_shuffles() {
     let words = device.buffer(&Vec::from_iter(0..16u32));
     kernel.args(&[&words]).run(&[4], &[4]);
     assert_eq!(words.read(), [1, 2, 3, 4, 3, 4, 5, 6, 1, 0, 3, 2, 6, 6, 6, 6]);
+}
+
+#[test]
+fn intel_functions_of_char_and_short() {
+    let device = cpu();
+    let kernel = device.kernel(
+        "__attribute__((intel_reqd_sub_group_size(4))) kernel void narrow(global ushort *p, read_only image2d_t image) {
+            char x = 100 * get_sub_group_local_id();
+            ushort bytes = as_ushort(intel_sub_group_block_read_uc2(image, (int2)(1, 0)));
+            ushort pair = intel_sub_group_block_read_us(image, (int2)(2, 1));
+            ushort2 sums = (ushort2)(intel_sub_group_scan_exclusive_min(x), intel_sub_group_reduce_add((uchar)x));
+            intel_sub_group_block_write_us4(p, (ushort4)(sums, bytes, pair));
+        }",
+    );
+    let image = device.image(CL_MEM_OBJECT_IMAGE2D, (CL_R, CL_UNSIGNED_INT8), [8, 2, 1], &Vec::from_iter(0..16u8));
+    let results = device.zeros::<u16>(16);
+    kernel.args(&[&results, &image.id]).run(&[4], &[4]);
+    let (least, sum) = ([127, 0, 0, -56i16 as u16], [600 % 256; 4]);
+    assert_eq!(results.read(), [least, sum, [0x901, 0xA02, 0xB03, 0xC04], [0xB0A, 0xD0C, 0xF0E, 0xF0E]].concat());
 }
 
 #[test]

@@ -82,6 +82,7 @@ fn a_variable_that_is_plainly_unset_gets_a_warning_that_fails_no_build() {
         "int x; again: if (*p) *p = x; x = 1; if (p[1]) goto again;",
         "int x; frexp(1.0f, &x); *p = x + sizeof(x + 1);",
         "int2 x; x.s0 = 1; *p = x.s0;",
+        "int x; void ignore(int); if (*p) return; else return; ignore(x);",
         "int x; (void)x; if (0) *p = x;",
     ] {
         assert_eq!(log(body), "", "{body}");

@@ -83,3 +83,17 @@ fn input_within_the_limits_builds() {
         bodies.iter().for_each(|body| assert_eq!(device.program(kernel(body), "").log(), ""));
     });
 }
+
+#[test]
+fn a_table_of_a_million_numbers_builds_in_200_mb_of_address_space() {
+    with_settings(&[], || {
+        let numbers: String = (0..1_000_000).map(|number| format!("{number},")).collect();
+        let source = format!("constant uint t[] = {{{numbers}}}; kernel void k(global uint *p) {{ *p = t[*p]; }}");
+        let (device, status) = (cpu(), std::fs::read_to_string("/proc/self/status").unwrap());
+        let used = status.split_once("VmSize:").unwrap().1.split_whitespace().next().unwrap();
+        let bytes = (used.parse::<libc::rlim_t>().unwrap() << 10) + (200 << 20);
+        // SAFETY: the limit is a live value of the right type.
+        assert_eq!(unsafe { libc::setrlimit(libc::RLIMIT_AS, &libc::rlimit { rlim_cur: bytes, rlim_max: bytes }) }, 0);
+        assert_eq!(device.program(source, "").log(), "");
+    });
+}

@@ -3,6 +3,7 @@
 use crate::tools::{Sketch, assemble, assemble_for, bitcode};
 use epicl_tests::cl::*;
 use epicl_tests::*;
+use std::ptr::{null, null_mut};
 
 #[track_caller]
 fn fails_with(device: &Device, module: &[u8], words: &str) {
@@ -31,12 +32,43 @@ fn bitcode_is_refused_with_what_to_send() {
 }
 
 #[test]
+fn a_build_for_both_devices_serves_those_of_the_modules_width() {
+    let (host, chip) = (cpu(), epiphany());
+    let ids = [chip.id, host.id];
+    // SAFETY: the list has two devices.
+    let context = created(|code| unsafe { clCreateContext(null(), 2, ids.as_ptr(), None, null_mut(), code) }).unwrap();
+    // SAFETY: the properties may be null.
+    let queue = created(|code| unsafe { clCreateCommandQueueWithProperties(context, host.id, null(), code) }).unwrap();
+    let both = Device { id: host.id, context, queue };
+    let build = |bits, sketch: Sketch| {
+        let program = both.program_from_il(&assemble_for(bits, "1.4", &sketch.text())).unwrap();
+        // SAFETY: the list has two devices, and the options may be null.
+        let code = unsafe { clBuildProgram(program.id, 2, ids.as_ptr(), null(), None, null_mut()) };
+        (code == CL_SUCCESS).then_some(program)
+    };
+    let (program, out) =
+        (build(host.address_bits(), Sketch { results: &["c7"], ..Sketch::default() }), both.zeros::<i32>(1));
+    program.unwrap().kernel("test").args(&[&out]).run(&[1], &[]);
+    assert_eq!(out.read(), [7]);
+    assert!(build(host.address_bits(), Sketch { capabilities: "OpCapability Pipes", ..Sketch::default() }).is_none());
+}
+
+#[test]
 fn what_a_device_lacks_fails_the_build_by_name() {
     on_both(|device| {
         let (empty, bits) = (Sketch::default(), device.address_bits());
         let other = 96 - bits;
         fails_with(device, &assemble_for(other, "1.0", &empty.text()), &format!("addressing model Physical{other}"));
-        fails_with(device, &assemble_for(bits, "1.5", &empty.text()), "SPIR-V 1.5");
+        let mut newest = assemble_for(bits, "1.6", &empty.text());
+        device
+            .program_from_il(&newest)
+            .unwrap()
+            .build("")
+            .kernel("test")
+            .args(&[&device.zeros::<i32>(1)])
+            .run(&[1], &[]);
+        newest[5] += 1;
+        fails_with(device, &newest, "SPIR-V 1.7");
         let import = Sketch {
             decorations: "OpDecorate %missing LinkageAttributes \"elsewhere\" Import",
             functions: "%missing = OpFunction %void None %kernel\n%p = OpFunctionParameter %ints\nOpFunctionEnd",

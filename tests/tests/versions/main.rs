@@ -14,11 +14,24 @@ fn version_strings_have_the_form_of_the_specification() {
     let version = info_string(|size, value, written| unsafe {
         clGetPlatformInfo(platform(), CL_PLATFORM_VERSION, size, value, written)
     });
-    assert_eq!(number(&version, "OpenCL "), Some("3.0"));
+    assert_eq!(number(&version, "OpenCL "), Some("3.1"));
     on_both(|device| {
-        assert_eq!(number(&device.info_string(CL_DEVICE_VERSION), "OpenCL "), Some("3.0"));
+        assert_eq!(number(&device.info_string(CL_DEVICE_VERSION), "OpenCL "), Some("3.1"));
         assert_eq!(number(&device.info_string(CL_DEVICE_OPENCL_C_VERSION), "OpenCL C "), Some("1.2"));
-        assert_eq!(device.info::<cl_uint>(CL_DEVICE_NUMERIC_VERSION), 3 << 22);
+        assert_eq!(device.info::<cl_uint>(CL_DEVICE_NUMERIC_VERSION), 3 << 22 | 1 << 12);
         assert_eq!(device.info_string(CL_DRIVER_VERSION), env!("CARGO_PKG_VERSION"));
+    });
+}
+
+#[test]
+fn opencl_3_1_has_its_language_and_empty_local_arguments() {
+    let source = "kernel void k(global int *p, local int *none, local int *one) {
+        *one = __OPENCL_C_VERSION__;
+        *p = *one == CL_VERSION_3_1 ? __OPENCL_VERSION__ : 0;
+    }";
+    on_both(|device| {
+        let result = device.zeros::<i32>(1);
+        device.kernel_with(source, "-cl-std=CL3.1").args(&[&result, &Local(0), &Local(4)]).run(&[1], &[]);
+        assert_eq!(result.read(), [310]);
     });
 }

@@ -1,4 +1,12 @@
-// cl_intel_subgroups. SPIR-V also uses the block functions for other sizes, and in local memory.
+// cl_intel_subgroups, with its forms for `char` and `short`. The block functions also take `ulong`, and local memory.
+
+@for T in char uchar short ushort
+$T intel_sub_group_broadcast($T x, uint id) { return sub_group_broadcast(x, id); }
+
+@for T in char uchar short ushort
+@for F in reduce scan_inclusive scan_exclusive
+@for OP in add min max
+$T intel_sub_group_${F}_$OP($T x) { return sub_group_${F}_$OP(x); }
 
 @for T in scalars
 @vectors keep by
@@ -24,29 +32,35 @@ void intel_sub_group_block_write$X$N($S $T *p, $T$N data) {
     $join(;, p[$i * get_max_sub_group_size()] = data$c);
 }
 
-// Beyond the image's edge, a read repeats the nearest word and a write does nothing.
+// Beyond the image's edge, a read repeats the nearest element and a write does nothing.
 
-uint __block_word(__image image, int x, int y) {
-    x = clamp(x + 4 * (int)get_sub_group_local_id(), 0, max(image->width * (int)image->pixel_bytes - 4, 0));
-    return as_uint(vload4(0, __row(image, (int3)(0, clamp(y, 0, image->height - 1), 0)) + x));
+@for T in uchar ushort uint
+$T __block_$T(__image image, int x, int y) {
+    int size = sizeof($T), last = image->width * (int)image->pixel_bytes - size;
+    x = clamp(x + size * (int)get_sub_group_local_id(), 0, max(last, 0));
+    $T element;
+    __ir_copy(&element, __row(image, (int3)(0, clamp(y, 0, image->height - 1), 0)) + x, sizeof element);
+    return element;
 }
-
-void __set_block_word(__image image, int x, int y, uint word) {
-    x += 4 * get_sub_group_local_id();
-    if ((x >= 0) & (x <= image->width * (int)image->pixel_bytes - 4) & ((uint)y < (uint)image->height))
-        vstore4(as_uchar4(word), 0, __row(image, (int3)(0, y, 0)) + x);
+void __set_block_$T(__image image, int x, int y, $T element) {
+    int size = sizeof($T), last = image->width * (int)image->pixel_bytes - size;
+    x += size * get_sub_group_local_id();
+    if ((x >= 0) & (x <= last) & ((uint)y < (uint)image->height))
+        __ir_copy(__row(image, (int3)(0, y, 0)) + x, &element, sizeof element);
 }
 
 @needs __opencl_c_images
-@for N in - 2 4 8
+@for N in - 2 4 8 16
+@for X,T in -:uint _ui:uint _uc:uchar _us:ushort
 @for A in read_only read_write
-uint$N intel_sub_group_block_read$N($A image2d_t image, int2 at) {
-    return (uint$N)($each(__block_word(__IMAGE(image), at.x, at.y + $i)));
+$T$N intel_sub_group_block_read$X$N($A image2d_t image, int2 at) {
+    return ($T$N)($each(__block_$T(__IMAGE(image), at.x, at.y + $i)));
 }
 
 @needs __opencl_c_images
-@for N in - 2 4 8
+@for N in - 2 4 8 16
+@for X,T in -:uint _ui:uint _uc:uchar _us:ushort
 @for A in write_only read_write
-void intel_sub_group_block_write$N($A image2d_t image, int2 at, uint$N data) {
-    $join(;, __set_block_word(__IMAGE(image), at.x, at.y + $i, data$c));
+void intel_sub_group_block_write$X$N($A image2d_t image, int2 at, $T$N data) {
+    $join(;, __set_block_$T(__IMAGE(image), at.x, at.y + $i, data$c));
 }

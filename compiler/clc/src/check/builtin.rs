@@ -6,9 +6,22 @@ use crate::literal::{self, Number, float_bits};
 use crate::session::Result;
 use crate::source::Pos;
 use crate::symbol::Symbol;
-use crate::types::{Qualified, Scalar, Type};
+use crate::types::{Qualified, Scalar, Type, Types};
 use epicl_abi::trap::Cause;
 use epicl_ir::Op;
+
+/// gcc's numbers for kinds of type.
+fn type_class(ty: Type, types: &Types) -> u128 {
+    match ty {
+        Type::Void => 0,
+        Type::BOOL => 4,
+        Type::Scalar(scalar) if scalar.is_float() => 8,
+        Type::Pointer(_) => 5,
+        Type::Record(id) => 12 + u128::from(types.records[id].is_union),
+        Type::Vector(..) => 19,
+        _ => 1,
+    }
+}
 
 impl Checker<'_> {
     /// `name` lacks its `__builtin_`. `None` if there is no such function, or the arguments do not suit it.
@@ -53,6 +66,8 @@ impl Checker<'_> {
             }
             ("shufflevector", &[a, b, ref indices @ ..]) => return self.shuffle(a, b, indices, pos),
             ("LINE", []) => self.constant(self.session.sources.place(pos).line.into(), Type::UINT, pos),
+            ("COLUMN", []) => self.constant(self.session.sources.place(pos).offset as u128 + 1, Type::UINT, pos),
+            ("classify_type", &[value]) => self.constant(type_class(self.ty(value), self.types()), Type::INT, pos),
             ("FILE", []) => self.string(self.session.sources.place(pos).file.as_bytes().into(), pos)?,
             ("FUNCTION", []) => self.function_name(pos)?,
             (_, &[a, b, result]) if let Some(operation) = name.strip_suffix("_overflow") => {

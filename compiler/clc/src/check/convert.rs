@@ -5,7 +5,7 @@ use super::constant::fold_conversion;
 use crate::ast::*;
 use crate::session::Result;
 use crate::source::Pos;
-use crate::types::{Identity, Qualified, Scalar, Type};
+use crate::types::{Identity, Qualified, Record, Scalar, Type};
 use crate::warning::Warning;
 use epicl_abi::AddressSpace;
 
@@ -222,6 +222,13 @@ impl Checker<'_> {
         let id = self.rvalue(id)?;
         let from = self.ty(id);
         self.require_value_type(to, pos)?;
+        if let Type::Record(record) = to
+            && let Record { is_union: true, fields, .. } = &self.types().records[record]
+            && fields.iter().any(|field| field.ty.ty == from)
+            && self.function.is_some()
+        {
+            return self.compound_literal(to.into(), vec![(0, id)], pos).and_then(|union| self.rvalue(union));
+        }
         let is_word = |ty: Type| ty.is_pointer() || ty.is_integer() || ty.is_opaque();
         let is_allowed = match (self.types().pointee(from), self.types().pointee(to)) {
             _ if self.in_library() && is_word(from) && is_word(to) => true,

@@ -6,7 +6,7 @@ use crate::limits;
 use crate::session::Result;
 use crate::source::Pos;
 use crate::symbol::Symbol;
-use crate::types::{Qualified, Scalar, Type, space_name};
+use crate::types::{Qualified, Scalar, Type};
 use crate::warning::Warning;
 use epicl_abi::{AddressSpace, KernelInfo};
 use epicl_ir::{Inlining, Linkage};
@@ -29,6 +29,8 @@ pub struct Attributes {
     pub is_native: bool,
     pub is_weak: bool,
     pub is_internal: bool,
+    /// Of `alias`, or of `__asm__` after the declarator.
+    pub symbol: Option<Symbol>,
     pub mode: Option<Scalar>,
     pub space: Option<AddressSpace>,
     /// Of `ext_vector_type`, or with `true` the bytes of `vector_size`.
@@ -79,6 +81,9 @@ impl Checker<'_> {
     fn require_no_function_words(&mut self, declaration: &Declaration) -> Result<()> {
         if declaration.is_kernel || declaration.is_inline {
             return Err(self.error(declaration.pos, "only a function can be 'kernel' or 'inline'"));
+        }
+        if declaration.attributes.symbol.is_some() {
+            return Err(self.error(declaration.pos, "only a function can have an alias or an assembler name"));
         }
         if declaration.attributes.kernel.is_some() {
             return Err(self.name_error(
@@ -283,9 +288,9 @@ impl Checker<'_> {
             (_, None | Some(Private)) if !is_static => return Ok(Private),
             (_, Some(space @ (Constant | Local))) if !is_static && in_kernel && is_outermost => return Ok(space),
             (_, Some(space @ (Constant | Local))) if !is_static => {
-                format!("the {} variable {{}} must be declared in the outermost block of a kernel", space_name(space))
+                format!("the {} variable {{}} must be declared in the outermost block of a kernel", space.name())
             }
-            (_, space) => format!("{{}} cannot be in the {} address space here", space_name(space.unwrap_or(Private))),
+            (_, space) => format!("{{}} cannot be in the {} address space here", space.unwrap_or(Private).name()),
         };
         Err(self.name_error(pos, name, &problem))
     }

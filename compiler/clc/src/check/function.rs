@@ -18,6 +18,9 @@ pub struct Parameter {
     pub written: (Option<Symbol>, usize),
 }
 
+/// With a number of its own, if `__label__` has declared it.
+type LabelName = (Symbol, Option<Label>);
+
 pub struct FunctionState {
     pub id: FunctionId,
     /// Of the body's outermost scope.
@@ -27,18 +30,13 @@ pub struct FunctionState {
     pub(super) private_bytes: u64,
     label_count: u32,
     /// With where each is first used, until it is defined.
-    labels: FxHashMap<Symbol, (Label, Option<Pos>)>,
+    labels: FxHashMap<LabelName, (Label, Option<Pos>)>,
 }
 
 impl FunctionState {
     pub fn new_label(&mut self) -> Label {
         self.label_count += 1;
         Label(self.label_count - 1)
-    }
-
-    pub fn named_label(&mut self, name: Symbol, pos: Pos) -> Label {
-        let fresh = self.new_label();
-        self.labels.entry(name).or_insert((fresh, Some(pos))).0
     }
 }
 
@@ -59,6 +57,7 @@ impl Checker<'_> {
             inlining: Inlining::Auto,
             is_overloadable: declaration.attributes.is_overloadable,
             kernel: None,
+            symbol: None,
             repeats: None,
             body: None,
         })
@@ -131,6 +130,7 @@ impl Checker<'_> {
             Linkage::Export if (declaration.is_inline && !declaration.is_kernel) || is_weak => Linkage::Weak,
             linkage => linkage,
         };
+        function.symbol = attributes.symbol.or(function.symbol);
         function.is_exported |= !declaration.is_inline || storage == Storage::Extern;
         if attributes.inlining != Inlining::Auto {
             function.inlining = attributes.inlining;
@@ -243,7 +243,8 @@ impl Checker<'_> {
 
     pub fn end_body(&mut self, body: Body) {
         let Some(state) = self.function.take() else { return };
-        let mut undefined: Vec<_> = state.labels.iter().filter_map(|(&name, &(_, used))| Some((used?, name))).collect();
+        let mut undefined: Vec<_> =
+            state.labels.iter().filter_map(|(&(name, _), &(_, used))| Some((used?, name))).collect();
         undefined.sort();
         for (pos, name) in undefined {
             self.name_error(pos, name, "use of undeclared label {}");
@@ -265,10 +266,21 @@ impl Checker<'_> {
         }
     }
 
+    /// Until its scope ends, the name is that of a new label.
+    pub fn declare_local_label(&mut self, name: Symbol) {
+        let number = self.state().new_label();
+        self.local_labels.bind(name, number);
+    }
+
+    pub fn named_label(&mut self, name: Symbol, pos: Pos) -> Label {
+        let (key, fresh) = ((name, self.local_labels.get(name)), self.state().new_label());
+        self.state().labels.entry(key).or_insert((fresh, Some(pos))).0
+    }
+
     pub fn define_label(&mut self, name: Symbol, pos: Pos) -> Result<Label> {
-        let label = self.state().named_label(name, pos);
+        let (key, label) = ((name, self.local_labels.get(name)), self.named_label(name, pos));
         self.mark_entry();
-        match self.state().labels.insert(name, (label, None)) {
+        match self.state().labels.insert(key, (label, None)) {
             Some((_, None)) => Err(self.name_error(pos, name, "redefinition of the label {}")),
             _ => Ok(label),
         }

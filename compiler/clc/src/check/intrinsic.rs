@@ -11,9 +11,7 @@ use epicl_abi::AddressSpace;
 use epicl_ir::{Access, Annotation, AtomicOp, BinaryOp, Conversion, NoWrap, Op, Query, UnaryOp};
 
 fn named_space(name: &str) -> Option<AddressSpace> {
-    [AddressSpace::Global, AddressSpace::Local, AddressSpace::Private]
-        .into_iter()
-        .find(|&space| crate::types::space_name(space) == name)
+    [AddressSpace::Global, AddressSpace::Local, AddressSpace::Private].into_iter().find(|&space| space.name() == name)
 }
 
 impl Checker<'_> {
@@ -32,7 +30,7 @@ impl Checker<'_> {
             let ty = self.pointer_to(Qualified { space: Some(space), ..pointee }, pos)?;
             return self.value(ExprKind::ToSpace(pointer), ty, pos);
         }
-        if text == "printf" {
+        if matches!(&*text, "printf" | "__builtin_printf") {
             return self.printf(arguments, pos);
         }
         let result = match (text.strip_prefix("__builtin_"), text.strip_prefix("__ir_")) {

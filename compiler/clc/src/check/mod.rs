@@ -37,6 +37,7 @@ pub struct Checker<'a> {
     pub program: Program,
     pub names: Scopes<Entity>,
     pub tags: Scopes<(Symbol, Qualified)>,
+    local_labels: Scopes<Label>,
     /// The program's own functions of each name, wherever they were declared.
     pub functions: FxHashMap<Symbol, Vec<FunctionId>>,
     /// The library's, once they have been asked for.
@@ -76,6 +77,7 @@ impl<'a> Checker<'a> {
             program: Program { types, exprs, locals, variables, functions },
             names: Scopes::new(),
             tags: Scopes::new(),
+            local_labels: Scopes::new(),
             functions: FxHashMap::default(),
             builtins: FxHashMap::default(),
             linked: FxHashMap::default(),

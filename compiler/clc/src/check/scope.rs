@@ -77,11 +77,13 @@ impl Checker<'_> {
     pub fn enter_scope(&mut self) {
         self.names.enter();
         self.tags.enter();
+        self.local_labels.enter();
     }
 
     pub fn leave_scope(&mut self) {
         self.names.leave();
         self.tags.leave();
+        self.local_labels.leave();
     }
 
     /// They are typedefs, not keywords, because programs define `uint` and its kin again.

@@ -6,6 +6,7 @@ use crate::ast::*;
 use crate::source::Pos;
 use crate::symbol::sym;
 use crate::warning::Warning;
+use epicl_ir::Linkage;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Goes through a body in the order of its source.
@@ -76,6 +77,11 @@ impl Walk<'_> {
         let program = self.program;
         match program.exprs[id].kind {
             ExprKind::Load(place) | ExprKind::Update { target: place, .. } => self.read(place),
+            // Programs pass a variable that is never set for a parameter that their function will not use.
+            ExprKind::Call(callee, ref arguments) if program.functions[callee].linkage != Linkage::Builtin => {
+                let is_variable = |id: ExprId| matches!(program.exprs[id].kind, ExprKind::Load(place) if matches!(program.exprs[place].kind, ExprKind::Local(_)));
+                return arguments.iter().filter(|&&id| !is_variable(id)).for_each(|&id| self.expression(id));
+            }
             ExprKind::Statements(ref statements, value) => {
                 self.statements(statements);
                 value.into_iter().for_each(|value| self.expression(value));

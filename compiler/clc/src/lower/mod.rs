@@ -170,12 +170,20 @@ impl Unit {
         if let (Some(builtin), None) = (function.repeats, &function.body) {
             return self.function(program, session, builtin, call);
         }
-        let (name, (params, returns)) = (session.name(function.name), signature(program, function));
+        if let Some(definition) = aliased(program, function) {
+            return self.function(program, session, definition, call);
+        }
+        let (name, (params, returns)) =
+            (session.name(function.symbol.unwrap_or(function.name)), signature(program, function));
         let result = if function.linkage == Linkage::Builtin {
             self.builtin(&program.types.signature(&name, &function.parameters), params, returns, call)
         } else {
             let types = || function.parameters.iter().map(|&ty| program.types.mangle(ty)).collect::<Vec<_>>();
-            let name = if function.is_overloadable { format!("{name}<{}>", types().join(",")) } else { name };
+            let name = if function.is_overloadable && function.symbol.is_none() {
+                format!("{name}<{}>", types().join(","))
+            } else {
+                name
+            };
             let linkage = match function.linkage {
                 Linkage::Native => Linkage::Native,
                 _ if function.body.is_none() => Linkage::Import,
@@ -233,6 +241,17 @@ impl Unit {
 
 fn components(program: &Program, ty: Type) -> impl Iterator<Item = ir::Type> {
     std::iter::repeat_n(program.types.ir(ty), if ty == Type::Void { 0 } else { ty.split().lanes().into() })
+}
+
+/// The function of this program that a declaration is another name for.
+fn aliased(program: &Program, declaration: &Function) -> Option<FunctionId> {
+    let symbol = declaration.symbol.filter(|_| declaration.body.is_none())?;
+    let is_it = |other: &Function| {
+        other.body.is_some()
+            && other.symbol.unwrap_or(other.name) == symbol
+            && signature(program, other) == signature(program, declaration)
+    };
+    program.functions.iter().find(|(_, other)| is_it(other)).map(|(id, _)| id)
 }
 
 /// The IR's parameters and results.

@@ -71,6 +71,7 @@ impl Parser<'_> {
             "overloadable" => attributes.is_overloadable = true,
             "weak" | "selectany" => attributes.is_weak = true,
             "internal_linkage" => attributes.is_internal = true,
+            "alias" => attributes.symbol = Some(self.symbol_name()?),
             "mode" => attributes.mode = Some(self.parenthesised(Self::mode)?),
             "opencl_global" => attributes.space = Some(AddressSpace::Global),
             "opencl_local" => attributes.space = Some(AddressSpace::Local),

@@ -70,7 +70,7 @@ impl Parser<'_> {
     /// Preprocesses it, and first declares the tables that it mentions.
     fn library_text(&mut self, name: &str, text: &str) -> Result<Tokens> {
         let tokens = self.preprocess(&format!("<library: {name}>"), text.as_bytes(), false)?;
-        for token in &tokens.tokens {
+        for token in tokens.iter() {
             if token.kind == Kind::Word && self.sought.insert(token.symbol) {
                 let name = self.check.session.name(token.symbol);
                 if let Some(text) = self.check.session.library.variable(&name, self.check.session.dialect.target) {

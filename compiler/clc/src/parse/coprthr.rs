@@ -15,7 +15,7 @@ impl Parser<'_> {
     /// stand inside braces, as those of the functions that are called do.
     pub(super) fn names_in_bodies(&self) -> Option<FxHashSet<Symbol>> {
         let (mut names, mut depth, mut previous) = (FxHashSet::default(), 0usize, Kind::End);
-        for token in &self.input.tokens.tokens {
+        for token in self.input.tokens.iter() {
             // The brace of `extern "C" {` opens no body.
             let follows_string = std::mem::replace(&mut previous, token.kind) == Kind::String;
             match token.symbol {

@@ -61,6 +61,9 @@ impl Parser<'_> {
     fn declarator(&mut self, specifiers: &Specifiers, context: Context) -> Result<Declarator> {
         let (start, mut attributes, mut derivations) = (self.peek().pos, specifiers.attributes.clone(), Vec::new());
         let name = self.derivations(context, &mut attributes, &mut derivations)?;
+        if context == Context::Declaration && self.eat(sym::ASM) {
+            attributes.symbol = Some(self.symbol_name()?);
+        }
         self.attributes(&mut attributes)?;
         let pos = name.map_or(start, |name| name.pos);
         let mut ty = self.mode_attribute(specifiers.ty, &attributes, pos)?;

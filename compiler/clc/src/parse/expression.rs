@@ -312,6 +312,7 @@ impl Parser<'_> {
                 let (a, _, b) = (this.type_name()?, this.expect(sym::COMMA)?, this.type_name()?);
                 Ok(this.check.constant(a.is_compatible_with(b).into(), Type::INT, pos))
             },
+            "__builtin_addressof" => |this, pos| this.assignment().and_then(|place| this.check.address_of(place, pos)),
             "__builtin_choose_expr" => |this, _| {
                 let (choice, _) = (this.integer_constant("the choice")?, this.expect(sym::COMMA)?);
                 let (a, _, b) = (this.assignment()?, this.expect(sym::COMMA)?, this.assignment()?);
@@ -369,7 +370,7 @@ impl Parser<'_> {
         self.jumps.expressions.pop();
         result?;
         // A block that ends in another block has no value.
-        let ends_plainly = self.input.tokens.tokens[self.input.at - 2].symbol == sym::SEMICOLON;
+        let ends_plainly = self.input.tokens.get(self.input.at - 2).symbol == sym::SEMICOLON;
         let value = match statements.pop_if(|last| ends_plainly && matches!(last, Stmt::Expr(_))) {
             Some(Stmt::Expr(value)) => Some(self.check.rvalue(value)?),
             _ => None,

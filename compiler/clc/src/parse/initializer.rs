@@ -104,7 +104,12 @@ impl Parser<'_> {
         let mut range = Range::default();
         loop {
             let (start, pos) = (self.input.at, self.peek().pos);
-            if self.at(sym::DOT) || self.at(sym::LBRACKET) {
+            if self.at_identifier() && self.ahead(1).symbol == sym::COLON {
+                // gcc's older form of `.name =`.
+                path.truncate(1);
+                self.member_designator(&mut path)?;
+                self.next();
+            } else if self.at(sym::DOT) || self.at(sym::LBRACKET) {
                 path.truncate(1);
                 self.designation(&mut path, &mut range)?;
             }
@@ -176,13 +181,15 @@ impl Parser<'_> {
     fn designation(&mut self, path: &mut Vec<Cursor>, range: &mut Range) -> Result<()> {
         let mut range = Some(range);
         loop {
-            if self.eat(sym::DOT) {
+            let is_element = !self.eat(sym::DOT);
+            if !is_element {
                 self.member_designator(path)?
             } else {
                 self.index_designator(path, &mut range)?
             }
             match self.part(path[path.len() - 1]) {
                 Some(part) if self.at(sym::DOT) || self.at(sym::LBRACKET) => path.push(Cursor::new(part)),
+                _ if is_element && !self.at(sym::ASSIGN) => return Ok(()),
                 _ => return self.expect(sym::ASSIGN).map(drop),
             }
         }

@@ -2,6 +2,7 @@
 //!
 //! After an error it skips to the end of the statement or declaration, and goes on.
 
+mod assembly;
 mod attribute;
 mod builtin;
 mod coprthr;
@@ -168,8 +169,7 @@ impl<'a> Parser<'a> {
     }
 
     fn ahead(&self, count: usize) -> Token {
-        let tokens = &self.input.tokens.tokens;
-        tokens[(self.input.at + count).min(tokens.len() - 1)]
+        self.input.tokens.get(self.input.at + count)
     }
 
     fn peek(&self) -> Token {
@@ -198,7 +198,7 @@ impl<'a> Parser<'a> {
         }
         let wanted = format!("'{}'", self.check.session.name(symbol));
         // What is missing at the end of a line is reported there, not at the next line's first token.
-        let (next, previous) = (self.peek(), self.input.tokens.tokens[self.input.at.saturating_sub(1)]);
+        let (next, previous) = (self.peek(), self.input.tokens.get(self.input.at.saturating_sub(1)));
         let (session, sources) = (&self.check.session, &self.check.session.sources);
         let (place, spelling) = (sources.place(previous.pos), session.symbols.bytes(previous.symbol));
         if next.kind != Kind::Stray && place.line != sources.place(next.pos).line {

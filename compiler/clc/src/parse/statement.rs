@@ -88,8 +88,7 @@ impl Parser<'_> {
                 self.input.at = start;
             }
         }
-        let Token { symbol, pos, .. } = self.peek();
-        let statement = match symbol {
+        let statement = match self.peek().symbol {
             sym::LBRACE => return self.nested(|this| this.scoped(|this| this.block(statements))).map(drop),
             sym::IF => return self.nested(|this| this.selection(statements)),
             sym::SWITCH => return self.nested(|this| this.switch(statements)),
@@ -97,7 +96,14 @@ impl Parser<'_> {
                 return self.nested(|this| this.scoped(|this| this.iteration(statements, unroll)));
             }
             sym::BREAK | sym::CONTINUE | sym::GOTO | sym::RETURN => Some(self.jump()?),
-            sym::ASM => return Err(self.check.error(pos, "inline assembly is not supported")),
+            sym::ASM => self.empty_assembly(statements).map(|()| None)?,
+            sym::LABEL => {
+                while self.eat(sym::LABEL) || self.eat(sym::COMMA) {
+                    let name = self.identifier()?;
+                    self.check.declare_local_label(name.symbol);
+                }
+                None
+            }
             sym::SEMICOLON => None,
             sym::EXTENSION if may_declare && self.begins_type(self.ahead(1)) => return self.declaration(statements),
             _ if may_declare && self.at_declaration() => return self.declaration(statements),
@@ -110,7 +116,7 @@ impl Parser<'_> {
     /// A `;` that is missing before a new line costs only its own error.
     fn end_of_statement(&mut self) -> Result<()> {
         let sources = &self.check.session.sources;
-        let line = |index: usize| sources.place(self.input.tokens.tokens[index].pos).line;
+        let line = |index: usize| sources.place(self.input.tokens.get(index).pos).line;
         let is_forgotten = !self.at(sym::SEMICOLON) && line(self.input.at) != line(self.input.at - 1);
         self.expect(sym::SEMICOLON).map(drop).or_else(|failed| if is_forgotten { Ok(()) } else { Err(failed) })
     }
@@ -283,7 +289,7 @@ impl Parser<'_> {
             sym::CONTINUE => self.jumps.next.ok_or_else(|| self.check.error(pos, "'continue' is not inside a loop"))?,
             sym::GOTO => {
                 let name = self.identifier()?;
-                let label = self.check.state().named_label(name.symbol, name.pos);
+                let label = self.check.named_label(name.symbol, name.pos);
                 self.jumps.gotos.push((label, self.jumps.expressions.clone(), pos));
                 label
             }

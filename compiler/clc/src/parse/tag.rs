@@ -48,6 +48,12 @@ impl Parser<'_> {
             name.into_iter().for_each(|name| self.check.tags.bind(name, (keyword.symbol, Type::Record(id).into())));
             id
         };
+        // A declaration's attributes hold for the definition that follows.
+        if let record @ Record { is_complete: false, .. } = &mut self.check.program.types.records[id] {
+            record.is_packed |= attributes.is_packed;
+            record.align = record.align.max(attributes.aligned.unwrap_or(1));
+            (attributes.is_packed, attributes.aligned) = (record.is_packed, Some(record.align));
+        }
         if self.at(sym::LBRACE) {
             self.obey_pragmas();
             let packing = self.packing;

@@ -43,7 +43,7 @@ impl Preprocessor<'_, '_> {
             sym::HAS_C_ATTRIBUTE => extensions::has_attribute(text.rsplit(':').next().unwrap_or_default().trim()),
             sym::HAS_BUILTIN => {
                 let is_in_library = || !self.session.overloads(&text).is_empty();
-                extensions::is_compiler_function(&text) || (text.starts_with("__builtin_") && is_in_library())
+                extensions::is_compiler_function(&text) || (extensions::is_clang_function(&text) && is_in_library())
             }
             sym::HAS_FEATURE => extensions::has_feature(&text),
             sym::HAS_EXTENSION => extensions::has_extension(&text),

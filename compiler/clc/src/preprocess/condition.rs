@@ -121,13 +121,18 @@ impl Preprocessor<'_, '_> {
             (Kind::Character, _) => {
                 literal::character(text).map(|value| Value { bits: value as u128, unsigned: false })
             }
-            (Kind::Number, _) => literal::number(text, Scalar::Double, widest).and_then(|number| match number {
-                Number::Int(bits, _) => Ok(Value {
-                    bits,
-                    unsigned: bits > literal::greatest(widest) || text.iter().any(|byte| b"uU".contains(byte)),
-                }),
-                Number::Float(..) => Err("a floating constant is not allowed in a preprocessor expression"),
-            }),
+            (Kind::Number, _) => match literal::number(text, Scalar::Double, widest) {
+                Ok(Number::Int(bits, _)) => {
+                    let unsigned = bits > literal::greatest(widest) || text.iter().any(|byte| b"uU".contains(byte));
+                    Ok(Value { bits, unsigned })
+                }
+                Ok(Number::Float(..)) => {
+                    return Err(self
+                        .session
+                        .error(token.pos, "a floating constant is not allowed in a preprocessor expression"));
+                }
+                Err(error) => Err(error),
+            },
             (_, sym::LPAREN) => {
                 let value = self.nested(token.pos, |this| this.sequence(input, live))?;
                 return if input.eat(sym::RPAREN) { Ok(value) } else { Err(self.malformed(input.peek(), "')'")) };

@@ -31,12 +31,29 @@ pub struct State {
     pub includes: Includes,
 }
 
+/// What the parser needs of a token. A long table has millions.
+#[derive(Clone, Copy)]
+#[repr(Rust, packed)]
+struct PackedToken(Kind, Symbol, Pos);
+
 #[derive(Default)]
 pub struct Tokens {
     /// The last is `Kind::End`.
-    pub tokens: Vec<Token>,
+    tokens: Vec<PackedToken>,
     /// Each with the index of the token that follows it.
     pub pragmas: Vec<(usize, Pragma)>,
+}
+
+impl Tokens {
+    /// Past the end it gives the last.
+    pub fn get(&self, index: usize) -> Token {
+        let PackedToken(kind, symbol, pos) = self.tokens[index.min(self.tokens.len() - 1)];
+        Token::new(kind, symbol, pos)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = Token> {
+        (0..self.tokens.len()).map(|index| self.get(index))
+    }
 }
 
 struct OpenFile {
@@ -120,15 +137,17 @@ impl Preprocessor<'_, '_> {
             match token.kind {
                 Kind::Pragma => output.pragmas.push((output.tokens.len(), self.pragmas[token.index as usize])),
                 Kind::End => {
-                    token.pos = output.tokens.last().map_or(token.pos, |last| last.pos);
-                    output.tokens.push(token);
+                    let pos = output.tokens.last().map_or(token.pos, |last| last.2);
+                    output.tokens.push(PackedToken(Kind::End, token.symbol, pos));
+                    output.tokens.shrink_to_fit();
                     return Ok(output);
                 }
                 _ if output.tokens.len() == limits::TOKENS => {
                     return Err(self.session.past_limit(token.pos, "the number of tokens", limits::TOKENS));
                 }
                 _ => {
-                    output.tokens.push(Token { symbol: token.symbol.canonical(self.session.dialect.version), ..token })
+                    let symbol = token.symbol.canonical(self.session.dialect.version);
+                    output.tokens.push(PackedToken(token.kind, symbol, token.pos))
                 }
             }
         }

@@ -28,7 +28,7 @@ impl Argument {
     }
 
     pub fn pointer(space: AddressSpace, pointee: &str, address: Value) -> Self {
-        Self(format!("{} {pointee}*", format!("{space:?}").to_lowercase()), smallvec![address])
+        Self(format!("{} {pointee}*", space.name()), smallvec![address])
     }
 }
 

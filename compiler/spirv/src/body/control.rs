@@ -5,7 +5,7 @@ use super::{Body, Computation, Operand, Parts};
 use crate::binary::{FunctionText, Id, Instruction, literal};
 use crate::translator::Signature;
 use crate::types::Ty;
-use crate::{Error, Result};
+use crate::{Fault, Result};
 use epicl_ir::{AddressSpace, Block, Edge, Function, Linkage, Op as IrOp, Terminator, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::{LoopControl, Op};
@@ -64,7 +64,7 @@ impl<'b> Body<'_, 'b> {
         while let Some((label, instructions)) = self.flow.waiting.pop() {
             self.enter(label)?;
             for instruction in instructions {
-                self.instruction(instruction).map_err(|why| Error(format!("{}: {why}", instruction.name())))?;
+                self.instruction(instruction).map_err(|why| Fault(format!("{}: {why}", instruction.name())))?;
             }
         }
         Ok(())
@@ -99,7 +99,7 @@ impl<'b> Body<'_, 'b> {
             self.flow.reached.insert(label, Target { block: self.code.function.add_block(), phis });
             self.flow.waiting.push((label, instructions));
         }
-        self.flow.reached.get(&label).cloned().ok_or_else(|| Error(format!("%{label} is no label of this function")))
+        self.flow.reached.get(&label).cloned().ok_or_else(|| Fault(format!("%{label} is no label of this function")))
     }
 
     fn edge(&mut self, label: Id) -> Result<Edge> {

@@ -11,39 +11,51 @@ use epicl_ir::{AddressSpace, BinaryOp, Builder, Conversion, Op as IrOp, Predicat
 use smallvec::smallvec;
 use spirv::CLOp;
 
+/// Looks an instruction up in groups of them that have the same operands. Each has its built-in's name, or `=` gives it.
+macro_rules! look_up {
+    ($op:expr; $($operands:literal: $($instruction:ident $(= $name:ident)?)*;)*) => {
+        match $op {
+            $($(CLOp::$instruction => Some(([$(stringify!($name),)? stringify!($instruction)][0], $operands)),)*)*
+            _ => None,
+        }
+    };
+}
+
 /// The built-in that does `op` for one component, and a letter for each of its operands.
 ///
 /// An operand is `f` for a float, `s` or `u` for an integer, `i` for an `int`, and `F` or `I` for a pointer to the
 /// second result. All but `i` and `I` have the first operand's width.
-fn component_wise(op: CLOp) -> (String, &'static str) {
-    use CLOp::*;
-    let name = format!("{op:?}");
-    let renamed = |name: &str, operands| (name.to_owned(), operands);
-    let operands = match op {
-        fmax_common => return renamed("max", "ff"),
-        fmin_common => return renamed("min", "ff"),
-        fclamp => return renamed("clamp", "fff"),
-        s_abs => return renamed("abs", "s"),
-        u_abs => return renamed("abs", "u"),
-        s_upsample => return renamed("upsample", "su"),
-        s_clamp | s_mad_hi | s_mad_sat | s_mad24 => return renamed(&name[2..], "sss"),
-        u_clamp | u_mad_hi | u_mad_sat | u_mad24 => return renamed(&name[2..], "uuu"),
-        _ if name.starts_with("s_") => return renamed(&name[2..], "ss"),
-        _ if name.starts_with("u_") => return renamed(&name[2..], "uu"),
-        clz | ctz | popcount | nan => "u",
-        rotate => "uu",
-        atan2 | atan2pi | copysign | fdim | fmax | fmin | fmod | hypot | maxmag | minmag | nextafter | pow | powr => {
-            "ff"
-        }
-        remainder | half_divide | half_powr | native_divide | native_powr | step => "ff",
-        fma | mad | mix | smoothstep => "fff",
-        ldexp | pown | rootn => "fi",
-        fract | modf | sincos => "fF",
-        frexp | lgamma_r => "fI",
-        remquo => "ffI",
-        _ => "f",
-    };
-    (name, operands)
+fn component_wise(op: CLOp) -> Option<(&'static str, &'static str)> {
+    look_up! { op;
+        "f": acos acosh acospi asin asinh asinpi atan atanh atanpi cbrt ceil cos cosh cospi erfc erf exp exp2 exp10
+            expm1 fabs floor ilogb lgamma log log2 log10 log1p logb rint round rsqrt sin sinh sinpi sqrt tan tanh
+            tanpi tgamma trunc degrees radians sign half_cos half_exp half_exp2 half_exp10 half_log half_log2
+            half_log10 half_recip half_rsqrt half_sin half_sqrt half_tan native_cos native_exp native_exp2
+            native_exp10 native_log native_log2 native_log10 native_recip native_rsqrt native_sin native_sqrt
+            native_tan;
+        "ff": atan2 atan2pi copysign fdim fmax fmin fmod hypot maxmag minmag nextafter pow powr remainder half_divide
+            half_powr native_divide native_powr step fmax_common=max fmin_common=min;
+        "fff": fma mad mix smoothstep fclamp=clamp;
+        "fi": ldexp pown rootn;
+        "fF": fract modf sincos;
+        "fI": frexp lgamma_r;
+        "ffI": remquo;
+        "s": s_abs=abs;
+        "u": clz ctz popcount nan u_abs=abs;
+        "su": s_upsample=upsample;
+        "ss": s_abs_diff=abs_diff s_add_sat=add_sat s_hadd=hadd s_rhadd=rhadd s_max=max s_min=min s_mul_hi=mul_hi
+            s_sub_sat=sub_sat s_mul24=mul24;
+        "sss": s_clamp=clamp s_mad_hi=mad_hi s_mad_sat=mad_sat s_mad24=mad24;
+        "uu": u_abs_diff=abs_diff u_add_sat=add_sat u_hadd=hadd u_rhadd=rhadd u_max=max u_min=min u_mul_hi=mul_hi
+            u_sub_sat=sub_sat u_mul24=mul24 u_upsample=upsample rotate;
+        "uuu": u_clamp=clamp u_mad_hi=mad_hi u_mad_sat=mad_sat u_mad24=mad24;
+    }
+}
+
+/// The built-in that does `op` for whole vectors.
+fn geometric_name(op: CLOp) -> Option<&'static str> {
+    let found = look_up! { op; "": cross length distance normalize fast_length fast_distance fast_normalize; };
+    found.map(|(name, _)| name)
 }
 
 fn result_scalar(op: CLOp, first: Scalar) -> Option<Scalar> {
@@ -65,7 +77,7 @@ impl<'b> Body<'_, 'b> {
     pub(super) fn extended(&mut self, Computation { ty, operands, .. }: Computation<'b>) -> Result<Parts> {
         let [_, number] = operands.first()?;
         let Some(op) = CLOp::from_u32(number) else { bail!("OpenCL.std has no instruction {number}") };
-        self.standard(op, ty, operands.skip(2)).map_err(|why| crate::Error(format!("{op:?}: {why}")))
+        self.standard(op, ty, operands.skip(2)).map_err(|why| crate::Fault(format!("{op:?}: {why}")))
     }
 
     pub(super) fn intrinsic(&mut self, name: &str, call: Computation<'b>) -> Result<Option<Parts>> {
@@ -88,9 +100,9 @@ impl<'b> Body<'_, 'b> {
             }
             prefetch => Ok(Parts::new()),
             printf => self.printf(operands),
-            cross | length | distance | normalize | fast_length | fast_distance | fast_normalize => {
+            _ if let Some(name) = geometric_name(op) => {
                 let arguments = self.all_operands(operands)?;
-                self.geometric(&format!("{op:?}"), &arguments, ty)
+                self.geometric(name, &arguments, ty)
             }
             shuffle | shuffle2 => {
                 let mut sources = self.all_operands(operands)?;
@@ -122,7 +134,8 @@ impl<'b> Body<'_, 'b> {
     }
 
     fn each_component(&mut self, op: CLOp, ty: Ty, operands: &[Operand]) -> Result<Parts> {
-        let ((name, letters), (result, count)) = (component_wise(op), ty.as_numbers()?);
+        let Some((name, letters)) = component_wise(op) else { bail!("the instruction is not supported") };
+        let (result, count) = ty.as_numbers()?;
         if operands.len() != letters.len() {
             bail!("it takes {} operands", letters.len());
         }
@@ -159,7 +172,7 @@ impl<'b> Body<'_, 'b> {
                 let values: Vec<_> = arguments.iter().map(|argument| argument.1[0]).collect();
                 return Ok(self.code.value(IrOp::MulAdd, &values, first.ir()));
             }
-            let value = self.library_scalar(&name, &arguments, result);
+            let value = self.library_scalar(name, &arguments, result);
             if let Some((scalar, temporary, vector)) = second_result {
                 let value = self.code.load(scalar.ir(), temporary.address, temporary.access);
                 let place = self.offset(vector, index as u64 * u64::from(scalar.bytes()));

@@ -17,7 +17,7 @@ use crate::binary::{Id, Instruction};
 use crate::constants::{Constant, Content, Variable};
 use crate::translator::{InstructionSet, Signature, Translator};
 use crate::types::{Kind, Scalar, Ty};
-use crate::{Error, Result};
+use crate::{Fault, Result};
 use epicl_ir::{Builder, Conversion, Def, Function, Location, Type, Value};
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
@@ -90,7 +90,7 @@ impl<'b> Body<'_, 'b> {
             SubgroupBlockWriteINTEL => self.block_write(instruction)?,
             ImageWrite => self.write_image(instruction)?,
             op => {
-                let unsupported = || Error("the instruction is not supported".into());
+                let unsupported = || Fault("the instruction is not supported".into());
                 let [ty, id] = instruction.first().map_err(|_| unsupported())?;
                 let mut computation = Computation { op, ty: self.module.ty(ty)?, id, operands: instruction.skip(2) };
                 let parts = self.compute(&mut computation)?.ok_or_else(unsupported)?;
@@ -119,7 +119,7 @@ impl<'b> Body<'_, 'b> {
     }
 
     fn instruction_set(&self, id: Id) -> Result<InstructionSet> {
-        self.module.instruction_sets.get(&id).copied().ok_or_else(|| Error(format!("%{id} is no instruction set")))
+        self.module.instruction_sets.get(&id).copied().ok_or_else(|| Fault(format!("%{id} is no instruction set")))
     }
 
     fn define(&mut self, id: Id, ty: Ty, parts: Parts) -> Result<()> {

@@ -28,6 +28,13 @@ kernel void test(global uint *results) {
     CHECK(__builtin_reduce_add(v) == 2 && __builtin_reduce_mul(v) == 24 && __builtin_reduce_min(v) == -3);
     CHECK(__builtin_elementwise_abs(v).z == 3 && __builtin_elementwise_max(v, -v).x == 1);
 
+    local int shared;
+    shared = 0;
+    i = 1;
+    CHECK(__sync_fetch_and_add(&shared, 2) == 0 && __atomic_or_fetch(&shared, 1, __ATOMIC_RELAXED) == 3);
+    CHECK(!__atomic_compare_exchange_n(&shared, &i, 5, false, 5, 5) && __sync_bool_compare_and_swap(&shared, i, 5));
+    CHECK(__builtin_align_up(K(5), 4) == 8 && __builtin_clzg(K((uchar)1)) == 7 && __builtin_strcmp("a", "b") < 0);
+
     char text[8] = "abcdef";
     CHECK(__builtin_memcpy(text, "xy", 2) == text && *(char *)__builtin_memset(text + 5, 0, 1) == 0);
     __builtin_memmove(text + 1, text, K(3));

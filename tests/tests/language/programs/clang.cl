@@ -58,6 +58,12 @@ struct [[gnu::packed]] bracketed { char c; long l; };
 typedef unsigned byte __attribute__((mode(QI)));
 typedef int quad_word __attribute__((__mode__(__DI__)));
 
+struct __attribute__((packed)) declared;
+struct declared { char c; int i; };
+union bits { int i; float f; };
+int same_turn(int) __asm__("turn");
+#define SIGN(x) ({ __label__ done; int sign = -1; if (x < 0) goto done; sign = 1; done: sign; })
+
 constant short ranges[] = {[1 ... 3] = 7, 8, [100 ... 199] = 9, [150] = 1, [152] = 2};
 constant struct { char c; float3 v; } records[80] = {[0 ... 78] = {1, (float3)(2, 3, 4)}, {5}};
 
@@ -87,6 +93,10 @@ kernel void test(global uint *results) {
     int spaced __attribute__((aligned(64))) = 0;
     __attribute__((opencl_global)) uint *_Nonnull same = results;
     CHECK(sizeof inferred == 8 && __alignof__(spaced) == 64 && same == results);
+    struct four older = {i: K(2), c: 1};
+    __asm__ volatile("" : "=r"(spaced) : "0"(older.i) : "memory");
+    CHECK(spaced == 2 && sizeof(struct declared) == 5 && ((union bits)K(1.0f)).i == 0x3F800000);
+    CHECK(same_turn(K(1)) == -2 && SIGN(K(-5)) - SIGN(K(5)) == -2);
     CHECK(sizeof ranges == 400 && ranges[K(3)] == 7 && ranges[K(4)] == 8 && ranges[K(99)] == 0);
     CHECK(ranges[K(150)] == 1 && ranges[K(151)] == 9 && ranges[K(152)] == 2 && ranges[K(199)] == 9);
     CHECK(records[K(78)].v.z == 4 && records[K(79)].c == 5 && records[K(79)].v.x == 0);
