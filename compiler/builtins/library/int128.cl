@@ -48,12 +48,13 @@ ulong2 __int128_with_sign(ulong2 a, ulong sign) {
     return __int128_sub(a ^ mask, mask);
 }
 
-ulong2 __int128_sdiv(ulong2 a, ulong2 b) {
-    return __int128_with_sign(__int128_udiv(__int128_with_sign(a, a.y), __int128_with_sign(b, b.y)), a.y ^ b.y);
-}
-
-ulong2 __int128_srem(ulong2 a, ulong2 b) {
-    return __int128_with_sign(__int128_urem(__int128_with_sign(a, a.y), __int128_with_sign(b, b.y)), a.y);
+// The same for operands that are `long`. Only `LONG_MIN / -1` has a result that is not.
+@for F,G,OP,SIGN in sdiv:udiv:/:a.y^b.y srem:urem:%:a.y
+ulong2 __int128_$F(ulong2 a, ulong2 b) {
+    long x = a.x, y = b.x;
+    if ((a.y == x >> 63) & (b.y == y >> 63) & (y != -1))
+        return (ulong2)(x $OP y, x $OP y >> 63);
+    return __int128_with_sign(__int128_$G(__int128_with_sign(a, a.y), __int128_with_sign(b, b.y)), $SIGN);
 }
 
 @for T in float double

@@ -1,7 +1,7 @@
 //! Names, decorations, entry points and execution modes. Those that only permit an optimisation may be left out.
 
 use crate::Result;
-use crate::binary::{Id, Instruction};
+use crate::instruction::{Id, Instruction};
 use epicl_ir::{Linkage, NoWrap};
 use rustc_hash::FxHashMap;
 use spirv::{Decoration, FPRoundingMode, FunctionParameterAttribute, LinkageType, Op};

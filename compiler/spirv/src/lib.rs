@@ -13,10 +13,11 @@ mod annotations;
 mod binary;
 mod body;
 mod constants;
+mod declare;
 mod error;
-mod fold;
-mod kernel;
+mod instruction;
 mod requirements;
+mod translate;
 mod translator;
 mod types;
 
@@ -54,7 +55,7 @@ impl Binary {
     /// An error here fails the build. Imports stay as declarations, for the linker.
     pub fn translate(&self, request: Request) -> Result<Module, Error> {
         requirements::check(self, request.target)?;
-        let module = translator::translate(self, request).map_err(Error::Untranslatable)?;
+        let module = translate::translate(self, request).map_err(Error::Untranslatable)?;
         epicl_ir::verify(&module).map_err(|why| Error::Invalid(Fault(why.to_string())))?;
         Ok(module)
     }

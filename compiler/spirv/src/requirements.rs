@@ -1,5 +1,6 @@
 //! Whether a device has what a module declares that it needs.
 
+use crate::instruction::name_or_number;
 use crate::{Binary, Error, Result, VERSIONS};
 use epicl_abi::{Target, features};
 use spirv::{AddressingModel, Capability, MemoryModel, Op};
@@ -107,8 +108,4 @@ fn lacking(binary: &Binary, target: Target) -> Result<Vec<String>> {
         }
     }
     Ok(lacking)
-}
-
-pub fn name_or_number(enumerant: Option<impl std::fmt::Debug>, number: u32) -> String {
-    enumerant.map_or_else(|| number.to_string(), |known| format!("{known:?}"))
 }

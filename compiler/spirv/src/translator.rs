@@ -1,9 +1,9 @@
-//! One translation of a module: its declarations in order, then each function that is needed.
+//! What one translation of a module knows so far.
 
-use crate::binary::{Id, Instruction};
 use crate::constants::Constant;
+use crate::instruction::Id;
 use crate::types::Ty;
-use crate::{Binary, Fault, INSTRUCTION_SETS, Request, Result, body};
+use crate::{Binary, Request, Result};
 use epicl_abi::Target;
 use epicl_ir::{FuncId, Function, GlobalId, Inlining, Linkage, Module, Relocation, Type};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -39,71 +39,28 @@ pub struct Translator<'b> {
     built_ins: FxHashMap<String, FuncId>,
     files: FxHashMap<Id, u16>,
     needed: FxHashSet<Id>,
-    untranslated: Vec<Id>,
+    pub untranslated: Vec<Id>,
 }
 
-pub fn translate(binary: &Binary, request: Request) -> Result<Module> {
-    let mut translator = Translator {
-        binary,
-        target: request.target,
-        module: Module::new(request.target.pointer_bytes()),
-        specialisations: request.constants.iter().copied().collect(),
-        instruction_sets: FxHashMap::default(),
-        types: FxHashMap::default(),
-        members: FxHashMap::default(),
-        constants: FxHashMap::default(),
-        constants_in_memory: FxHashMap::default(),
-        initialised_bytes: Cell::new(0),
-        functions: FxHashMap::default(),
-        built_ins: FxHashMap::default(),
-        files: FxHashMap::default(),
-        needed: FxHashSet::default(),
-        untranslated: Vec::new(),
-    };
-    for instruction in binary.declarations() {
-        translator.declare(instruction).map_err(|why| Fault(format!("SPIR-V {}: {why}", instruction.name())))?;
-    }
-    let is_wanted = |name: &str| request.kernels.is_none_or(|names| names.contains(&name));
-    translator.declare_kernels(|name| is_wanted(name) || request.kernels == Some(&[]))?;
-    let entry_points = binary.annotations.entry_points.iter();
-    let mut roots: Vec<_> = entry_points.filter(|entry| is_wanted(&entry.name)).map(|entry| entry.function).collect();
-    if request.kernels.is_none() {
-        let exports = binary.annotations.linkages.iter().filter(|(_, (_, linkage))| *linkage != Linkage::Import);
-        roots.extend(exports.map(|(&id, _)| id).filter(|id| binary.functions.contains_key(id)));
-    }
-    roots.sort_unstable();
-    roots.into_iter().for_each(|id| translator.need(id));
-    while let Some(id) = translator.untranslated.pop() {
-        translator.define(id)?;
-    }
-    Ok(translator.module)
-}
-
-impl Translator<'_> {
-    fn declare(&mut self, instruction: Instruction) -> Result<()> {
-        use Op::*;
-        match instruction.op() {
-            ExtInstImport => {
-                let set = match instruction.skip(1).string()?.0.as_str() {
-                    name if name == INSTRUCTION_SETS[0] => InstructionSet::OpenCl,
-                    name if INSTRUCTION_SETS.contains(&name) || name.starts_with("NonSemantic.") => {
-                        InstructionSet::Ignored
-                    }
-                    name => bail!("the instruction set {name} is not supported"),
-                };
-                self.instruction_sets.insert(instruction.first::<1>()?[0], set);
-            }
-            // These have been read already, or say nothing that changes a result.
-            Capability | Extension | MemoryModel | EntryPoint | ExecutionMode | ExecutionModeId | Name | String => {}
-            Decorate | DecorateId | DecorateString | DecorationGroup | GroupDecorate => {}
-            MemberName | MemberDecorate | MemberDecorateString | GroupMemberDecorate => {}
-            Source | SourceContinued | SourceExtension | ModuleProcessed | Line | NoLine | ExtInst => {}
-            AliasDomainDeclINTEL | AliasScopeDeclINTEL | AliasScopeListDeclINTEL => {}
-            Nop if instruction.opcode == 0 => {}
-            _ if self.declare_type(instruction)? || self.declare_constant(instruction)? => {}
-            _ => bail!("the instruction is not supported outside a function"),
+impl<'b> Translator<'b> {
+    pub fn new(binary: &'b Binary, request: Request) -> Self {
+        Self {
+            binary,
+            target: request.target,
+            module: Module::new(request.target.pointer_bytes()),
+            specialisations: request.constants.iter().copied().collect(),
+            instruction_sets: FxHashMap::default(),
+            types: FxHashMap::default(),
+            members: FxHashMap::default(),
+            constants: FxHashMap::default(),
+            constants_in_memory: FxHashMap::default(),
+            initialised_bytes: Cell::new(0),
+            functions: FxHashMap::default(),
+            built_ins: FxHashMap::default(),
+            files: FxHashMap::default(),
+            needed: FxHashSet::default(),
+            untranslated: Vec::new(),
         }
-        Ok(())
     }
 
     /// Has the function `id` translated, sooner or later.
@@ -147,24 +104,6 @@ impl Translator<'_> {
         let declared = (self.module.functions.push(function), Rc::new(signature));
         self.functions.insert(id, declared.clone());
         Ok(declared)
-    }
-
-    fn define(&mut self, id: Id) -> Result<()> {
-        let (function, signature) = self.function(id)?;
-        let (name, linkage) = self.binary.annotations.symbol(id);
-        match (self.binary.functions[&id].blocks.is_empty(), linkage == Linkage::Import) {
-            (true, true) => return Ok(()),
-            (true, false) => bail!("the SPIR-V function '{name}' has no body and is not imported"),
-            (false, true) => bail!("the SPIR-V function '{name}' is imported and has a body"),
-            (false, false) => {}
-        }
-        let declared = &self.module.functions[function];
-        let mut defined = Function::define(&name, linkage, declared.params.clone(), declared.returns.clone());
-        defined.inlining = declared.inlining;
-        body::translate(self, id, &signature, &mut defined)
-            .map_err(|why| Fault(format!("in the SPIR-V function '{name}': {why}")))?;
-        self.module.functions[function] = defined;
-        Ok(())
     }
 
     /// The library's function with this signature.

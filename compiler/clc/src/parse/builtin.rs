@@ -3,10 +3,11 @@
 use super::Parser;
 use crate::ast::FunctionId;
 use crate::lexer::Kind;
+use crate::library::Overload;
+use crate::options::NoFiles;
 use crate::preprocess::{self, Tokens};
 use crate::session::Result;
 use crate::symbol::{Symbol, sym};
-use crate::{NoFiles, Overload};
 use epicl_ir::Linkage;
 
 impl Parser<'_> {

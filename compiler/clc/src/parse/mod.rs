@@ -17,11 +17,13 @@ mod tag;
 use crate::ast::FunctionId;
 use crate::check::{Checker, Entity};
 use crate::lexer::{Kind, Token};
+use crate::library::Overload;
+use crate::limits;
+use crate::options::Files;
 use crate::preprocess::{self, Pragma, Tokens};
 use crate::session::{Failed, Result, Session};
 use crate::source::Pos;
 use crate::symbol::{Symbol, sym};
-use crate::{Files, Overload, limits};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub struct Parser<'a> {

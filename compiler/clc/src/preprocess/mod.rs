@@ -12,10 +12,11 @@ mod pragma;
 mod predefined;
 
 use crate::lexer::{Kind, Lexer, Token};
+use crate::limits;
+use crate::options::Files;
 use crate::session::{Result, Session};
 use crate::source::{File, Pos};
 use crate::symbol::{Symbol, SymbolMap, sym};
-use crate::{Files, limits};
 use expand::Macro;
 pub use include::Includes;
 pub use pragma::Pragma;

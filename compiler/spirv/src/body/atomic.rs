@@ -3,7 +3,7 @@
 use super::built_in::Argument;
 use super::{Body, Computation, Parts};
 use crate::Result;
-use crate::binary::Instruction;
+use crate::instruction::Instruction;
 use crate::types::{Scalar, Ty};
 use epicl_ir::{AddressSpace, Annotation, AtomicOp, Op as IrOp, Predicate, Type, Value};
 use smallvec::smallvec;

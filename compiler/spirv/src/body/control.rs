@@ -2,7 +2,8 @@
 
 use super::memory::Place;
 use super::{Body, Computation, Operand, Parts};
-use crate::binary::{FunctionText, Id, Instruction, literal};
+use crate::binary::FunctionText;
+use crate::instruction::{Id, Instruction, literal};
 use crate::translator::Signature;
 use crate::types::Ty;
 use crate::{Fault, Result};

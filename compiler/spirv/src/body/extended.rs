@@ -5,7 +5,7 @@ use super::memory::Place;
 use super::{Body, Computation, Operand, Parts};
 use crate::Result;
 use crate::annotations::rounding_mode;
-use crate::binary::Instruction;
+use crate::instruction::Instruction;
 use crate::types::{Kind, Scalar, Ty};
 use epicl_ir::{AddressSpace, BinaryOp, Builder, Conversion, Op as IrOp, Predicate, PrintfArg, Type};
 use smallvec::smallvec;

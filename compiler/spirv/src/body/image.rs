@@ -3,7 +3,7 @@
 use super::built_in::Argument;
 use super::{Body, Computation, Operand, Parts};
 use crate::Result;
-use crate::binary::Instruction;
+use crate::instruction::Instruction;
 use crate::types::{Kind, Scalar, Ty};
 use epicl_abi::AccessQualifier;
 use epicl_abi::image::ImageKind;

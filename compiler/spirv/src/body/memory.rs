@@ -2,7 +2,7 @@
 
 use super::{Body, Computation, Operand, Parts};
 use crate::Result;
-use crate::binary::{Id, Instruction};
+use crate::instruction::{Id, Instruction};
 use crate::types::{Kind, Scalar, Ty, address_space};
 use epicl_ir::{Access, AddressSpace, BinaryOp, Def, NoWrap, Op as IrOp, Predicate, Relocation, Type, Value};
 use smallvec::smallvec;

@@ -13,8 +13,8 @@ mod image;
 mod memory;
 mod work_item;
 
-use crate::binary::{Id, Instruction};
 use crate::constants::{Constant, Content, Variable};
+use crate::instruction::{Id, Instruction};
 use crate::translator::{InstructionSet, Signature, Translator};
 use crate::types::{Kind, Scalar, Ty};
 use crate::{Fault, Result};

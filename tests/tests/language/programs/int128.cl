@@ -28,6 +28,7 @@ kernel void test(global uint *results) {
     CHECK(powers[K(2)] / WIDE(1, 1) == 0x123456789ABCDEF && powers[K(2)] % WIDE(1, 1) == 0);
     CHECK(~K(0ULL) / K(0x80000000000000000000000000000001) == 1 && powers[K(1)] % K(1000000007) == 976371285);
     CHECK(K(-7LL) / 2 == -3 && K(-7LL) % 2 == -1 && K(7LL) / K(-2) == -3 && K(100UL) / 7ULL == 14);
+    CHECK(K(LONG_MIN) / K(-1LL) == 1LL << 63 && (K(-7LL) << 70) / 2 == -7LL << 69 && (K(-1LL) << 70) % 3 == -1);
     CHECK(K(-1LL) < K(0UL) && WIDE(1, 0) > K(ULONG_MAX) && WIDE(1, 2) <= WIDE(1, 2) && !(WIDE(2, 1) < WIDE(1, 2)));
     CHECK(WIDE(1, 0) && !WIDE(0, 0) && (bool)WIDE(4, 0) && (K(0) ? WIDE(1, 2) : WIDE(3, 4)) >> 64 == 3);
     CHECK((int)WIDE(9, 0x1FFFFFFFF) == -1 && (u128)K(-1) == ~0ULL && (long long)K(UINT_MAX) == 0xFFFFFFFF);

@@ -1,8 +1,7 @@
 //! Entry points: their argument blocks and attributes.
 
 use crate::annotations::{Decorations, EntryPoint};
-use crate::binary::{Id, Instruction};
-use crate::requirements::name_or_number;
+use crate::instruction::{Id, Instruction, name_or_number};
 use crate::translator::{Signature, Translator};
 use crate::types::{Kind, Scalar, Ty};
 use crate::{Fault, Result};

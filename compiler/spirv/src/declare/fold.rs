@@ -1,7 +1,7 @@
 //! `OpSpecConstantOp`. An undefined result is 0.
 
-use crate::binary::Instruction;
 use crate::constants::{Constant, Content};
+use crate::instruction::Instruction;
 use crate::translator::Translator;
 use crate::types::{Kind, Scalar, Ty};
 use crate::{Fault, Result};
