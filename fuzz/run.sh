@@ -33,13 +33,12 @@ binary)
 remote_messages)
     shape='"kernel":{"program":1,"index":0},"shape":{"dimensions":1,"offset":[0,0,0],"global_size":[8,1,1],
         "local_size":[4,1,1],"local_argument_bytes":0,"buffers_apart":true}'
-    number=0
     for command in '"Fill":{"to":128,"bytes":8}' '"Copy":{"to":128,"from":256,"bytes":8}' '"Read":{"address":1,"bytes":8}' \
         '"Launch":{'"$shape"',"variables":0,"ranges":[],"after":[3],"is_timed":true}'; do
-        echo '{"Command":{"device":0,"ticket":1,"command":{'"$command"'}}}' >"$corpus/$((number++))"
+        echo '{"Command":{"device":0,"ticket":1,"command":{'"$command"'}}}' >"$corpus/${command:1:4}"
     done
     for answer in '"Address":128' '"LocalSize":[1,2,3]' '"Ran":{"nanoseconds":5}' '"Devices":[{"target":"armv7"}]'; do
-        echo '{"Done":{"ticket":1,"log":"","answer":{'"$answer"'}}}' >"$corpus/$((number++))"
+        echo '{"Done":{"ticket":1,"log":"","answer":{'"$answer"'}}}' >"$corpus/${answer:1:3}"
     done
     ;;
 spirv)

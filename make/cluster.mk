@@ -1,6 +1,6 @@
 # Remote devices and MPI, on two hosts that are namespaces of this machine. These need root, or sudo.
 
-ON_CLUSTER = tests/cluster/hosts.sh '$(TARGET_DIR)/sshd' python3 tests/cluster/run.py '$(TARGET_DIR)/release'
+ON_CLUSTER = tests/cluster/hosts.sh '$(TARGET_DIR)/sshd' python3 tests/cluster/scenarios.py '$(TARGET_DIR)/release'
 
 .PHONY: test-cluster bench-remote
 

@@ -1,6 +1,7 @@
 //! Remote devices, with a local stand-in for ssh. `make test-cluster` has the tests that need the real one.
 
-use std::process::Command;
+use std::io::Write;
+use std::process::{Command, Stdio};
 
 use epicl_tests::{Finished, epicl, run};
 use tempfile::TempDir;
@@ -108,5 +109,29 @@ fn doctor_says_why_each_host_is_left_out() {
         ("ok    devices", "(emulated) on one"),
     ] {
         assert!(report.lines().any(|line| line.starts_with(subject) && line.contains(reason)), "{subject}\n{report}");
+    }
+}
+
+/// The bytes are spelled out, since other releases depend on them.
+#[test]
+fn the_server_refuses_what_its_client_does_not_own() {
+    let frame = |text: &str| [&(text.len() as u32).to_le_bytes(), &[0; 4], text.as_bytes()].concat();
+    let settings = r#""timeout":{"secs":60,"nanos":0},"check":false,"check_same_value":false,"explain":false"#;
+    let opening = frame(&format!(r#"{{"Open":{{"ticket":0,"settings":{{{settings}}}}}}}"#));
+    for (device, command, complaint) in [
+        (0, r#"{"Read":{"address":4096,"bytes":8}}"#, "an address outside its allocations"),
+        (0, r#"{"Free":{"address":4096}}"#, "an address that it does not own"),
+        (1, r#"{"Limits":{"kernel":{"program":5,"index":0}}}"#, "an unknown program"),
+        (9, r#""Fence""#, "a command for no device"),
+        (0, r#""Dance""#, "a message cannot be read"),
+    ] {
+        let mut server =
+            epicl().arg("serve").stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let command = frame(&format!(r#"{{"Command":{{"device":{device},"ticket":1,"command":{command}}}}}"#));
+        let mut input = server.stdin.take().unwrap();
+        input.write_all(&[&b"epicl protocol 1 release 0\n"[..], &opening, &command].concat()).unwrap();
+        let output = server.wait_with_output().unwrap();
+        let said = String::from_utf8_lossy(&output.stdout);
+        assert!(output.status.code() == Some(1) && said.contains("Abort") && said.contains(complaint), "{said}");
     }
 }
