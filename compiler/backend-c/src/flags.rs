@@ -20,6 +20,8 @@ pub fn gcc_flags(target: Target, debug: bool) -> Vec<&'static str> {
         flags.extend(["-fno-code-hoisting", "-fno-tree-tail-merge", "-fno-crossjumping", "-fno-schedule-insns2"]);
         // This one would undo the order that was chosen for the registers' sake.
         flags.push("-fno-tree-ter");
+        // This one takes scalar integers to vector registers and back.
+        flags.push("-mno-stv");
     }
     const AVX2: &[&str] = &["-mavx2", "-mfma", "-mf16c", "-mbmi", "-mbmi2", "-mlzcnt", "-mpopcnt"];
     match target {

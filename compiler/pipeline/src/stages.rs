@@ -16,6 +16,8 @@ pub const VECTOR_STAGES: &[Stage] = &[
     ("probe", improve::probe::run),
     ("bytes", improve::bytes::run),
     ("clean", improve::clean::run),
+    ("carries", improve::carries::run),
+    ("clean", improve::clean::run),
     ("sums", improve::sums::run),
     ("narrow", improve::narrow::run),
     ("prefetch", improve::prefetch::run),
@@ -31,7 +33,7 @@ pub fn stage_names() -> Vec<&'static str> {
     for &(name, _) in VECTOR_STAGES {
         names.extend((!names.contains(&name)).then_some(name));
     }
-    names.extend(["price", "loops", "legal"]);
+    names.extend(["price", "segments", "loops", "legal"]);
     names
 }
 

@@ -94,11 +94,13 @@ const AVX2: &[Row] = &[
     ("masked_load", WORDS_AND_MORE, 2.0, 8.0),
     ("masked_store", WORDS_AND_MORE, 24.0, 1.0),
     // For each lane.
-    ("gather", WORDS_AND_MORE, 4.0, 24.0),
+    ("gather", WORDS_AND_MORE, 6.0, 24.0),
 ];
 
 const AVX512: &[Row] = &[
     ("select", ALL, 0.5, 1.0),
+    ("add sub and or xor not", INTEGERS, 1.0, 2.0),
+    ("shl lshr ashr", "i16 i32", 1.0, 2.0),
     ("shuffle", "i16 i32 i64 f32 f64", 1.5, 4.0),
     ("shuffle", "i8", 4.0, 6.0),
     ("permute", WORDS_AND_MORE, 1.5, 5.0),
@@ -107,15 +109,15 @@ const AVX512: &[Row] = &[
     ("mul", "i64", 3.0, 8.0),
     ("smin smax umin umax abs ashr ashr_each", "i64", 1.0, 1.0),
     ("shift_each ashr_each", "i16", 1.0, 1.0),
-    ("rotl rotl_each", "i32 i64", 1.0, 1.0),
+    ("rotl rotl_each", "i32 i64", 1.0, 2.0),
     ("clz", "i32 i64", 1.0, 3.0),
     ("narrow", "i64>i32 i64>i16 i64>i8 i32>i16 i32>i8 i16>i8", 2.0, 4.0),
     ("stof utof", "i32>f32 i64>f64", 1.0, 4.0),
     ("ftos ftou", "f32>i32 f64>i64", 1.0, 4.0),
     ("masked_load", ALL, 1.0, 8.0),
     ("masked_store", ALL, 1.5, 1.0),
-    ("gather", WORDS_AND_MORE, 3.0, 30.0),
-    ("scatter", WORDS_AND_MORE, 6.0, 1.0),
+    ("gather", WORDS_AND_MORE, 5.0, 30.0),
+    ("scatter", WORDS_AND_MORE, 10.0, 1.0),
 ];
 
 const NEON: &[Row] = &[

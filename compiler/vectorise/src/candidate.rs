@@ -47,6 +47,8 @@ pub struct Candidate {
     pub failure_rate: Option<f32>,
     /// The branches that one work-item alone would mispredict.
     pub mispredictions: f32,
+    /// A branch parts its lanes by their ids.
+    pub has_edge: bool,
     pub can_unroll: bool,
     pub has_records: bool,
 }
@@ -107,6 +109,13 @@ impl<'a> Vectoriser<'a> {
         result
     }
 
+    /// For a pass that only the winner goes through.
+    pub(crate) fn observe_chosen(&self, stage: &'static str, function: &mut Function, run: impl FnOnce(&mut Function)) {
+        self.is_chosen.set(true);
+        self.observe(stage, function, run);
+        self.is_chosen.set(false);
+    }
+
     pub(crate) fn build(&self, function: &Function, form: Form) -> Candidate {
         let mut function = function.clone();
         if !form.assumes {
@@ -127,6 +136,7 @@ impl<'a> Vectoriser<'a> {
             notes,
             failure_rate: None,
             mispredictions: 0.0,
+            has_edge: false,
             can_unroll: false,
             has_records: false,
         };
@@ -204,8 +214,9 @@ impl<'a> Vectoriser<'a> {
                 }
             }
             frequency::estimate(function, &structure, &|op| self.is_rare(op), None);
+            candidate.has_edge = frequency::has_edge(function, &structure, &shapes);
             candidate.mispredictions = frequency::mispredictions(function, &structure, &shapes);
-            frequency::estimate(function, &structure, &|op| self.is_rare(op), Some((&shapes, lanes)));
+            frequency::estimate(function, &structure, &|op| self.is_rare(op), Some((&shapes, geometry)));
             (structure, shapes, headroom)
         });
         candidate.failure_rate =

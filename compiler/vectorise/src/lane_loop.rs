@@ -30,7 +30,8 @@ impl Array {
     pub fn of(builder: &mut Builder, vector: Value, record: u32) -> Self {
         let array = Self::new(builder, builder.function.ty(vector), record);
         array.store(builder, array.address, vector);
-        array
+        // A back end that saw through this would take each lane from the register, with two or three shuffles.
+        Self { address: builder.value(Op::Opaque, &[array.address], Type::Ptr), ..array }
     }
 
     pub fn whole(self, builder: &mut Builder) -> Value {

@@ -2,6 +2,7 @@
 
 use crate::access::is_far;
 use epicl_ir::*;
+use rustc_hash::FxHashMap;
 
 /// From so many bytes a turn on, the hardware's prefetchers do not keep up.
 const FAR: u64 = 1024;
@@ -73,6 +74,28 @@ pub fn far_streams(function: &Function, cfg: &Cfg, loops: &Loops, pointer_bytes:
         bytes: (run[run.len() - 1].2 - run[0].2) as u32 + run[run.len() - 1].3,
     })
     .collect()
+}
+
+/// About how many bytes of buffers are new to each work-item: one element of each that it indexes by a global id,
+/// outside loops.
+pub fn streamed_bytes(function: &Function) -> u32 {
+    let mut has_id = function.values.table(false);
+    let mut buffers = FxHashMap::default();
+    let cfg = Cfg::of(function);
+    let loops = Loops::of(&cfg, &Dominators::of(&cfg));
+    for &block in cfg.order.iter().filter(|&&block| loops.innermost[block].is_none()) {
+        for Instruction { op, args, results, .. } in function.block_insts(block) {
+            if let (Op::Load(access) | Op::Store(access), true) = (*op, args.first().is_some_and(|&arg| has_id[arg])) {
+                let terms = Linear::of(function, args[0], Extensions::Speculate).terms;
+                let buffer = terms.iter().find(|term| function.ty(term.value) == Type::Ptr).filter(|_| is_far(access));
+                let bytes = function.ty(results.first().copied().unwrap_or_else(|| args[1])).bytes(8);
+                buffers.extend(buffer.map(|term| (term.value, bytes)));
+            } else if let [result] = results[..] {
+                has_id[result] = matches!(op, Op::Query(Query::GlobalId, _)) || args.iter().any(|&arg| has_id[arg]);
+            }
+        }
+    }
+    buffers.values().sum()
 }
 
 fn result(function: &Function, Instruction { op, args, .. }: &Instruction, a: Step, b: Step) -> Step {

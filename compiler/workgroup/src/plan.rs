@@ -72,6 +72,8 @@ pub struct Region {
     pub function: Function,
     /// Where work-items may wait at different regions: the same, but doing nothing for those that wait at another.
     pub selective: Option<Function>,
+    /// Where only the first work-items along dimension 0 do anything: gives their number, from the same inputs.
+    pub bound: Option<Function>,
     pub inputs: Vec<Input>,
     /// The regions that may follow; the number of regions stands for the end.
     pub successors: Vec<u32>,

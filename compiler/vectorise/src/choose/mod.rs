@@ -8,9 +8,11 @@ mod explain;
 mod spin;
 
 use crate::candidate::{Candidate, Form, Vectoriser};
+use crate::improve::segments;
 use crate::prepare::frequency;
+use crate::strides::streamed_bytes;
 use epicl_ir::*;
-use epicl_workgroup::{Geometry, Region, Schedule, Version, is_lockstep};
+use epicl_workgroup::{Geometry, Group, Region, Schedule, Version, is_lockstep};
 
 /// The bytes of private variables that the lanes of a chunk may have together, to stay near the core.
 pub(crate) const PRIVATE_BUDGET: u64 = 128 << 10;
@@ -20,11 +22,22 @@ const LARGEST_CHUNK: u32 = 16;
 /// The cycles that the work-item loops add to each chunk.
 const CHUNK: f32 = 2.0;
 /// What a larger chunk has to gain, since the prices are rough and it leaves more work-items over.
-const LONGER: f32 = 0.96;
+const LONGER: f32 = 0.95;
 /// The same for more rows and for another dimension, which use the caches less well than a long row.
 const ACROSS: f32 = 0.88;
+/// What it has to gain that all chunks run under masks, whose registers and tests the prices leave out.
+const MASKED: f32 = 0.9;
+/// The bytes that a core streams from a buffer in a cycle.
+const BANDWIDTH: f32 = 16.0;
+/// How much slower that is for each doubling of the rows, which are streams of their own.
+const ROW_STREAMS: f32 = 0.4;
+/// An assumption about a border is mostly one of a pair.
+const BORDERS: f32 = 2.0;
 /// The share of work-items that lie in partial chunks where the sizes are unknown.
 const LEFT_OVER: f32 = 0.02;
+/// Under a bound that changes, one work-item in so many is taken to work, of so many where the size is unknown.
+const WORKING: u32 = 4;
+const TYPICAL_GROUP: u32 = 256;
 /// The share of a region's runs in which only some work-items wait there, if that can happen.
 const APART: f32 = 0.25;
 /// A region with less than one part in so many of the slowest one's time has less right to code, down to a share.
@@ -56,8 +69,9 @@ pub fn schedule(vectoriser: &Vectoriser, regions: &[Region], limits: Limits, nam
     let (longest, mut explanation) = (times.iter().copied().fold(CHUNK, f32::max), String::new());
     let schedules = regions.iter().zip(scalars).enumerate().map(|(number, (region, scalar))| {
         let costly = vectoriser.machine.costly_size as f32 * (HOT * times[number] / longest).clamp(COLDEST, 1.0);
-        let search =
-            Search { vectoriser, region, limits, costly, size: edit::instructions(&region.function).count() as f32 };
+        let size = edit::instructions(&region.function).count() as f32;
+        let streamed = if vectoriser.machine.cache_line > 0 { streamed_bytes(&region.function) } else { 0 };
+        let search = Search { vectoriser, region, limits, costly, size, streaming: streamed as f32 / BANDWIDTH };
         match regions.len() {
             1 => schedule_one(&search, scalar, &format!("kernel {name}"), &mut explanation),
             _ if region.runs_once => schedule_one(&search, scalar, "", &mut String::new()),
@@ -67,12 +81,25 @@ pub fn schedule(vectoriser: &Vectoriser, regions: &[Region], limits: Limits, nam
     (schedules.collect(), explanation)
 }
 
+/// About how many work-items along dimension 0 do anything, where the region has a bound.
+fn working_items(region: &Region, group: &Group) -> Option<u32> {
+    let bound = region.bound.as_ref()?;
+    let known = bound.blocks[Function::ENTRY].terminator.operands().first().and_then(|&count| bound.as_const(count));
+    let extent = group.extent().map_or(TYPICAL_GROUP, |extent| extent[0]);
+    Some(known.map_or(extent.div_ceil(WORKING), |count| extent.min(count as u32)))
+}
+
 fn schedule_one(search: &Search, scalar: Candidate, title: &str, explanation: &mut String) -> Schedule {
     let (vectoriser, (mut first, mut rest, reason)) = (search.vectoriser, search.run(scalar));
     if vectoriser.observer.wants_chosen() {
         vectoriser.is_chosen.set(true);
         (first, rest) = (search.build(first.form), rest.map(|rest| search.build(rest.form)));
         vectoriser.is_chosen.set(false);
+    }
+    if first.form == Form::SCALAR && !search.limits.keeps_order && vectoriser.machine.cache_line > 0 {
+        vectoriser.observe_chosen("segments", &mut first.function, |function| {
+            segments::run(function, vectoriser.machine.pointer_bytes)
+        });
     }
     explain::region(explanation, title, &first, reason, &vectoriser.module.borrow(), &vectoriser.machine);
     let by_columns = first.form.geometry.rows > 1
@@ -91,6 +118,8 @@ struct Search<'a> {
     /// `Machine::costly_size`, less for a region that takes little of the time.
     costly: f32,
     size: f32,
+    /// The cycles that a work-item waits for memory, whatever its code.
+    streaming: f32,
 }
 
 impl Search<'_> {
@@ -176,7 +205,9 @@ impl Search<'_> {
     /// The share of work-items that a first version leaves.
     fn left(&self, first: &Candidate) -> f32 {
         let apart = if self.region.selective.is_some() { APART } else { 0.0 };
-        1.0 - self.filling(first.form.geometry).0 * (1.0 - first.failure_rate.unwrap_or(0.0)) * (1.0 - apart)
+        1.0 - self.filling(first.form.geometry).0
+            * (1.0 - BORDERS * first.failure_rate.unwrap_or(0.0)).max(0.0)
+            * (1.0 - apart)
     }
 
     /// The cycles for a work-item, made dearer by the size of the code.
@@ -193,7 +224,19 @@ impl Search<'_> {
             None => each(first) * (1.0 + self.left(first)),
         };
         let size = first.cost.size + rest.map_or(0.0, |rest| rest.cost.size);
-        cycles * (1.0 + size / self.costly)
+        let streaming = self.streaming * (1.0 + ROW_STREAMS * first.form.geometry.rows.ilog2() as f32);
+        (cycles * self.idling(first) + streaming) * (1.0 + size / self.costly)
+    }
+
+    /// Where a local id decides who works, the chunk at the edge runs in full for part of its lanes.
+    fn idling(&self, first: &Candidate) -> f32 {
+        let geometry = first.form.geometry;
+        if let Some(working) = working_items(self.region, self.vectoriser.group) {
+            return (working + geometry.steps()[0] - 1) as f32 / working as f32;
+        }
+        let items =
+            self.vectoriser.group.extent().filter(|_| first.has_edge).map(|extent| extent.iter().product::<u32>());
+        items.map_or(1.0, |items| 1.0 + geometry.lanes() as f32 / items as f32)
     }
 
     fn uses_id(&self, dimension: u8) -> bool {
@@ -247,7 +290,11 @@ impl Search<'_> {
             }
             is_better
         };
-        starts.for_each(|other| _ = improve(&mut best, other, ACROSS));
+        // Longer chunks will hide the waiting that one register has.
+        let busy = |candidate: &Candidate| {
+            self.score(candidate, None) * (candidate.cost.busy + CHUNK) / (candidate.cost.cycles + CHUNK)
+        };
+        best = starts.fold(best, |best, other| if busy(&other) < ACROSS * busy(&best) { other } else { best });
         loop {
             let form @ Form { geometry: geometry @ Geometry { length, rows, .. }, .. } = best.form;
             let resized = |length, rows| Some(Form { geometry: Geometry { length, rows, ..geometry }, ..form });
@@ -263,6 +310,8 @@ impl Search<'_> {
                         .filter(|_| geometry.lanes() == machine.width() && 2 * rows < geometry.lanes()),
                     LONGER,
                 ),
+                // Work-items that are near each other in both directions leave a loop at about the same time.
+                (resized(length / 2, 2 * rows).filter(|_| best.mispredictions > 0.0 && length > 2 * rows), LONGER),
                 (resized(4 * length, rows).filter(|_| can_quadruple), LONGER * LONGER),
                 (resized(length, 4 * rows).filter(|_| can_quadruple), ACROSS * LONGER),
             ];
@@ -300,7 +349,8 @@ impl Search<'_> {
             .then(|| careful(smallest))
             .filter(|masked| self.score(&first, Some(masked)) < self.score(&first, Some(scalar)));
         let score = self.score(&first, Some(masked.as_ref().unwrap_or(scalar)));
-        let alone = (width > 1).then(|| careful(form.geometry)).filter(|alone| self.score(alone, None) < score);
+        let alone =
+            (width > 1).then(|| careful(form.geometry)).filter(|alone| self.score(alone, None) < MASKED * score);
         match alone {
             Some(alone) => {
                 let score = self.score(&alone, None);

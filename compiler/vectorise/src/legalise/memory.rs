@@ -7,7 +7,7 @@ use epicl_ir::*;
 use epicl_target::{Machine, SMALLEST_REGISTER};
 
 /// What one lane costs without the instruction: its offset, its access, and its place in the register.
-const BY_HAND: f32 = 3.0;
+const BY_HAND: f32 = 5.0;
 /// A masked store that costs more is worth avoiding by a test.
 const CHEAP: f32 = 2.0;
 
@@ -110,7 +110,7 @@ fn lanes_of(
 ) -> impl Fn(&mut Builder, u32) -> Value + use<> {
     let (ty, spread) = (builder.function.ty(vector), access::spread(builder.function, vector).filter(|_| record == 1));
     let is_piece = ty.with_lanes(record).bytes(builder.pointer_bytes) >= SMALLEST_REGISTER;
-    let array = (spread.is_none() && !is_piece && machine.vector_bytes > SMALLEST_REGISTER)
+    let array = (spread.is_none() && !is_piece && machine.vector_bytes > 2 * SMALLEST_REGISTER)
         .then(|| Array::of(builder, vector, record));
     move |builder, lane| match (&spread, array) {
         (Some(spread), _) if !ty.is_float() => access::spread_lane(builder, ty.element(), spread[lane as usize]),
@@ -162,7 +162,9 @@ pub fn masked(
     let is_register = lanes > 1 && (bytes >= SMALLEST_REGISTER || machine.has_mask_registers);
     let as_int = if ty.element() == Type::Ptr { piece.with_element(Type::int(builder.pointer_bytes)) } else { piece };
     let price = machine.price(*op, &[Type::Ptr, as_int], Some(as_int)).filter(|_| is_register);
-    if price.is_some_and(|price| price.instructions <= CHEAP) {
+    // Local memory is read again soon, and a load has to wait until a masked store has reached the cache.
+    let is_read_soon = stored.is_some() && access.space == AddressSpace::Local && bytes >= SMALLEST_REGISTER;
+    if price.is_some_and(|price| price.instructions <= CHEAP) && !is_read_soon {
         return None;
     }
     let mut loaded = Vec::new();

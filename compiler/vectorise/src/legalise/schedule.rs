@@ -9,6 +9,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Registers for constants and for what an instruction needs on the way.
 const SPARE_REGISTERS: u32 = 2;
+/// One spill in so many instructions hides behind the others.
+const HARMLESS: usize = 12;
 
 /// Nothing moves past a side effect.
 pub fn run(function: &mut Function, context: &Context) {
@@ -37,7 +39,7 @@ fn best_order(function: &Function, insts: &[Inst], registers: usize) -> Vec<Inst
     let spills = |order: &[Inst]| misses(function, order, registers);
     let mut best = (spills(insts), insts.to_vec());
     for chains in [8, 6, 4, 3, 2] {
-        if best.0 == 0 {
+        if best.0 * HARMLESS <= insts.len() {
             break;
         }
         let order = in_batches(function, insts, chains);

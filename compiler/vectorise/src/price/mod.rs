@@ -13,6 +13,8 @@ use rustc_hash::FxHashMap;
 /// The cycles for starting on memory that no prefetcher foresaw, and for each of its cache lines.
 const LEAP: f32 = 8.0;
 const LINE: f32 = 1.5;
+/// The cycles from a store until a load can begin to read it.
+const FORWARDING: f32 = 3.0;
 /// How much of an instruction is left where a back end moves it out of its loop.
 const HOISTED: f32 = 0.05;
 /// Cold code costs the back end less time, and no room in the cache.
@@ -21,6 +23,8 @@ const COLD_SIZE: f32 = 0.6;
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Cost {
     pub cycles: f32,
+    /// The cycles that would be left if no instruction waited for another.
+    pub busy: f32,
     /// In instructions.
     pub size: f32,
     /// The place of the instruction that takes the most.
@@ -113,6 +117,7 @@ pub fn cost(function: &Function, machine: &Machine, call: &dyn Fn(FuncId) -> f32
         // The next turn or chunk starts as soon as the window reaches it.
         let overlapped = longest * work.all / (work.all + core.window * turns).max(f32::MIN_POSITIVE);
         let latency = turns * overlapped.max(recurrence);
+        cost.busy += throughput + work.calls;
         // Two bounds that are near each other are never both met.
         cost.cycles += (throughput.powi(3) + latency.powi(3)).cbrt() + work.calls;
     }
@@ -150,6 +155,28 @@ fn price(function: &Function, machine: &Machine, instruction: &Instruction) -> P
     }
 }
 
+/// The loads of a loop that read what its last turn stored, as `row[j - 1]` does after `row[j]`, each with that store.
+/// The stores are in it too.
+fn neighbours(function: &Function, blocks: &[Block], header: Option<Block>) -> FxHashMap<Inst, Inst> {
+    const MOST_STORES: usize = 32;
+    let insts = || blocks.iter().flat_map(|&block| &function.blocks[block].insts).copied();
+    let place = |inst: Inst| Linear::of(function, function.insts[inst].args[0], Extensions::Speculate);
+    let is_store = |&inst: &Inst| matches!(function.insts[inst].op, Op::Store(_) | Op::MaskedStore(_));
+    let Some(header) = header else { return FxHashMap::default() };
+    let stores: Vec<(Inst, Linear)> =
+        insts().filter(is_store).take(MOST_STORES).map(|inst| (inst, place(inst))).collect();
+    let is_load =
+        |&inst: &Inst| !stores.is_empty() && matches!(function.insts[inst].op, Op::Load(_) | Op::MaskedLoad(_));
+    let mut found = FxHashMap::default();
+    for (load, Linear { terms, offset, .. }) in insts().filter(is_load).map(|inst| (inst, place(inst))) {
+        let Some(counter) = terms.iter().find(|term| function.def(term.value) == Def::Param(header)) else { continue };
+        let is_next =
+            |(_, store): &&(Inst, Linear)| store.terms == terms && store.offset.wrapping_sub(offset) == counter.factor;
+        found.extend(stores.iter().find(is_next).into_iter().flat_map(|&(store, _)| [(load, store), (store, store)]));
+    }
+    found
+}
+
 /// The longest chain in one turn, and the cycles from one turn's start to the next's. A block that runs in only some
 /// turns counts for as much.
 fn chains(
@@ -161,13 +188,19 @@ fn chains(
 ) -> (f32, f32) {
     let mut ready: FxHashMap<Value, f32> = FxHashMap::default();
     let mut ends = [0.0f32; 3];
+    let (neighbours, mut stored) = (neighbours(function, blocks, header), FxHashMap::default());
     for end in ends.iter_mut().take(if header.is_some() { 3 } else { 1 }) {
         for &block in blocks {
             let share = (function.blocks[block].frequency / turns).min(1.0);
             for &inst in &function.blocks[block].insts {
-                let Instruction { args, results, .. } = &function.insts[inst];
-                let done = args.iter().filter_map(|arg| ready.get(arg)).copied().fold(0.0, f32::max)
-                    + share * prices[inst].latency;
+                let Instruction { op, args, results, .. } = &function.insts[inst];
+                let mut done = args.iter().filter_map(|arg| ready.get(arg)).copied().fold(0.0, f32::max);
+                match neighbours.get(&inst) {
+                    Some(&store) if op.reads().is_some() => done = done.max(stored.get(&store).copied().unwrap_or(0.0)),
+                    Some(_) => _ = stored.insert(inst, done + FORWARDING),
+                    None => {}
+                }
+                done += share * prices[inst].latency;
                 ready.extend(results.iter().map(|&result| (result, done)));
                 *end = end.max(done);
             }

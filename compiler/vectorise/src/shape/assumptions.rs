@@ -9,8 +9,8 @@ use epicl_ir::*;
 
 /// An assumption that is expected to fail more often costs more than masks would.
 const HIGHEST_FAILURE_RATE: f32 = 0.13;
-/// What a divisor that is not a constant is taken to be.
-const TYPICAL_DIVISOR: u64 = 512;
+/// Of a range of one, two and three dimensions.
+const TYPICAL_SIDES: [u64; 3] = [1 << 16, 1024, 128];
 
 /// The lanes of `args[operand]` differ, and those of the other operand are the same within a class.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,9 +30,21 @@ pub enum Assumption {
 
 /// How far an id is taken to run where nothing bounds it. A range of several dimensions has short sides.
 pub fn typical_extent(function: &Function) -> i128 {
-    let has_rows =
-        function.insts.values().any(|inst| matches!(inst.op, Op::Query(Query::GlobalId | Query::GroupId, 1..)));
-    if has_rows { 1024 } else { 1 << 16 }
+    let dimension =
+        |inst: &Instruction| if let Op::Query(Query::GlobalId | Query::GroupId, d) = inst.op { d } else { 0 };
+    TYPICAL_SIDES[usize::from(function.insts.values().map(dimension).max().unwrap_or(0))].into()
+}
+
+/// What a divisor that is not a constant is taken to be: a side of the range that an id is taken apart into.
+fn typical_divisor(function: &Function) -> u64 {
+    use BinaryOp::*;
+    let divides = |inst: &&Instruction| matches!(inst.op, Op::Binary(SDiv | UDiv | SRem | URem, _));
+    let mut divisors = edit::instructions(function)
+        .filter(divides)
+        .map(|inst| inst.args[1])
+        .filter(|&by| function.as_const(by).is_none());
+    let first = divisors.next();
+    if divisors.any(|other| Some(other) != first) { TYPICAL_SIDES[2] } else { TYPICAL_SIDES[1] / 2 }
 }
 
 /// The assumption for an instruction whose result would vary, the rule that then holds unless the result is uniform,
@@ -67,7 +79,7 @@ pub fn choose(
             // Chunks that start on a multiple of their length never straddle a multiple of a larger power of two.
             let rate = match divisor.or(constant) {
                 Some(known) if known.is_power_of_two() && known as f32 >= span => 0.01,
-                known => span / known.unwrap_or(TYPICAL_DIVISOR.min(reach(args[0]) as u64)) as f32,
+                known => span / known.unwrap_or_else(|| typical_divisor(function).min(reach(args[0]) as u64)) as f32,
             };
             (Assumption::OneQuotient { divisor }, Some(rule), rate)
         }

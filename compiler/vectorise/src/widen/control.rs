@@ -105,15 +105,12 @@ impl<'a> Widener<'a> {
 
     /// The terminator's operand is the result's, and its edges are the source's.
     fn branch(&mut self, mut terminator: Terminator, mut take: impl FnMut(&mut Self, &Edge)) {
-        let (from, location, share) =
-            (self.builder.block, self.builder.location, 1.0 / terminator.edges().len() as f32);
+        let (from, location) = (self.builder.block, self.builder.location);
         for edge in terminator.edges_mut() {
-            self.builder.block = from;
-            let start = self.builder.new_block(if self.source.function.blocks[edge.target].is_cold {
-                0.0
-            } else {
-                share.max(0.1)
-            });
+            // It may be merged with its target, and then speaks for both.
+            let start = self.block_like(edge.target);
+            let blocks = &mut self.builder.function.blocks;
+            blocks[start].frequency = blocks[start].frequency.min(blocks[from].frequency);
             self.builder.block = start;
             take(self, edge);
             *edge = start.into();

@@ -7,25 +7,48 @@ use epicl_ir::*;
 /// An atomic on local memory is so short that the loop around it would take longer.
 const SHORT_UNROLLED: u32 = 8;
 
-#[derive(Clone, Copy)]
+/// How many steps of an address are left to the single lanes.
+const ADDRESS_STEPS: u32 = 3;
+
 enum Operand {
     Uniform(Value),
     Lanes(Array),
+    /// A step that a scalar address takes for free, and that would make the vector wider.
+    Computed(Op, Vec<Operand>, Type),
 }
 
 impl Operand {
-    fn get(self, builder: &mut Builder, lane: Value) -> Value {
+    fn get(&self, builder: &mut Builder, lane: Value) -> Value {
         match self {
-            Self::Uniform(scalar) => scalar,
+            Self::Uniform(scalar) => *scalar,
             Self::Lanes(array) => array.get(builder, lane),
+            Self::Computed(op, operands, ty) => {
+                let args: Values = operands.iter().map(|operand| operand.get(builder, lane)).collect();
+                builder.value(*op, &args, *ty)
+            }
         }
     }
 }
 
 impl Widener<'_> {
     fn operand(&mut self, value: Value) -> Operand {
+        self.operand_within(value, if self.source.function.ty(value) == Type::Ptr { ADDRESS_STEPS } else { 0 })
+    }
+
+    fn operand_within(&mut self, value: Value, steps: u32) -> Operand {
+        let function = self.source.function;
         if self.shape(value).is_uniform() {
             return Operand::Uniform(self.scalar(value));
+        }
+        let is_free = |step: &&Instruction| match (step.op, &step.args[..]) {
+            (Op::PtrAdd, &[base, _]) => self.shape(base).is_uniform(),
+            (Op::Binary(BinaryOp::Shl | BinaryOp::Mul, _), &[_, factor]) => function.as_const(factor).is_some(),
+            (Op::Convert(Conversion::SExt | Conversion::ZExt), &[narrow]) => function.ty(narrow) != Type::Bool,
+            _ => false,
+        };
+        if let Some(Instruction { op, args, .. }) = function.producer(value).filter(|_| steps > 0).filter(is_free) {
+            let operands = args.iter().map(|&arg| self.operand_within(arg, steps - 1)).collect();
+            return Operand::Computed(*op, operands, function.ty(value));
         }
         let vector = self.vector(value);
         Operand::Lanes(Array::of(&mut self.builder, vector, self.source.function.ty(value).lanes()))

@@ -63,9 +63,13 @@ pub fn region(module: &mut Module, outer: &Outer, number: usize, schedule: &Sche
         _ => from_frame(&frame, input),
     };
     let inputs: Vec<Value> = region.inputs.iter().map(|&wanted| input(wanted)).collect();
-    let mut chunk = Chunk::new(builder, &frame, &inputs, &schedule.first);
+    let mut chunk = Chunk::new(builder, &frame, &inputs, &schedule.first.function);
     let (steps, zeros) = (schedule.first.geometry.steps(), [builder.size(0); 3]);
-    let ends = if region.runs_once { [builder.size(1); 3] } else { frame.extent };
+    let mut ends = if region.runs_once { [builder.size(1); 3] } else { frame.extent };
+    if let Some(bound) = &region.bound {
+        let count = Chunk::new(builder, &frame, &inputs, bound).run(builder, zeros)[0];
+        ends[0] = builder.binary(BinaryOp::UMin, ends[0], count);
+    }
     for_each_chunk(builder, &order(schedule), (zeros, ends, steps), &mut |builder, at| {
         let Some(rest) = rest else { return drop(chunk.run(builder, at)) };
         let mut is_whole = in_step;
@@ -135,7 +139,7 @@ fn rest_of_chunk(
         let end = builder.with_constant(BinaryOp::Add, starts[d], large[d].into());
         builder.binary(BinaryOp::UMin, end, frame.extent[d])
     });
-    let mut chunk = Chunk::new(builder, &frame, &inputs, rest);
+    let mut chunk = Chunk::new(builder, &frame, &inputs, &rest.function);
     let dimensions: Vec<usize> = order(schedule).into_iter().filter(|&d| small[d] < large[d]).collect();
     for_each_chunk(builder, &dimensions, (starts, ends, small), &mut |builder, at| drop(chunk.run(builder, at)));
     builder.terminate(Terminator::Return(Vec::new()));
@@ -191,8 +195,8 @@ struct Chunk<'a> {
 
 impl<'a> Chunk<'a> {
     /// The builder is ahead of the loops.
-    fn new(builder: &mut Builder, frame: &'a Frame, inputs: &'a [Value], version: &'a Version) -> Self {
-        let (function, mut invariants) = (&version.function, FxHashMap::default());
+    fn new(builder: &mut Builder, frame: &'a Frame, inputs: &'a [Value], function: &'a Function) -> Self {
+        let mut invariants = FxHashMap::default();
         for instruction in edit::instructions(function) {
             let value = match (instruction.op, edit::argument_offset(function, instruction)) {
                 (Op::Query(Query::LocalId | Query::GlobalId, _), _) => continue,

@@ -4,6 +4,7 @@
 //! work-item loops, and no code is repeated. Where a barrier stands under a branch that may diverge, each work-item
 //! records the region that it waits at, so that those that left early disturb nothing.
 
+mod bound;
 mod cuts;
 mod extract;
 mod induction;
@@ -52,7 +53,9 @@ pub fn split(module: &Module, group: Group, launch: &Launch) -> Plan {
             selective
         });
         let runs_once = plan.waiting.is_none() && is_same_for_all(&function);
-        plan.regions.push(Region { function, selective, inputs, successors, depth, runs_once, is_serial });
+        let is_bounded = plan.waiting.is_none() && !is_debugged;
+        let bound = is_bounded.then(|| bound::working_items(&function, &inputs, pointer_bytes)).flatten();
+        plan.regions.push(Region { function, selective, bound, inputs, successors, depth, runs_once, is_serial });
     }
     plan
 }
