@@ -1,5 +1,6 @@
 //! Program objects: what they were made from, and how far each device has built them.
 
+use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 
@@ -19,7 +20,7 @@ use crate::{Context, DeviceObject, Error, Header, Memory, Result, ensure, error,
 pub enum Origin {
     Source(Arc<[u8]>),
     /// With the id and the size of each specialisation constant.
-    Spirv(Vec<u8>, Vec<(u32, usize)>),
+    Spirv(Vec<u8>, BTreeMap<u32, usize>),
     /// One for each of the program's devices.
     Binaries(Vec<Arc<Executable>>),
     Linked,
@@ -96,7 +97,7 @@ pub struct Program {
     pub origin: Origin,
     /// One for each of `devices`.
     states: Mutex<Vec<BuildState>>,
-    constants: Mutex<Vec<(u32, Vec<u8>)>>,
+    constants: Mutex<BTreeMap<u32, Vec<u8>>>,
     /// The kernel objects that the application holds. A build is refused while there are any.
     pub(crate) kernel_objects: AtomicUsize,
 }
@@ -124,7 +125,11 @@ impl Program {
     pub fn from_spirv(context: Arc<Context>, module: &[u8]) -> Result<Arc<Self>> {
         let constants =
             epicl_compiler_driver::spirv_constants(module).map_err(|why| error!(CL_INVALID_VALUE, "{why}"))?;
-        Ok(Self::new(context.clone(), context.devices.clone(), Origin::Spirv(module.to_vec(), constants)))
+        Ok(Self::new(
+            context.clone(),
+            context.devices.clone(),
+            Origin::Spirv(module.to_vec(), constants.into_iter().collect()),
+        ))
     }
 
     pub fn load_binary(context: &Context, device: &DeviceObject, bytes: &[u8]) -> Result<Arc<Executable>> {
@@ -180,14 +185,12 @@ impl Program {
 
     pub fn set_constant(&self, id: u32, size: usize, value: impl FnOnce() -> Result<Vec<u8>>) -> Result<()> {
         let Origin::Spirv(_, known) = &self.origin else { fail!(CL_INVALID_PROGRAM, "the program is not from SPIR-V") };
-        let Some(&(_, bytes)) = known.iter().find(|&&(known, _)| known == id) else {
+        let Some(&bytes) = known.get(&id) else {
             fail!(CL_INVALID_SPEC_ID, "the module has no specialisation constant {id}")
         };
         ensure!(size == bytes, CL_INVALID_VALUE, "specialisation constant {id} has {bytes} bytes, not {size}");
-        let (value, mut constants) = (value()?, lock(&self.constants));
-        constants.retain(|&(known, _)| known != id);
-        constants.push((id, value));
-        constants.sort();
+        let value = value()?;
+        lock(&self.constants).insert(id, value);
         Ok(())
     }
 
@@ -202,7 +205,7 @@ impl Program {
 
     pub fn build(&self, devices: &[Arc<DeviceObject>], options: &str) -> Result<()> {
         ensure!(!matches!(self.origin, Origin::Linked), CL_INVALID_OPERATION, "a linked program cannot be built");
-        let constants = lock(&self.constants).clone();
+        let constants = Vec::from_iter(lock(&self.constants).clone());
         let codes = Codes { options: CL_INVALID_BUILD_OPTIONS, failure: CL_BUILD_PROGRAM_FAILURE };
         self.for_each(devices, options, codes, |index, compiler| compiler.build(self.input(index, &constants), options))
     }
@@ -218,7 +221,7 @@ impl Program {
             };
             includes.push(Include { name: name.clone(), text: text.clone() });
         }
-        let constants = lock(&self.constants).clone();
+        let constants = Vec::from_iter(lock(&self.constants).clone());
         let codes = Codes { options: CL_INVALID_COMPILER_OPTIONS, failure: CL_COMPILE_PROGRAM_FAILURE };
         self.for_each(devices, options, codes, |index, compiler| {
             compiler.compile(self.input(index, &constants), options, &includes)
