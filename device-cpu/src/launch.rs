@@ -287,6 +287,7 @@ impl Run<'_> {
         // SAFETY: the caller's promise; both buffers outlive the launch.
         let failure =
             unsafe { self.launch(launch, address(&mut printed), checked.as_mut().map_or(0, Checked::address)) };
+        let failure = failure.or_else(|| epicl_abi::trap::describe(printed.as_ref()?));
         let printed = printed.and_then(|buffer| {
             Some(printf::format(&buffer[..printf::used_bytes(*buffer.first_chunk()?).min(buffer.len())]))
         });

@@ -5,3 +5,4 @@ mod clang;
 mod limits;
 mod refusals;
 mod sources;
+mod traps;
