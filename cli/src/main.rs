@@ -6,6 +6,7 @@ mod coprthr;
 mod doctor;
 mod installation;
 mod manual;
+mod register;
 mod report;
 mod run;
 mod selftest;
@@ -27,6 +28,7 @@ struct Cli {
 enum Command {
     Build(build::Arguments),
     Run(run::Arguments),
+    Register(register::Arguments),
     /// Find out why a device is missing, and say what to type
     Doctor,
     Selftest(selftest::Arguments),
@@ -66,6 +68,7 @@ fn main() -> ExitCode {
     let outcome = match command {
         Command::Build(arguments) => build::main(&arguments, &build_options),
         Command::Run(arguments) => run::main(&arguments),
+        Command::Register(arguments) => register::main(&arguments),
         Command::Doctor => doctor::main(),
         Command::Selftest(arguments) => selftest::main(&arguments),
         Command::Cache(arguments) => cache::main(&arguments),

@@ -1,6 +1,7 @@
 //! The Parallella's images register COPRTHR's ICD, which resets the chip whenever a process lists the platforms.
 
-use super::{VENDORS, quoted, variable};
+use super::{quoted, variable};
+use crate::installation::VENDORS;
 use crate::report::Report;
 use epicl_config::Settings;
 

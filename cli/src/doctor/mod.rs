@@ -13,8 +13,6 @@ use epicl_config::{CpuBackend, DECLARATIONS, EpiphanyMode, Settings};
 use loader::Library;
 use std::path::{Path, PathBuf};
 
-const VENDORS: &str = "/etc/OpenCL/vendors";
-
 fn quoted(path: &Path) -> String {
     let text = path.to_string_lossy();
     let is_plain = text.chars().all(|c| c.is_alphanumeric() || "/._-+".contains(c));
@@ -42,7 +40,7 @@ fn variable(name: &str) -> Option<PathBuf> {
 
 /// Finds the entry that leads the loader to epicl, and opens the library that it names.
 fn registration() -> Result<String, String> {
-    let vendors = variable("OPENCL_VENDOR_PATH").unwrap_or_else(|| VENDORS.into());
+    let vendors = variable("OPENCL_VENDOR_PATH").unwrap_or_else(|| installation::VENDORS.into());
     let chosen = variable("OCL_ICD_VENDORS");
     let place = chosen.clone().unwrap_or_else(|| vendors.clone());
     let is_icd = |path: &PathBuf| path.extension().is_some_and(|extension| extension == "icd");

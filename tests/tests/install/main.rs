@@ -1,6 +1,8 @@
 //! `make install`, `make uninstall` and the Debian package, from the build under test and into temporary folders.
 
 mod browndeer;
+#[cfg(target_arch = "x86_64")]
+mod wheel;
 
 use epicl_tests::{CProgram, Finished, library, repository, run, target_command};
 use std::fs;
