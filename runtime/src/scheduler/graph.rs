@@ -122,7 +122,7 @@ struct Lane {
     is_listed: bool,
     /// The queue is gone, and the lane goes when it leaves the list.
     is_released: bool,
-    unreported: Option<Error>,
+    unreported: Vec<Error>,
 }
 
 impl Lane {
@@ -393,8 +393,8 @@ impl Graph {
         }
     }
 
-    /// The first failure of a command that had no event.
-    pub fn unreported(&mut self, lane: LaneId) -> &mut Option<Error> {
+    /// The first failure of a command that had no event, once for each blocking call that is to give it.
+    pub fn unreported(&mut self, lane: LaneId) -> &mut Vec<Error> {
         &mut self.lanes[lane.0].unreported
     }
 }

@@ -133,14 +133,14 @@ impl Scheduler {
         if let Some(end) = state.graph.end_of(queue) {
             (state, spent) = self.work_towards(state, end);
         }
-        let failure = state.graph.unreported(queue.lane).take();
+        let failure = state.graph.unreported(queue.lane).drain(..).next();
         drop(state);
         drop(spent);
         failure.map_or(Ok(()), Err)
     }
 
     pub fn take_failure(&self, lane: LaneId) -> Result<()> {
-        lock(&self.state).graph.unreported(lane).take().map_or(Ok(()), Err)
+        lock(&self.state).graph.unreported(lane).pop().map_or(Ok(()), Err)
     }
 
     /// Returns when `goal` has ended, with what the caller must drop once it has unlocked.
@@ -211,8 +211,11 @@ impl Scheduler {
             }
         }
         let mut state = lock(&self.state);
-        if let Some(failure) = unreported {
-            state.graph.unreported(queue.lane).get_or_insert(failure);
+        if let Some(failure) = unreported
+            && state.graph.unreported(queue.lane).is_empty()
+        {
+            // PyOpenCL takes the code for a lack of memory and repeats the call, which must not then succeed.
+            *state.graph.unreported(queue.lane) = vec![failure; 1 + usize::from(ran.lacks_code)];
         }
         if state.graph.end(ran.node, event.as_deref(), status) {
             self.watched_node_ended.notify_all();

@@ -191,6 +191,12 @@ fn enqueueing_does_not_wait_for_gcc_and_its_failure_shows_in_the_event_and_the_n
             std::fs::write(std::env::var("EPICL_GCC").unwrap() + ".pipe", "").unwrap();
             assert_eq!(cl::clWaitForEvents(1, &event), cl::CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
             assert_eq!([(); 2].map(|()| cl::clFinish(device.queue)), [cl::CL_OUT_OF_RESOURCES, cl::CL_SUCCESS]);
+            // A read that is tried again, as PyOpenCL does, fails again.
+            check(cl::clEnqueueNDRangeKernel(device.queue, kernel.id, 1, none, &4, none, 0, none.cast(), &mut event));
+            let mut word = 0;
+            let (place, no_event) = ((&raw mut word).cast(), std::ptr::null_mut());
+            let read = |()| cl::clEnqueueReadBuffer(device.queue, out.id, 1, 0, 4, place, 0, none.cast(), no_event);
+            assert_eq!([(); 3].map(read), [cl::CL_OUT_OF_RESOURCES, cl::CL_OUT_OF_RESOURCES, cl::CL_SUCCESS]);
         }
     });
 }
