@@ -1,19 +1,46 @@
 //! The built-in back end, where this build has one.
 
+pub(crate) use backend::compile;
+pub use backend::has_builtin_backend;
+
 use crate::CompileError;
 use epicl_abi::{CodegenOptions, Footprint, Target};
 use epicl_ir::Module;
 
-/// Whether kernels for this target can be compiled without gcc.
-pub fn has_builtin_backend(_target: Target) -> bool {
-    false
+#[cfg(all(feature = "cranelift", any(target_arch = "x86_64", target_arch = "aarch64")))]
+mod backend {
+    use super::*;
+    use epicl_pipeline::{Lowered, Machine, Trace};
+
+    /// Whether kernels for this target can be compiled without gcc.
+    pub fn has_builtin_backend(target: Target) -> bool {
+        if cfg!(target_arch = "aarch64") { target == Target::Aarch64 } else { target.is_x86() }
+    }
+
+    /// `module` holds one kernel, isolated and optimised. Gives an ELF object.
+    pub fn compile(
+        module: Module,
+        target: Target,
+        options: &CodegenOptions,
+    ) -> Result<(Vec<u8>, Footprint), CompileError> {
+        let sub_group_size = module.kernels[0].info.sub_group_size(target);
+        let lowered =
+            epicl_pipeline::lower(module, Machine::builtin(target), options, sub_group_size, &Trace::new(None));
+        let Lowered { module, footprint, .. } = lowered.map_err(|error| error.to_string())?;
+        let compiled = epicl_backend_cranelift::compile(&module, target).map_err(|error| error.to_string())?;
+        Ok((compiled.elf, Footprint { stack_bytes: compiled.stack_bytes, ..footprint }))
+    }
 }
 
-/// `module` holds one kernel, isolated and optimised. Gives an ELF object.
-pub(crate) fn compile(
-    _module: Module,
-    target: Target,
-    _options: &CodegenOptions,
-) -> Result<(Vec<u8>, Footprint), CompileError> {
-    Err(CompileError::NoBuiltinBackend(target.name()))
+#[cfg(not(all(feature = "cranelift", any(target_arch = "x86_64", target_arch = "aarch64"))))]
+mod backend {
+    use super::*;
+
+    pub fn has_builtin_backend(_: Target) -> bool {
+        false
+    }
+
+    pub fn compile(_: Module, target: Target, _: &CodegenOptions) -> Result<(Vec<u8>, Footprint), CompileError> {
+        Err(CompileError::NoBuiltinBackend(target.name()))
+    }
 }

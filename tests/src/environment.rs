@@ -56,6 +56,10 @@ pub fn prepare() {
             if env::var_os("EPICL_EPIPHANY").is_none() {
                 env::set_var("EPICL_EPIPHANY", "emulator");
             }
+            // The tests' launches are too short to get past the first tier.
+            if env::var_os("EPICL_CPU_BACKEND").is_none() {
+                env::set_var("EPICL_CPU_BACKEND", "gcc");
+            }
             env::set_var(PREPARED, "1");
         }
     });

@@ -30,7 +30,7 @@ struct Arguments {
     from: u64,
     #[arg(long, default_value_t = 1)]
     count: u64,
-    /// Where to run: `auto`, a width, an instruction set, both as `sse2+16`, `check`, `emulator`, or `ir64` or `ir32` for an
+    /// Where to run: `auto`, a width, an instruction set, both as `sse2+16`, `check`, `builtin`, `changeover`, `emulator`, or `ir64` or `ir32` for an
     /// interpreter of the optimised IR. The default is every kind but the interpreters.
     #[arg(long, value_delimiter = ',')]
     on: Vec<String>,

@@ -22,11 +22,12 @@ fn ticks(process: &Child) -> u64 {
 pub const INTERPRETERS: [&str; 2] = ["ir64", "ir32"];
 pub const EMULATOR: &str = "emulator";
 
-/// `auto`, widths and instruction sets, run-time checks and the emulator.
+/// `auto`, widths and instruction sets, run-time checks, the back ends and the emulator.
 pub fn device_configurations() -> Vec<String> {
     let mut names = Vec::from(["auto", "1", "4", "8", "16", "32", "64", "check", EMULATOR].map(String::from));
+    names.extend(["builtin", "builtin+4", "changeover"].map(String::from));
     for isa in epicl_tests::cpu_isas().into_iter().rev().skip(1) {
-        names.extend([isa.to_string(), format!("{isa}+16")]);
+        names.extend([isa.to_string(), format!("{isa}+16"), format!("{isa}+builtin")]);
     }
     names
 }
@@ -58,9 +59,14 @@ impl Worker {
         command.args(["--serve", &self.name]).stdin(Stdio::piped()).stdout(Stdio::piped());
         command.env(epicl_tests::PREPARED, "1").env("OCL_ICD_VENDORS", &self.library).env("EPICL_CACHE", "0");
         command.env("EPICL_EPIPHANY", if self.name.starts_with(EMULATOR) { EMULATOR } else { "off" });
+        command.env("EPICL_CPU_BACKEND", "gcc");
         for part in self.name.split('+') {
             if part.parse::<u32>().is_ok() {
                 command.env("EPICL_CPU_WIDTH", part);
+            } else if part == "builtin" {
+                command.env("EPICL_CPU_BACKEND", part);
+            } else if part == "changeover" {
+                command.env("EPICL_CPU_BACKEND", "auto").env("EPICL_CPU_CHANGEOVER", "1");
             } else if part == "check" {
                 command.env("EPICL_CHECK", "1");
             } else if epicl_tests::cpu_isas().contains(&part) {

@@ -141,6 +141,40 @@ const AARCH64: &[Row] = &[
     ("ftos ftou", "f64>i64", 1.0, 4.0),
 ];
 
+/// What Cranelift has on every processor, in one instruction or a few.
+const BUILTIN: &[Row] = &[
+    ("fmin fmax", FLOATS, 1.0, 2.0),
+    ("equal compare", "i64", 1.0, 2.0),
+    ("compare_unsigned", "i8 i16 i32", 3.0, 3.0),
+    ("smin smax umin umax abs", "i8 i16 i32", 1.0, 1.0),
+    ("mul_words mul_signed_words", "i64", 5.0, 7.0),
+    ("sext zext", "i8>i16 i16>i32 i32>i64", 1.0, 2.0),
+    ("sext zext", "i8>i32 i16>i64", 2.0, 4.0),
+    ("stof", "i32>f64", 2.0, 6.0),
+    ("ftos", "f64>i32", 2.0, 6.0),
+];
+
+/// These are calls, which lose every vector register.
+const BUILTIN_ESTIMATES: &[Row] = &[("recip_estimate rsqrt_estimate", "f32", 16.0, 12.0)];
+const BUILTIN_HALVES: &[Row] = &[("half_to_float", "i16>f32", 16.0, 12.0), ("float_to_half", "f32>i16", 16.0, 12.0)];
+
+/// A shuffle moves one lane at a time.
+const BUILTIN_SSE2: &[Row] = &[
+    ("select", ALL, 3.0, 2.0),
+    ("shuffle", WORDS_AND_MORE, 8.0, 8.0),
+    ("shuffle", "i8 i16", 30.0, 16.0),
+    ("mul", "i32", 6.0, 8.0),
+];
+
+const BUILTIN_ROUNDING: &[Row] = &[("fma floor ceil trunc rint", FLOATS, 1.0, 4.0)];
+
+const BUILTIN_AARCH64: &[Row] = &[
+    ("ashr abs", "i64", 1.0, 2.0),
+    ("mask_bits", INTEGERS, 8.0, 12.0),
+    ("utof", "i32>f32", 1.0, 4.0),
+    ("ftou", "f32>i32", 1.0, 4.0),
+];
+
 const EPIPHANY: &[Row] = &[
     ("load", "i8 i16 i32 i64 ptr f32 f64", 1.0, 2.0),
     ("fadd fsub fmul fma", "f32", 1.0, 5.0),
@@ -174,6 +208,20 @@ macro_rules! operations {
 }
 
 impl Machine {
+    /// What the built-in back end makes of the target. Its code is the first to run, so time to compile is dear.
+    pub fn builtin(target: Target) -> Self {
+        macro_rules! builtin {
+            ($($rows:expr),*) => { operations!(&[SCALAR], &[VECTORS, DOUBLES_AND_DIVISION, BUILTIN, $($rows),*]) };
+        }
+        let operations: &Operations = match target {
+            Target::Avx2 | Target::Avx512 => builtin!(BUILTIN_ESTIMATES, BUILTIN_HALVES, BUILTIN_ROUNDING),
+            Target::Aarch64 => builtin!(BUILTIN_ROUNDING, BUILTIN_AARCH64),
+            _ => builtin!(BUILTIN_ESTIMATES, BUILTIN_SSE2),
+        };
+        let registers = if target.is_x86() { Target::Sse2 } else { target };
+        Self { costly_size: 2_000, operations, ..Self::of(registers) }
+    }
+
     /// What gcc makes of the target.
     pub fn of(target: Target) -> Self {
         let sse2 = Self {
