@@ -15,7 +15,6 @@ pub const VECTOR_STAGES: &[Stage] = &[
     ("tables", improve::tables::run),
     ("probe", improve::probe::run),
     ("bytes", improve::bytes::run),
-    ("clean", improve::clean::run),
     ("carries", improve::carries::run),
     ("clean", improve::clean::run),
     ("sums", improve::sums::run),

@@ -86,12 +86,22 @@ pub fn expression(target: Target, op: Op, args: &[Operand], to: Type) -> Option<
         }
         Op::Fma => at_width(&format!("vfmadd{}", suffix(to)), "", to, &all, &format!("-1{ROUNDING}")),
         Op::Compare(predicate) if to.is_bool() => compare(predicate, from, &all),
+        // gcc takes exponential time to push an operator's comparison through a chain of selects.
+        Op::Compare(Predicate::FNe) if has_avx2 => {
+            at_width(&format!("cmp{}", suffix(from)), "", from, &format!("{all}, 4"), "")
+        }
         Op::Convert(conversion) => convert(conversion, &args[0], to, has_avx512)?,
         Op::Vector(VectorOp::MulWords { signed }) => on_integers(
             if signed { "pmuldq" } else { "pmuludq" },
             to,
             &list(args, ", ", |side| viewed(Type::I32, side)),
         ),
+        // gcc makes three slower instructions of these.
+        Op::Vector(VectorOp::Shuffle) if target == Target::Avx2 && (to.lanes(), to.bits(8)) == (8, 32) => {
+            let first = (0..2).find(|first| args[2].0 == list(0..8, ",", |lane| (first + 2 * lane).to_string()))?;
+            let (sides, places) = (list(&args[..2], ", ", |side| viewed(Type::F32, side)), [0x88, 0xdd][first]);
+            format!("__builtin_ia32_permdf256((f64x4)__builtin_ia32_shufps256({sides}, {places}), 0xd8)")
+        }
         Op::Vector(VectorOp::MaskBits) => mask_bits(&args[0]),
         Op::Vector(VectorOp::Any) => format!("{} != 0", mask_bits(&args[0])),
         Op::Vector(VectorOp::All) => {

@@ -283,18 +283,19 @@ impl Search<'_> {
         });
         let mut best = starts.next()?;
         let mut tried = vec![best.form];
-        let improve = |best: &mut Candidate, other: Candidate, margin: f32| {
-            let is_better = self.score(&other, None) < margin * self.score(best, None);
-            if is_better {
-                *best = other;
-            }
-            is_better
-        };
         // Longer chunks will hide the waiting that one register has.
         let busy = |candidate: &Candidate| {
             self.score(candidate, None) * (candidate.cost.busy + CHUNK) / (candidate.cost.cycles + CHUNK)
         };
         best = starts.fold(best, |best, other| if busy(&other) < ACROSS * busy(&best) { other } else { best });
+        let improve = |best: &mut Candidate, other: Candidate, margin: f32| {
+            let is_better = self.score(&other, None) < margin * self.score(best, None)
+                && (other.form.packs == best.form.packs || busy(&other) < busy(best));
+            if is_better {
+                *best = other;
+            }
+            is_better
+        };
         loop {
             let form @ Form { geometry: geometry @ Geometry { length, rows, .. }, .. } = best.form;
             let resized = |length, rows| Some(Form { geometry: Geometry { length, rows, ..geometry }, ..form });
@@ -310,8 +311,12 @@ impl Search<'_> {
                         .filter(|_| geometry.lanes() == machine.width() && 2 * rows < geometry.lanes()),
                     LONGER,
                 ),
-                // Work-items that are near each other in both directions leave a loop at about the same time.
-                (resized(length / 2, 2 * rows).filter(|_| best.mispredictions > 0.0 && length > 2 * rows), LONGER),
+                // Work-items that are near each other in both directions share loads, and leave a loop together.
+                (
+                    resized(length / 2, 2 * rows)
+                        .filter(|_| (best.cost.leaps || best.mispredictions > 0.0) && length > 2 * rows),
+                    LONGER,
+                ),
                 (resized(4 * length, rows).filter(|_| can_quadruple), LONGER * LONGER),
                 (resized(length, 4 * rows).filter(|_| can_quadruple), ACROSS * LONGER),
             ];

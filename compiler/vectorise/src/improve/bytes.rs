@@ -9,6 +9,9 @@ pub fn run(function: &mut Function, context: &Context) {
     let has_vectors = context.machine.vector_bytes > 0;
     edit::rewrite(function, context.pointer_bytes(), |builder, Instruction { op, args, results, .. }| {
         let ty = builder.function.ty(*results.first().filter(|_| has_vectors)?);
+        if let Op::Convert(conversion) = *op {
+            return through_words(builder, conversion, args[0], ty);
+        }
         let bytes = Some(ty.element().bytes(8)).filter(|&bytes| ty.is_int() && bytes < 4)?;
         let per_word = |count: u32| Some(count.min(4 / bytes)).filter(|_| count.is_power_of_two() && count > 1);
         match *op {
@@ -38,4 +41,20 @@ pub fn run(function: &mut Function, context: &Context) {
             _ => None,
         }
     });
+}
+
+/// Spells out the words between floats and narrow integers, so that they can cancel with the shifts' own conversions.
+fn through_words(builder: &mut Builder, conversion: Conversion, value: Value, to: Type) -> Option<Value> {
+    let is_narrow = |ty: Type| ty.is_vector() && ty.is_int() && ty.bits(8) < 32;
+    match conversion {
+        Conversion::SToF | Conversion::UToF if is_narrow(builder.function.ty(value)) => {
+            let word = builder.resize(value, conversion == Conversion::SToF, Type::I32);
+            Some(builder.value(Op::Convert(Conversion::SToF), &[word], to))
+        }
+        Conversion::FToS | Conversion::FToU if is_narrow(to) => {
+            let word = builder.value(Op::Convert(Conversion::FToS), &[value], to.with_element(Type::I32));
+            Some(builder.resize(word, false, to))
+        }
+        _ => None,
+    }
 }

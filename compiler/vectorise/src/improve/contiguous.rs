@@ -43,6 +43,8 @@ pub fn run(function: &mut Function, context: &Context) {
                 builder.binary(BinaryOp::And, holds, is_in_order)
             };
         }
+        // Ahead of the test, where a prefetch can find it.
+        addresses.address(builder, addresses.lanes[0]);
         let results = builder.if_else(holds, 1.0 - WRAPS, |builder, holds| match holds {
             true => Emitter { addresses: &addresses, planner: &planner, context }
                 .emit(builder, &plan, access, &addresses.lanes)

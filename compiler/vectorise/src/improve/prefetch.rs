@@ -18,13 +18,16 @@ pub fn run(function: &mut Function, context: &Context) {
         let (data, address) = (&loops.all[id], function.insts[inst].args[0]);
         // What work-items along another dimension read too is likely to be in the cache.
         let is_new = dimensions[address] == all_dimensions && line > 0 && 4 * bytes >= line;
-        let is_every_turn = data.latches.iter().all(|&latch| dominators.dominates(block, latch));
+        let Def::Inst(inst) = function.def(address) else { continue };
+        let block = homes[address].unwrap_or(block);
+        let is_every_turn =
+            loops.innermost[block] == Some(id) && data.latches.iter().all(|&latch| dominators.dominates(block, latch));
         let Some((counter, limit)) = progress(function, &loops, &homes, id).filter(|_| is_new && is_every_turn) else {
             continue;
         };
 
-        let at = function.blocks[block].insts.iter().position(|&other| other == inst).expect("an access in its block");
-        let later = function.blocks[block].insts.split_off(at);
+        let at = function.blocks[block].insts.iter().position(|&other| other == inst).expect("an address in its block");
+        let later = function.blocks[block].insts.split_off(at + 1);
         let builder = &mut Builder::new(function, block, pointer_bytes);
         let size = Type::int(pointer_bytes);
         let (here, counted) = (builder.bitcast(address, size), builder.resize(counter, true, size));

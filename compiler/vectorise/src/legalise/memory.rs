@@ -162,8 +162,8 @@ pub fn masked(
     let is_register = lanes > 1 && (bytes >= SMALLEST_REGISTER || machine.has_mask_registers);
     let as_int = if ty.element() == Type::Ptr { piece.with_element(Type::int(builder.pointer_bytes)) } else { piece };
     let price = machine.price(*op, &[Type::Ptr, as_int], Some(as_int)).filter(|_| is_register);
-    // Local memory is read again soon, and a load has to wait until a masked store has reached the cache.
-    let is_read_soon = stored.is_some() && access.space == AddressSpace::Local && bytes >= SMALLEST_REGISTER;
+    // Local memory is read soon after it is written, and a masked access cannot take its data from a pending store.
+    let is_read_soon = access.space == AddressSpace::Local && bytes >= SMALLEST_REGISTER;
     if price.is_some_and(|price| price.instructions <= CHEAP) && !is_read_soon {
         return None;
     }

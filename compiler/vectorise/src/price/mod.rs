@@ -12,9 +12,13 @@ use rustc_hash::FxHashMap;
 
 /// The cycles for starting on memory that no prefetcher foresaw, and for each of its cache lines.
 const LEAP: f32 = 8.0;
-const LINE: f32 = 1.5;
+const LINE: f32 = 3.0;
 /// The cycles from a store until a load can begin to read it.
 const FORWARDING: f32 = 3.0;
+/// The cycles for a value's way through memory and back.
+const RELOAD: f32 = 10.0;
+/// How much slower a loop is whose own variables go that way.
+const SPILLING: f32 = 1.6;
 /// How much of an instruction is left where a back end moves it out of its loop.
 const HOISTED: f32 = 0.05;
 /// Cold code costs the back end less time, and no room in the cache.
@@ -111,9 +115,13 @@ pub fn cost(function: &Function, machine: &Machine, call: &dyn Fn(FuncId) -> f32
             work.loads / core.loads,
             work.stores / core.stores,
         ];
-        let throughput = bounds.into_iter().fold(work.memory, f32::max);
+        let mut throughput = bounds.into_iter().fold(work.memory, f32::max);
         let turns = place.map_or(1.0, |id| function.blocks[loops.all[id].header].frequency).max(f32::MIN_POSITIVE);
-        let (longest, recurrence) = chains(function, &blocks, place.map(|id| loops.all[id].header), turns, &prices);
+        let (longest, mut recurrence) = chains(function, &blocks, place.map(|id| loops.all[id].header), turns, &prices);
+        if place.is_some_and(|id| pressure::spills_variables(function, machine, loops.all[id].header)) {
+            recurrence += RELOAD;
+            throughput *= SPILLING;
+        }
         // The next turn or chunk starts as soon as the window reaches it.
         let overlapped = longest * work.all / (work.all + core.window * turns).max(f32::MIN_POSITIVE);
         let latency = turns * overlapped.max(recurrence);

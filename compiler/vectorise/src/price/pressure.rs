@@ -6,6 +6,9 @@ use rustc_hash::FxHashSet;
 
 /// What a back end keeps for the work-item loops and for its own use.
 const RESERVED_SCALARS: u32 = 3;
+const WORKING_VECTORS: u32 = 2;
+/// A back end spills about so many values for each that has no register.
+const SPREAD: f32 = 1.5;
 
 /// Times their frequencies.
 #[derive(Default)]
@@ -16,6 +19,12 @@ pub struct Spills {
 
 pub fn is_in_vector_register(ty: Type) -> bool {
     (ty.is_vector() && !ty.is_bool()) || ty.is_float()
+}
+
+/// Whether a loop's own variables leave too few registers for the work on them.
+pub fn spills_variables(function: &Function, machine: &Machine, header: Block) -> bool {
+    let carried = function.blocks[header].params.iter().filter(|&&param| is_in_vector_register(function.ty(param)));
+    carried.count() as u32 + WORKING_VECTORS > machine.vector_registers
 }
 
 /// `blocks` are those of one loop, without its inner loops. `changes` says whether a value changes there; the others
@@ -39,7 +48,8 @@ pub fn spills(function: &Function, machine: &Machine, blocks: &[Block], changes:
                     continue;
                 }
                 // Each value is in memory for the share of the live ones that find no register.
-                let spilled = frequency * live.len().saturating_sub(registers) as f32 / live.len().max(1) as f32;
+                let excess = SPREAD * live.len().saturating_sub(registers) as f32;
+                let spilled = frequency * (excess / live.len().max(1) as f32).min(1.0);
                 most = most.max(live.len());
                 let is_loaded = op.reads().is_some();
                 spills.stores +=
