@@ -15,9 +15,11 @@ $T normalize($T p) { return p > 0 ? ($T)1 : p < 0 ? ($T)-1 : p; }
 @for N in 2 3 4
 $T length($T$N p) {
     $T squares = dot(p, p);
-    bool tiny = squares < $TINY, huge = squares == ${T.max};
-    p *= tiny ? $UP : huge ? $DOWN : 1;
-    return sqrt(dot(p, p)) * (tiny ? 1 / $UP : huge ? 1 / $DOWN : 1);
+    bool tiny = squares < $TINY;
+    if (!tiny & (squares != ${T.max}))
+        return sqrt(squares);
+    p *= tiny ? $UP : $DOWN;
+    return sqrt(dot(p, p)) * (tiny ? 1 / $UP : 1 / $DOWN);
 }
 $T$N normalize($T$N p) {
     $T squares = dot(p, p);

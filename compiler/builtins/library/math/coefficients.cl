@@ -379,19 +379,21 @@ float __atan_polynomial(float x) {
 
 // The fit's relative error is below 2^-57.
 double __atan_polynomial(double x) {
-    double p = 0x1.bbed9f7b04237p-17;
-    p = __MAD(p, x, -0x1.3f364d4b9695cp-13);
-    p = __MAD(p, x, 0x1.b3facbcd7bb8ap-11);
-    p = __MAD(p, x, -0x1.7a399ad4364a2p-9);
-    p = __MAD(p, x, 0x1.d7b927bbdceedp-8);
-    p = __MAD(p, x, -0x1.c78fcd542af16p-7);
-    p = __MAD(p, x, 0x1.683cc98472e13p-6);
-    p = __MAD(p, x, -0x1.e9fa0da6643e9p-6);
-    p = __MAD(p, x, 0x1.2c2e5ccfd4e26p-5);
-    p = __MAD(p, x, -0x1.59a3ff2ac6667p-5);
-    p = __MAD(p, x, 0x1.82dad79d1736p-5);
-    p = __MAD(p, x, -0x1.ae5e72c0e6984p-5);
-    p = __MAD(p, x, 0x1.e1bba66c1a4b8p-5);
+    double square = x * x;
+    double odd = 0x1.bbed9f7b04237p-17;
+    odd = __MAD(odd, square, 0x1.b3facbcd7bb8ap-11);
+    odd = __MAD(odd, square, 0x1.d7b927bbdceedp-8);
+    odd = __MAD(odd, square, 0x1.683cc98472e13p-6);
+    odd = __MAD(odd, square, 0x1.2c2e5ccfd4e26p-5);
+    odd = __MAD(odd, square, 0x1.82dad79d1736p-5);
+    odd = __MAD(odd, square, 0x1.e1bba66c1a4b8p-5);
+    double even = -0x1.3f364d4b9695cp-13;
+    even = __MAD(even, square, -0x1.7a399ad4364a2p-9);
+    even = __MAD(even, square, -0x1.c78fcd542af16p-7);
+    even = __MAD(even, square, -0x1.e9fa0da6643e9p-6);
+    even = __MAD(even, square, -0x1.59a3ff2ac6667p-5);
+    even = __MAD(even, square, -0x1.ae5e72c0e6984p-5);
+    double p = __MAD(even, x, odd);
     p = __MAD(p, x, -0x1.110e5126fd02dp-4);
     p = __MAD(p, x, 0x1.3b13669a2a047p-4);
     p = __MAD(p, x, -0x1.745d11ae74c7ap-4);

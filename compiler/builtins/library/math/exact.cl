@@ -74,6 +74,8 @@ $T fmin($T x, $T y) { return __chosen(x != x ? y : __ir_fmin(y, x)); }
 @vectors
 @vectors keep k
 $T ldexp($T x, int k) {
+    if ((uint)k + (__BIAS_$T - 1) < 2 * __BIAS_$T)
+        return x * as_$T((${T.uint})((uint)k + __BIAS_$T) << __FRACTION_BITS_$T);
     int exponent = __exponent_of(x) + __ir_smax(__ir_smin(k, 4096), -4096);
     int biased = __ir_smax(__ir_smin(exponent, 2 * __BIAS_$T), 2 - 2 * __BIAS_$T) + 2 * __BIAS_$T;
     return __is_ordinary(x) ? __scale(__mantissa_of(x), (${T.uint})(uint)biased) : __vanishes(x) ? x * 0 : x;

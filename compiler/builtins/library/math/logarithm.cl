@@ -16,16 +16,14 @@ ${T}2 __split_normal($T x) {
     parts.x = as_$T((above & (as_${T.uint}(__LEAST_NORMAL_$T) - 1)) + least) - 1;
     return parts;
 }
-// The same for any positive finite number.
-${T}2 __split_positive($T x) {
-#if __KEEPS_DENORMALS_$T
-    bool denormal = x < __LEAST_NORMAL_$T;
-    ${T}2 parts = __split_normal(denormal ? x * __INTEGRAL_$T : x);
-    parts.y -= denormal ? ($T)__FRACTION_BITS_$T : 0;
+// The same for any number. Where the logarithm is not finite, k is the logarithm. Few work-items take the branch.
+${T}2 __split_any($T x) {
+    ${T}2 parts = __split_normal(x);
+    if (!__is_positive_normal(x)) {
+        parts = __split_normal(x * __INTEGRAL_$T);
+        parts.y = __unless_log_is_special(x, parts.y - __FRACTION_BITS_$T);
+    }
     return parts;
-#else
-    return __split_normal(x);
-#endif
 }
 // `value` if x is positive and finite, else the logarithm of x. That absorbs whatever finite value is added to it.
 $T __unless_log_is_special($T x, $T value) {
@@ -57,18 +55,18 @@ $T __log1p_finite($T x, $T doublings) {
 @for T in float double
 @vectors loop
 $T log($T x) {
-    ${T}2 parts = __split_positive(x);
-    return __MAD(__unless_log_is_special(x, parts.y), __LN2_$T, __log_tail(parts.x, parts.x));
+    ${T}2 parts = __split_any(x);
+    return __MAD(parts.y, __LN2_$T, __log_tail(parts.x, parts.x));
 }
 $T log2($T x) {
-    ${T}2 parts = __split_positive(x);
-    return __MAD(__log_tail(parts.x, parts.x), __LOG2_E_$T, __unless_log_is_special(x, parts.y));
+    ${T}2 parts = __split_any(x);
+    return __MAD(__log_tail(parts.x, parts.x), __LOG2_E_$T, parts.y);
 }
 $T log10($T x) {
-    ${T}2 parts = __split_positive(x);
+    ${T}2 parts = __split_any(x);
     $T small = __MAD(parts.x, __LOG10_E_REST_$T, parts.y * __SHORT_LOG10_2_REST_$T);
     small = __MAD(__log_tail(parts.x, ($T)0), __LOG10_E_$T, small);
-    return __MAD(__unless_log_is_special(x, parts.y), __SHORT_LOG10_2_$T, __MAD(parts.x, __LOG10_E_$T, small));
+    return __MAD(parts.y, __SHORT_LOG10_2_$T, __MAD(parts.x, __LOG10_E_$T, small));
 }
 $T log1p($T x) {
     $T result = __unless_log_is_special(1 + x, __log1p_finite(x, ($T)0));

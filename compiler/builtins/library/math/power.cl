@@ -1,10 +1,10 @@
 // Powers, as exp(y log x). The exponential multiplies the logarithm's relative error by up to 709, so the logarithm
 // and the product are each the sum of two numbers.
 
-// log x as x + y, with 5 more bits than float has or 10 more than double.
+// log x as x + y, with 5 more bits than float has or 10 more than double. Where it is not finite, x is a NaN.
 @for T in float double
 ${T}2 __log_as_sum($T x) {
-    ${T}2 parts = __split_positive(x);
+    ${T}2 parts = __split_any(x);
     $T f = parts.x, k = parts.y;
     // log(1 + f) = 2 atanh(s + s_low).
     $T inverse = 1 / (2 + f);
@@ -26,16 +26,22 @@ ${T}2 __log_as_sum($T x) {
     ${T}2 result;
     result.x = high + low;
     result.y = (high - result.x) + low;
-    result.x = __unless_log_is_special(x, result.x);
     return result;
 }
-// x^(y + y_low). Its special cases are those of powr.
-$T __power($T x, $T y, $T y_low) {
+// x^(y + y_low), where `__has_ordinary_power`.
+$T __ordinary_power($T x, $T y, $T y_low) {
     ${T}2 logarithm = __log_as_sum(x);
     $T product = y * logarithm.x;
     $T low = __MAD(y, logarithm.y, __product_error(y, logarithm.x, product));
     return __exp_of_sum(product, y_low == 0 ? low : __MAD(y_low, logarithm.x, low), ($T)1);
 }
+bool __has_ordinary_power($T x, $T y) { return !__vanishes(x) & (x > 0) & (x < INFINITY) & (fabs(y) < INFINITY); }
+// What powr gives otherwise.
+$T __special_power($T x, $T y) {
+    $T exponent = y * __unless_log_is_special(x, x - 1);
+    return exponent < 0 ? 0 : exponent > 0 ? INFINITY : NAN;
+}
+$T __power($T x, $T y, $T y_low) { return __has_ordinary_power(x, y) ? __ordinary_power(x, y, y_low) : __special_power(x, y); }
 // What rounding n to this type loses.
 $T __conversion_error($T rounded, int n) { return __FOR_$T((($T)(n & -256) - rounded) + ($T)(n & 255), 0); }
 
@@ -73,7 +79,10 @@ $T __small_power($T x, int n, bool has_half, bool is_negative) {
 $T __small_power($T x, $T y) { return __small_power(x, (int)fabs(y), rint(y) != y, y < 0); }
 $T __any_pow($T x, $T y) {
     $T a = fabs(x);
-    $T result = __power(a, y, ($T)0);
+    $T result = __ordinary_power(a, y, ($T)0);
+    if (__has_ordinary_power(x, y))
+        return result;
+    result = __has_ordinary_power(a, y) ? result : __special_power(a, y);
     bool whole = rint(y) == y, odd = whole & (rint(0.5f * y) != 0.5f * y);
     result = __vanishes(y) | (x == 1) | ((a == 1) & whole) ? 1 : result;
     result = __flip(result, odd ? __sign_of(x) : 0);

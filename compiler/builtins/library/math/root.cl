@@ -9,6 +9,7 @@ float __rsqrt_by_newton(float x) {
 // What sqrt gives for a value that is not positive and normal.
 float __sqrt_special(float x) { return __vanishes(x) ? as_float(__sign_of(x)) : x < 0 ? NAN : x; }
 bool __is_positive_normal(float x) { return as_uint(x) - 0x00800000u < 0x7f000000u; }
+bool __is_positive_normal(double x) { return (x >= __LEAST_NORMAL_double) & (x < INFINITY); }
 
 // One bit of the root for each two bits of x.
 __attribute__((noinline)) double __sqrt_in_integers(double x) {
@@ -89,6 +90,9 @@ $T cbrt($T x) {
     return __is_ordinary(x) ? __flip(root, __sign_of(x)) : __vanishes(x) ? x * 0 : x;
 }
 $T hypot($T x, $T y) {
+    $T squares = __MAD(x, x, y * y);
+    if ((squares > __FOR_$T(0x1p-90f, 0x1p-900)) & (squares < INFINITY))
+        return sqrt(squares);
     $T larger = __ir_fmax(fabs(x), fabs(y));
     $T up = __FOR_$T(0x1p100f, 0x1p700), down = __FOR_$T(0x1p-100f, 0x1p-700);
     $T scale = larger > __FOR_$T(0x1p60f, 0x1p400) ? down : larger < __FOR_$T(0x1p-45f, 0x1p-400) ? up : 1;
