@@ -5,11 +5,13 @@ pub mod check;
 pub mod features;
 pub mod image;
 mod kernel;
+mod known;
 pub mod launch;
 pub mod printf;
 mod target;
 pub mod trap;
 
 pub use kernel::{AccessQualifier, AddressSpace, ArgInfo, ArgKind, ArgSource, KernelInfo};
+pub use known::KnownWords;
 pub use launch::{Footprint, NdRange};
 pub use target::{CodegenOptions, Target};

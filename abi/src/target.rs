@@ -106,6 +106,8 @@ pub struct CodegenOptions {
     /// No two arguments of the launch share memory.
     #[serde(default)]
     pub buffers_apart: bool,
+    #[serde(default, skip_serializing_if = "crate::KnownWords::is_empty")]
+    pub known_words: crate::KnownWords,
     /// See [`crate::NdRange::has_large_ids`].
     #[serde(default)]
     pub large_ids: bool,

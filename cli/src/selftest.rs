@@ -46,6 +46,7 @@ fn run(device: &dyn Device, program: &Arc<Program>, name: &str, reference: Refer
         local_size,
         local_argument_bytes: 0,
         buffers_apart: false,
+        known_words: Default::default(),
     };
     let plan = device.kernel(program, name).plan(&request);
     let plan = plan.map_err(|(Refusal::WorkGroupSize(why) | Refusal::Resources(why))| why)?;

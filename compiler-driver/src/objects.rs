@@ -278,6 +278,7 @@ impl Program {
                 && accepts(label)
                 && label.options.check == options.check
                 && (options.buffers_apart || !label.options.buffers_apart)
+                && (label.options.known_words.is_empty() || label.options.known_words == options.known_words)
                 && !(options.large_ids && label.footprint.needs_small_ids)
                 && (size.is_none() || size == options.local_size)
         });

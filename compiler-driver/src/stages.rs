@@ -72,7 +72,7 @@ pub(crate) fn optimise(
         epicl_passes::declare_check_runtime(&mut module);
     }
     epicl_builtins::link(&mut module, target)?;
-    epicl_passes::optimise(&mut module, target, options)?;
+    epicl_passes::optimise(&mut module, target, options).map_err(|error| error.to_string())?;
     Ok(module)
 }
 

@@ -6,14 +6,16 @@ use crate::shape;
 use crate::tiers::{Code, CodeError, Handle, Tiers};
 use crate::workspace::Needs;
 use epicl_abi::launch::{Header, field};
-use epicl_abi::{CodegenOptions, Footprint, KernelInfo, NdRange};
+use epicl_abi::{CodegenOptions, Footprint, KernelInfo, KnownWords, NdRange};
 use epicl_compiler_driver::{CompileError, Program};
 use epicl_runtime::device::{DeviceKernel, Failure, KernelLimits, Plan, Properties, Refusal, Request};
+use std::collections::HashSet;
 use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, Mutex, PoisonError};
 
 /// A kernel whose work-items' private variables would pass this in one group gets a smaller maximum group.
 const GROUP_PRIVATE_BYTES: u64 = 256 << 20;
+const MAX_IMAGE_VARIANTS: usize = 4;
 /// printf's records hold their format too, so the buffer is larger than the output that the device promises.
 const PRINTF_OVERHEAD: u64 = 4;
 
@@ -109,6 +111,16 @@ impl Common {
         })
     }
 
+    /// Further formats and samplers share code that serves all, so that compiling comes to an end.
+    fn granted(&self, words: KnownWords) -> KnownWords {
+        if words.is_empty() {
+            return words;
+        }
+        let handles = self.handles.lock().unwrap_or_else(PoisonError::into_inner);
+        let known: HashSet<_> = handles.iter().map(|handle| &handle.options.known_words).collect();
+        if known.len() < MAX_IMAGE_VARIANTS || known.contains(&words) { words } else { KnownWords::default() }
+    }
+
     fn handle(&self, options: CodegenOptions) -> Arc<Handle> {
         let mut handles = self.handles.lock().unwrap_or_else(PoisonError::into_inner);
         handles.iter().find(|handle| handle.options == options).cloned().unwrap_or_else(|| {
@@ -126,6 +138,7 @@ impl Common {
         let uniform_size = request.local_size.filter(|&size| range_with(size).is_uniform());
         let handle = self.handle(CodegenOptions {
             buffers_apart: request.buffers_apart,
+            known_words: self.granted(request.known_words),
             large_ids: range_with([1; 3]).has_large_ids(),
             longest_chunk: shape::longest_chunk(global_size),
             ..program.variant(self.tiers.index, uniform_size)

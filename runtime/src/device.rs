@@ -100,6 +100,7 @@ pub struct Request {
     pub local_argument_bytes: u64,
     /// No two arguments share memory.
     pub buffers_apart: bool,
+    pub known_words: epicl_abi::KnownWords,
 }
 
 #[derive(Clone, Debug)]

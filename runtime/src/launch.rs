@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Weak};
 
-use epicl_abi::{AccessQualifier, ArgKind, KernelInfo, launch};
+use epicl_abi::{AccessQualifier, ArgKind, KernelInfo, KnownWords, launch};
 use opencl_sys::{
     CL_INVALID_GLOBAL_OFFSET, CL_INVALID_GLOBAL_WORK_SIZE, CL_INVALID_KERNEL_ARGS, CL_INVALID_WORK_GROUP_SIZE,
     CL_INVALID_WORK_ITEM_SIZE, CL_MEM_READ_ONLY, CL_OUT_OF_RESOURCES,
@@ -64,6 +64,7 @@ pub(crate) struct Planned {
     device: usize,
     local_argument_bytes: u64,
     buffers_apart: bool,
+    known_words: KnownWords,
     instance: Instance,
     plan: Arc<dyn Plan>,
 }
@@ -202,11 +203,15 @@ impl Kernel {
             residency.check_fit(objects.chain(&instance.program.variables))?;
         }
         let apart = packed.are_apart(&state.arguments) && state.device_pointers.is_empty();
-        let Some(planned) =
-            last.filter(|last| (last.local_argument_bytes, last.buffers_apart) == (local_bytes, apart)).cloned()
+        let words = KnownWords::of(instance.info(), &packed.block);
+        let Some(planned) = last
+            .filter(|last| {
+                (last.local_argument_bytes, last.buffers_apart) == (local_bytes, apart) && last.known_words == words
+            })
+            .cloned()
         else {
             drop(state);
-            let planned = self.plan(queue, instance, shape, local_bytes, apart)?;
+            let planned = self.plan(queue, instance, shape, local_bytes, apart, words)?;
             return Ok(planned.map(|planned| Arc::new(KernelLaunch { planned, packed })));
         };
         let launch = Arc::new(KernelLaunch { planned, packed });
@@ -225,6 +230,7 @@ impl Kernel {
         shape: &Shape,
         local_argument_bytes: u64,
         buffers_apart: bool,
+        known_words: KnownWords,
     ) -> Result<Option<Arc<Planned>>> {
         let (info, device) = (instance.info(), &queue.device().properties);
         let local_size = shape.check(info, device)?;
@@ -238,13 +244,22 @@ impl Kernel {
             CL_OUT_OF_RESOURCES,
             "the local arguments of {name} take {local_argument_bytes} bytes, and the device has {room}"
         );
-        let request = Request { dimensions, offset, global_size, local_size, local_argument_bytes, buffers_apart };
+        let request =
+            Request { dimensions, offset, global_size, local_size, local_argument_bytes, buffers_apart, known_words };
         let plan = instance.code.plan(&request).map_err(|refusal| match refusal {
             Refusal::WorkGroupSize(why) => error!(CL_INVALID_WORK_GROUP_SIZE, "{why}"),
             Refusal::Resources(why) => error!(CL_OUT_OF_RESOURCES, "{why}"),
         })?;
         let (device, instance) = (queue.device_index, instance.clone());
-        let planned = Arc::new(Planned { shape: *shape, device, local_argument_bytes, buffers_apart, instance, plan });
+        let planned = Arc::new(Planned {
+            shape: *shape,
+            device,
+            local_argument_bytes,
+            buffers_apart,
+            known_words,
+            instance,
+            plan,
+        });
         let mut state = lock(&self.state);
         state.last_launch = Weak::new();
         let replaced = state.last_plan.replace(planned.clone());

@@ -70,7 +70,8 @@ pub fn compile(job: &Job, target: Target) -> Result<Module, String> {
     let mut module = epicl_passes::isolate(&program.to_string().parse()?, "test", target);
     epicl_builtins::link(&mut module, target)?;
     verify(&module)?;
-    epicl_passes::optimise_verifying(&mut module, target, &CodegenOptions { debug, ..Default::default() })?;
+    epicl_passes::optimise_verifying(&mut module, target, &CodegenOptions { debug, ..Default::default() })
+        .map_err(|error| error.to_string())?;
     verify(&module).map(|()| module)
 }
 

@@ -39,6 +39,7 @@ pub fn definition(function: &str) -> Option<String> {
         AtomicOp::Load => return Some(format!("EPICL_ATOMIC_LOAD({name}, unsigned {signed})\n")),
         AtomicOp::Store | AtomicOp::Exchange => "a",
         AtomicOp::CompareExchange => "old == a ? b : old",
+        AtomicOp::FAdd => return None,
         AtomicOp::Add => "old + a",
         AtomicOp::Sub => "old - a",
         AtomicOp::And => "old & a",

@@ -185,6 +185,8 @@ named! {
         SMax = "smax",
         UMin = "umin",
         UMax = "umax",
+        /// On `F32` or `F64`. Only the optimiser makes it, and no back end gets it.
+        FAdd = "fadd",
     }
 }
 

@@ -262,7 +262,7 @@ fn is_well_typed(op: Op, args: &[Type], results: &[Type], pointer_bytes: u32) ->
                 AtomicOp::CompareExchange => (2, 1),
                 _ => (1, 1),
             };
-            matches!(ty, Some(I32 | I64))
+            (if op == AtomicOp::FAdd { matches!(ty, Some(F32 | F64)) } else { matches!(ty, Some(I32 | I64)) })
                 && (operands.len(), results.len()) == shape
                 && operands.iter().chain(results).all(|other| Some(other) == ty)
         }

@@ -1,9 +1,10 @@
 //! The order of the passes.
 
 use crate::budget::Budget;
+use crate::error::OptimiseError;
 use crate::inline::{self, Plan};
 use crate::propagate::Propagation;
-use crate::{check, compact, dead, flow, fold, hoist, params, slots, spaces, unroll};
+use crate::{check, compact, dead, float_sums, flow, fold, hoist, params, slots, spaces, unroll};
 use epicl_abi::{CodegenOptions, Target};
 use epicl_ir::*;
 
@@ -13,12 +14,12 @@ const MAX_ROUNDS: usize = 8;
 /// Takes the result of `isolate` with the built-ins linked in. Afterwards the module has only what its kernel reaches,
 /// callees first, and the entry is reducible. Only the entry has convergent operations, `local` variables, `InSpace`
 /// and the queries that differ within a launch. No `MulAdd` is left.
-pub fn optimise(module: &mut Module, target: Target, options: &CodegenOptions) -> Result<(), String> {
+pub fn optimise(module: &mut Module, target: Target, options: &CodegenOptions) -> Result<(), OptimiseError> {
     run(module, target, options, false)
 }
 
 /// As [`optimise`], but panics with the name of a pass that breaks a rule of the IR.
-pub fn optimise_verifying(module: &mut Module, target: Target, options: &CodegenOptions) -> Result<(), String> {
+pub fn optimise_verifying(module: &mut Module, target: Target, options: &CodegenOptions) -> Result<(), OptimiseError> {
     run(module, target, options, true)
 }
 
@@ -42,31 +43,29 @@ pub fn clean(function: &mut Function, pointer_bytes: u32) {
     }
 }
 
-fn run(module: &mut Module, target: Target, options: &CodegenOptions, verifies: bool) -> Result<(), String> {
-    let kernel = module.kernels.first().ok_or("the program has no such kernel")?;
+fn run(module: &mut Module, target: Target, options: &CodegenOptions, verifies: bool) -> Result<(), OptimiseError> {
+    let kernel = module.kernels.first().ok_or(OptimiseError::NoKernel)?;
     let (entry, sub_group_size) = (kernel.function, kernel.info.sub_group_size(target));
-    check_resolved(module)?;
+    check_resolved(module).map_err(OptimiseError::Unresolved)?;
     let markers = options.check.then(|| check::mark(module));
-    let reach = Reach::of(module, [entry]);
-    let mut propagation = Propagation::new(module, &reach, &[]);
-    for &original in reach.functions.iter().rev() {
-        for id in [original].into_iter().chain(propagation.copies_of(original)) {
-            on_function(module, id, verifies, |passes| {
-                passes.step("specialise", |function| {
-                    crate::specialise::specialise(function, target, options, sub_group_size)
-                });
-                passes.step("propagate", |function| propagation.replace_params(id, function));
-                passes.clean();
-                if passes.step("known", |function| propagation.replace_known_words(id, function)) {
-                    passes.clean();
-                }
-                passes.step("compact", compact);
+    let mut is_helper = module.functions.table(false);
+    for id in Reach::of(module, [entry]).functions {
+        on_function(module, id, verifies, |passes| {
+            passes.step("specialise", |function| {
+                crate::specialise::specialise(function, target, options, sub_group_size)
             });
-            // The checks add calls later.
-            if !options.check {
-                propagation.note_calls(id, module);
+            // A built-in must see what its helpers give, for its constant arguments to fold.
+            let is_builtin = inline::is_builtin(passes.function) && !options.check;
+            if !(is_builtin && passes.inline(|_, callee| is_helper[callee])) {
+                passes.clean();
+                passes.step("compact", compact);
             }
-        }
+            is_helper[id] = is_builtin && inline::is_never_kept(passes.function);
+        });
+    }
+    // The checks add calls later.
+    if !options.check {
+        propagate(module, options, verifies);
     }
     let budget = Budget::of(module.pointer_bytes).inlined;
     let order = Reach::of(module, [entry]).functions;
@@ -93,12 +92,30 @@ fn run(module: &mut Module, target: Target, options: &CodegenOptions, verifies: 
         }
     }
     on_function(module, entry, verifies, |passes| passes.inline_affordable(budget));
-    let may_have_lanes = target.lanes() > 1 && options.width != Some(1);
+    let may_have_lanes = target.lanes() > 1 && options.width != Some(1) && !options.check;
     for id in Reach::of(module, [entry]).functions {
         on_function(module, id, verifies, |passes| passes.simplify(may_have_lanes));
     }
     crate::isolate::drop_unreached(module);
     Ok(())
+}
+
+fn propagate(module: &mut Module, options: &CodegenOptions, verifies: bool) {
+    let reach = Reach::of(module, [module.kernels[0].function]);
+    let mut propagation = Propagation::new(module, &reach, &options.known_words);
+    for &original in reach.functions.iter().rev() {
+        for id in [original].into_iter().chain(propagation.copies_of(original)) {
+            on_function(module, id, verifies, |passes| {
+                if passes.step("propagate", |function| {
+                    propagation.replace_params(id, function) | propagation.replace_known_words(id, function)
+                }) {
+                    passes.clean();
+                    passes.step("compact", compact);
+                }
+            });
+            propagation.note_calls(id, module);
+        }
+    }
 }
 
 fn on_function(module: &mut Module, id: FuncId, verifies: bool, run: impl FnOnce(&mut Passes)) {
@@ -198,6 +215,10 @@ impl Passes<'_> {
                 break;
             }
             self.clean();
+        }
+        if may_have_lanes && self.step("float-sums", |function| float_sums::recognise(function, pointer_bytes)) {
+            self.clean();
+            self.step("guesses", float_sums::drop_guesses);
         }
         if may_have_lanes && self.step("granule", |function| slots::unify_granules(function, pointer_bytes)) {
             self.clean();

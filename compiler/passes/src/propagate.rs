@@ -1,14 +1,16 @@
 //! Hands down the calls what is constant in all of them, before inlining judges the functions by their size.
 //!
 //! That includes the formats of the launch's images and its samplers. Each image gets its own copy of the functions that
-//! take it, so that the library's code for all other formats folds away.
+//! take it, so that the library's code for all other formats folds away. A built-in likewise gets a copy for each set of
+//! constant arguments, since `pow(x, 2)` is far smaller than `pow`.
 
 use crate::address;
 use crate::edit::Replacements;
-use epicl_abi::ArgKind;
+use crate::inline::is_builtin;
+use epicl_abi::{ArgKind, KnownWords};
 use epicl_ir::*;
 
-/// Further images share the original.
+/// Further images and constants share the original.
 const MAX_COPIES: usize = 16;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -19,17 +21,18 @@ enum Known {
     Nothing,
 }
 
-pub struct Propagation<'a> {
-    words: &'a [(u32, u32)],
+pub struct Propagation {
+    /// Each word after its offset.
+    words: Vec<(u32, u32)>,
     images: Vec<i64>,
     /// For each parameter. `None` before the first call.
     params: Table<FuncId, Option<Vec<Known>>>,
     copies: Table<FuncId, Vec<FuncId>>,
 }
 
-impl<'a> Propagation<'a> {
+impl Propagation {
     /// The functions are then to be visited in the reverse of `reach`'s order, each followed by its copies.
-    pub fn new(module: &Module, reach: &Reach, words: &'a [(u32, u32)]) -> Self {
+    pub fn new(module: &Module, reach: &Reach, words: &KnownWords) -> Self {
         let is_image = |kind| matches!(kind, ArgKind::Image(..)) && !words.is_empty();
         let images = module.kernels[0].info.args.iter().filter(|arg| is_image(arg.kind)).map(|arg| arg.offset.into());
         let (mut params, mut is_below) = (module.functions.table(None), module.functions.table(false));
@@ -41,7 +44,7 @@ impl<'a> Propagation<'a> {
             is_below[id] = true;
         }
         let copies = module.functions.table(Vec::new());
-        Self { words, images: images.collect(), params, copies }
+        Self { words: words.in_block_of(&module.kernels[0].info).collect(), images: images.collect(), params, copies }
     }
 
     /// Complete once every caller has been visited.
@@ -49,7 +52,8 @@ impl<'a> Propagation<'a> {
         self.copies[id].clone()
     }
 
-    pub fn replace_params(&self, id: FuncId, function: &mut Function) {
+    /// Gives whether there were any.
+    pub fn replace_params(&self, id: FuncId, function: &mut Function) -> bool {
         let mut replacements = Replacements::default();
         for (index, &known) in self.params[id].iter().flatten().enumerate() {
             let param = function.blocks[Function::ENTRY].params[index];
@@ -58,6 +62,7 @@ impl<'a> Propagation<'a> {
             }
         }
         replacements.apply(function);
+        self.params[id].iter().flatten().any(|known| matches!(known, Known::Constant(_)))
     }
 
     /// Of a folded function. Gives whether there were any.
@@ -98,8 +103,11 @@ impl<'a> Propagation<'a> {
 
     fn copy_for(&mut self, callee: FuncId, args: &[Known], module: &mut Module) -> FuncId {
         let is_image = |known: &Known| matches!(known, Known::Image(_));
+        let function = &module.functions[callee];
+        let minds_constants = !function.is_declaration() && is_builtin(function) && !args.iter().any(is_image);
+        let matters = |known: &Known| is_image(known) || minds_constants;
         let fits = |id: &FuncId| {
-            self.params[*id].iter().flatten().zip(args).all(|(a, b)| a == b || !(is_image(a) || is_image(b)))
+            self.params[*id].iter().flatten().zip(args).all(|(a, b)| a == b || !(matters(a) || matters(b)))
         };
         let copies = &self.copies[callee];
         match [callee].into_iter().chain(copies.iter().copied()).find(fits) {

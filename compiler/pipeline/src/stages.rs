@@ -72,6 +72,7 @@ pub fn lower(
     reached.retain(|&id| !module.functions[id].is_declaration());
     trace.check("loops", &module, reached.iter().map(|&id| &module.functions[id]));
     trace.time("legal", || reached.iter().for_each(|&id| legalise::scalars::run(&mut module.functions[id], &machine)));
+    reached.iter().for_each(|&id| epicl_passes::expand_float_sums(&mut module.functions[id], machine.pointer_bytes));
     trace.check("legal", &module, reached.iter().map(|&id| &module.functions[id]));
     Ok(Lowered { module, footprint, explanation })
 }

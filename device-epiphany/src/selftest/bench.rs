@@ -51,6 +51,7 @@ impl<'a> Bench<'a> {
             local_size: Some([1; 3]),
             local_argument_bytes: 0,
             buffers_apart: false,
+            known_words: Default::default(),
         };
         let plan = self.device.kernel(&self.program, kernel).plan(&request);
         let plan = plan.map_err(|(Refusal::WorkGroupSize(failure) | Refusal::Resources(failure))| failure)?;

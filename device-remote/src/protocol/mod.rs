@@ -149,6 +149,8 @@ pub struct Shape {
     pub local_size: Option<[u32; 3]>,
     pub local_argument_bytes: u64,
     pub buffers_apart: bool,
+    #[serde(default, skip_serializing_if = "epicl_abi::KnownWords::is_empty")]
+    pub known_words: epicl_abi::KnownWords,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -228,7 +230,7 @@ macro_rules! convertible {
     };
 }
 
-convertible!(Shape, device::Request: dimensions offset global_size local_size local_argument_bytes buffers_apart);
+convertible!(Shape, device::Request: dimensions offset global_size local_size local_argument_bytes buffers_apart known_words);
 convertible!(Description, Properties: target name vendor vendor_id compute_units clock_mhz global_memory_bytes
     max_allocation_bytes local_memory_bytes cache_bytes cache_line_bytes printf_buffer_bytes);
 

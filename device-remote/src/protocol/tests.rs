@@ -8,6 +8,7 @@ const SHAPE: Shape = Shape {
     local_size: Some([8, 8, 1]),
     local_argument_bytes: 128,
     buffers_apart: true,
+    known_words: epicl_abi::KnownWords::NONE,
 };
 const KERNEL: KernelId = KernelId { program: 3, index: 0 };
 

@@ -57,3 +57,38 @@ fn c11_atomics_add_floats_and_make_locks() {
         assert_eq!((floats.read(), sum.read(), plain.read()), (vec![10.0], vec![-15.0], vec![60, 0, 9, 59 * 9]));
     });
 }
+
+/// Each work-item adds 1, so those that share a sum must get different old values.
+#[test]
+fn loops_that_add_floats_lose_nothing() {
+    let device = epicl_tests::cpu();
+    for place in ["0", "i % 3"] {
+        let kernel = device.kernel(format!(
+            "#define ADD(space, p, x) {{ uint seen = as_uint(*(volatile space float *)(p)); do old = seen; \\
+                while ((seen = atomic_cmpxchg((space uint *)(p), old, as_uint(as_float(old) + (x)))) != old); }}
+            kernel void add(global float *sums, global float *olds, global float *of_groups) {{
+                local float sum;
+                uint i = get_global_id(0), old;
+                if (get_local_id(0) == 0) sum = 0;
+                barrier(CLK_LOCAL_MEM_FENCE);
+                ADD(local, &sum, 0.5f);
+                if (i % 5) {{
+                    ADD(global, sums + {place}, 1);
+                    olds[i] = as_float(old);
+                }}
+                barrier(CLK_LOCAL_MEM_FENCE);
+                if (get_local_id(0) == 0) of_groups[get_group_id(0)] = sum;
+            }}"
+        ));
+        let (sums, olds, of_groups) = (device.zeros::<f32>(3), device.zeros::<f32>(6400), device.zeros::<f32>(100));
+        kernel.args(&[&sums, &olds, &of_groups]).run(&[6400], &[64]);
+        assert_eq!(of_groups.read(), [32.0; 100]);
+        let (olds, count) = (olds.read(), if place == "0" { 1 } else { 3 });
+        for (index, &sum) in sums.read()[..count].iter().enumerate() {
+            let mut seen: Vec<_> =
+                (index..6400).step_by(count).filter(|i| i % 5 > 0).map(|i| olds[i] as usize).collect();
+            seen.sort_unstable();
+            assert_eq!(seen, Vec::from_iter(0..sum as usize));
+        }
+    }
+}

@@ -37,11 +37,11 @@ pub struct Resolver<'m> {
 }
 
 /// The entry has every marker. Afterwards it calls the runtime's functions, which are as the library has them.
-pub fn resolve(module: &mut Module, markers: &Markers) -> Result<(), String> {
+pub fn resolve(module: &mut Module, markers: &Markers) -> Result<(), crate::OptimiseError> {
     let (entry, pointer_bytes) = (module.kernels[0].function, module.pointer_bytes);
     let mut function = std::mem::take(&mut module.functions[entry]);
     let origins = Origins::new(&function, markers, &module.kernels[0].info);
-    let mut runtime = Runtime::new(module, &mut function).ok_or("the check runtime was not linked in")?;
+    let mut runtime = Runtime::new(module, &mut function).ok_or(crate::OptimiseError::NoCheckRuntime)?;
     let mut resolver = Resolver {
         group_objects: runtime.add_global(AddressSpace::Local, Vec::new()),
         markers,

@@ -6,6 +6,7 @@
 
 use crate::budget::Budget;
 use crate::edit;
+use crate::error::OptimiseError;
 use epicl_ir::*;
 use rustc_hash::FxHashSet;
 
@@ -34,7 +35,7 @@ struct Facts {
 
 impl Plan {
     /// `order` has callees first and ends with the entry. Its functions are compact.
-    pub fn of(module: &Module, order: &[FuncId], budget: usize, is_checked: bool) -> Result<Self, String> {
+    pub fn of(module: &Module, order: &[FuncId], budget: usize, is_checked: bool) -> Result<Self, OptimiseError> {
         let (mut facts, mut sites) = (module.functions.table(Facts::default()), module.functions.table(0));
         for &id in order {
             let function = &module.functions[id];
@@ -60,13 +61,7 @@ impl Plan {
                 _ if size <= if tolerated == usize::MAX { budget } else { budget / COLD_SHARE } => return Ok(plan),
                 _ if tolerated > SMALLEST_KEPT => tolerated = tolerated.min(budget) / 2,
                 _ if size <= Budget::LIMIT => return Ok(plan),
-                _ => {
-                    return Err(format!(
-                        "the kernel is too large: with every call inlined that leads to a barrier, a work-item \
-                         function, a local variable or a check, it has more than {} instructions",
-                        Budget::LIMIT
-                    ));
-                }
+                _ => return Err(OptimiseError::TooLarge),
             }
         }
     }
@@ -109,6 +104,10 @@ impl Plan {
 /// Its name is a signature, and its code has no place in the user's source.
 pub fn is_builtin(function: &Function) -> bool {
     function.name.ends_with(')') && function.blocks[Function::ENTRY].location.line == 0
+}
+
+pub fn is_never_kept(function: &Function) -> bool {
+    function.inlining != Inlining::Never && edit::function_size(function) < SMALLEST_KEPT
 }
 
 fn needs_entry(module: &Module, function: &Function) -> bool {

@@ -89,3 +89,43 @@ fn a_sum_is_not_deferred_past_a_signal() {
         assert!(!defers(after), "{after}");
     }
 }
+
+#[test]
+fn a_loop_that_adds_a_float_becomes_one_atomic() {
+    let sum = |body: &str, found: usize| {
+        let body = format!("volatile global float *f = (global float *)p; float x = m; uint old, new, seen; {body}");
+        let left = 1 - found;
+        expect("", &body, &[("atomic.fadd", found), ("compare_exchange", left), ("branch", left)]);
+    };
+    let (add, exchange) = ("new = as_uint(as_float(old) + x)", "atomic_cmpxchg(p, old, new)");
+    sum(&format!("do {{ old = as_uint(*f); {add}; }} while ({exchange} != old); *q = new;"), 1);
+    sum(&format!("seen = *p; do {{ old = seen; {add}; seen = {exchange}; }} while (seen != old); *q = old;"), 1);
+    sum(&format!("old = *p; {add}; while ({exchange} != old) {{ old = as_uint(*f); {add}; }}"), 1);
+    sum("atomic_fetch_sub((global atomic_float *)p, x);", 1);
+    sum(&format!("do {{ old = as_uint(*f); {add}; }} while ({exchange} == old);"), 0);
+    sum(&format!("do {{ old = as_uint(*f); {add}; ++*q; }} while ({exchange} != old);"), 0);
+    sum(&format!("do {{ old = *q; {add}; }} while ({exchange} != old);"), 0);
+    sum(&format!("do {{ old = as_uint(*f); x = as_float(old) * 3; {add}; }} while ({exchange} != old);"), 0);
+}
+
+#[test]
+fn each_image_gets_the_code_of_its_own_format() {
+    use epicl_abi::image::{Descriptor, channel_type, order};
+    let reads = "sum += read_imagef(a, s, (int2)(i++, 0)).x + read_imagef(b, s, (int2)(i++, 1)).y;".repeat(30);
+    let head = "kernel void k(read_only image2d_t a, read_only image2d_t b, sampler_t s, global float *p, int i)";
+    let source = format!("{head} {{ float sum = 0; {reads} *p = sum; }}");
+    let image = |channel_order, channel_type, pixel_bytes, channels| {
+        Descriptor { channel_order, channel_type, pixel_bytes, channels, ..Default::default() }.to_bytes()
+    };
+    let block = [
+        image(order::LUMINANCE, channel_type::FLOAT, 4, 1),
+        image(order::RG, channel_type::UNORM_INT8, 2, 2),
+        vec![0; 4],
+    ];
+    let known_words = epicl_abi::KnownWords::of(&crate::isolated(&source, false).kernels[0].info, &block.concat());
+    let text =
+        crate::optimised_with(&source, &epicl_abi::CodegenOptions { known_words, ..Default::default() }).to_string();
+    for (word, count) in [("call", 0), ("switch", 0), ("branch", 0), ("load.global.4", 30), ("load.global.2", 30)] {
+        assert_eq!(text.matches(word).count(), count, "{word}");
+    }
+}

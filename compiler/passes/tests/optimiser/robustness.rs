@@ -24,7 +24,7 @@ fn inlining_keeps_to_its_budget() {
 fn a_kernel_that_cannot_fit_is_refused() {
     let mut module = isolated(&doubling("barrier(CLK_LOCAL_MEM_FENCE); return x;"), false);
     let refusal = epicl_passes::optimise(&mut module, TARGET, &CodegenOptions::default()).unwrap_err();
-    assert!(refusal.contains("more than 2000000 instructions"), "{refusal}");
+    assert!(refusal.to_string().contains("more than 2000000 instructions"), "{refusal}");
 }
 
 #[test]

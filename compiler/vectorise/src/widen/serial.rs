@@ -107,12 +107,31 @@ impl Widener<'_> {
         }
     }
 
+    /// Of all lanes to one address. Each sum is rounded as if the lanes took turns.
+    fn add_floats(&mut self, Instruction { args, results, .. }: &Instruction, space: AddressSpace) {
+        let (address, operand, mask) = (self.scalar(args[0]), self.operand(args[1]), self.current_mask());
+        let (ty, olds) = (self.source.function.ty(results[0]), self.array_for(results[0]));
+        epicl_passes::update_float(&mut self.builder, (address, space), ty, |builder, old| {
+            for_each_lane(builder, mask, 1, &[old], &mut |builder, lane, so_far| {
+                olds.iter().for_each(|olds| olds.set(builder, lane, so_far[0]));
+                let own = operand.get(builder, lane);
+                vec![builder.binary(BinaryOp::FAdd, so_far[0], own)]
+            })[0]
+        });
+        self.define_from(results[0], olds);
+    }
+
     /// Where all lanes have one address in shared memory, one atomic serves them. Each then gets the old value with the
     /// operands before its own applied.
     pub fn atomic(&mut self, instruction: &Instruction) {
         let Instruction { op, args, results, .. } = instruction;
         let applying = match *op {
-            Op::Atomic(op, AddressSpace::Global | AddressSpace::Generic) if self.shape(args[0]).is_uniform() => {
+            Op::Atomic(op, space @ (AddressSpace::Global | AddressSpace::Generic))
+                if self.shape(args[0]).is_uniform() =>
+            {
+                if op == AtomicOp::FAdd {
+                    return self.add_floats(instruction, space);
+                }
                 BinaryOp::from_name(op.name())
             }
             _ => None,
