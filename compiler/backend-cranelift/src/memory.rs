@@ -44,7 +44,7 @@ impl Translator<'_> {
                     AtomicOp::SMax => AtomicRmwOp::Smax,
                     AtomicOp::UMin => AtomicRmwOp::Umin,
                     AtomicOp::UMax => AtomicRmwOp::Umax,
-                    AtomicOp::Load | AtomicOp::Store | AtomicOp::CompareExchange => return None,
+                    AtomicOp::Load | AtomicOp::Store | AtomicOp::CompareExchange | AtomicOp::FAdd => return None,
                 };
                 self.ins().atomic_rmw(to, PLAIN, update, address, value)
             }

@@ -11,7 +11,7 @@ fn compare(arguments: &str, summary: &str) {
 /// Kernels with images or sub-groups are not interpreted.
 #[test]
 fn the_optimised_ir_agrees_with_the_reference() {
-    compare("--on ir64,ir32 --count 300", "300 kernels, 270 runs, 0 failures");
+    compare("--on ir64,ir32 --count 300", "300 kernels, 269 runs, 0 failures");
 }
 
 #[test]
