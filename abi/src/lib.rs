@@ -2,6 +2,7 @@
 #![forbid(unsafe_code)]
 
 pub mod check;
+mod chip;
 pub mod features;
 pub mod image;
 mod kernel;
@@ -11,6 +12,7 @@ pub mod printf;
 mod target;
 pub mod trap;
 
+pub use chip::ChipForm;
 pub use kernel::{AccessQualifier, AddressSpace, ArgInfo, ArgKind, ArgSource, KernelInfo};
 pub use known::KnownWords;
 pub use launch::{Footprint, NdRange};

@@ -114,4 +114,6 @@ pub struct CodegenOptions {
     /// The launch has short rows, which chunks of more work-items than this would not fill. It is only advice.
     #[serde(default)]
     pub longest_chunk: Option<u32>,
+    #[serde(default)]
+    pub chip: crate::ChipForm,
 }

@@ -277,6 +277,7 @@ impl Program {
             label.kernel == kernel
                 && accepts(label)
                 && label.options.check == options.check
+                && [options.chip, Default::default()].contains(&label.options.chip)
                 && (options.buffers_apart || !label.options.buffers_apart)
                 && (label.options.known_words.is_empty() || label.options.known_words == options.known_words)
                 && !(options.large_ids && label.footprint.needs_small_ids)

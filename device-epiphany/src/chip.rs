@@ -2,7 +2,7 @@
 
 use crate::error::Error;
 use epicl_chip::{DRAM_BASE, DRAM_BYTES, FIRST_CORE_ID, Model};
-use epicl_emulator::Guard;
+use epicl_emulator::{Guard, Usage};
 use std::time::Duration;
 
 /// Where the cores and the shared DRAM are in the mesh.
@@ -64,8 +64,8 @@ pub trait Chip: Send {
     /// Lets the cores work for a while. The host has been waiting for `waited` so far.
     fn pause(&mut self, waited: Duration) -> Result<(), Error>;
 
-    /// The emulated clock. This and the rest mean nothing to a board.
-    fn nanoseconds(&self) -> Option<u64> {
+    /// The emulated clock and counters. This and the rest mean nothing to a board.
+    fn usage(&self) -> Option<Usage> {
         None
     }
 

@@ -11,6 +11,7 @@ use epicl_chip::registers::{self, DEBUGCMD, ILATST, IMASK, SRAM_BYTES, interrupt
 use epicl_chip::{DRAM_BASE, Exception, Model, encode};
 use epicl_emulator::Guard;
 use epicl_lower_epiphany::protocol as p;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 /// More lots even out the cores' loads, and each costs a visit to the shared counter.
@@ -48,6 +49,8 @@ pub struct Dispatcher {
     /// The dispatcher that the cores are known to be running.
     resident: Option<Vec<u8>>,
     loaded: Option<Loaded>,
+    /// What lies in the place of `printf`'s buffer.
+    script: Option<Arc<[u8]>>,
     sequence: u32,
     heartbeat: u32,
     /// No core has been started since the last reset.
@@ -64,8 +67,18 @@ impl Dispatcher {
     /// Resets the chip, where a process that was killed may have left cores at work.
     pub fn new(chip: Box<dyn Chip>, geometry: Geometry, watchdog: Option<Duration>) -> Result<Self, Error> {
         let (map, resident, loaded) = (DramMap::of(&geometry), None, None);
-        let mut new =
-            Self { chip, geometry, map, watchdog, resident, loaded, sequence: 0, heartbeat: 0, is_fresh: false };
+        let mut new = Self {
+            chip,
+            geometry,
+            map,
+            watchdog,
+            resident,
+            loaded,
+            script: None,
+            sequence: 0,
+            heartbeat: 0,
+            is_fresh: false,
+        };
         new.reset()?;
         if new.chip.may_misroute() && geometry.dram_base == DRAM_BASE {
             new.check_routing()?;
@@ -75,7 +88,7 @@ impl Dispatcher {
 
     /// Leaves a mark on the chip that anyone else's reset wipes out.
     pub fn reset(&mut self) -> Result<(), Error> {
-        (self.resident, self.loaded, self.is_fresh) = (None, None, false);
+        (self.resident, self.loaded, self.script, self.is_fresh) = (None, None, None, false);
         self.chip.reset()?;
         self.confirm(self.geometry.address(0, registers::BASE + IMASK), FRESH_MASK)?;
         self.is_fresh = true;
@@ -195,6 +208,18 @@ impl Dispatcher {
     /// The workspace of the last launch has gone back to the heap.
     pub fn forget_code(&mut self) {
         self.loaded = None;
+    }
+
+    pub fn forget_script(&mut self) {
+        self.script = None;
+    }
+
+    pub fn load_script(&mut self, script: &Arc<[u8]>) -> Result<(), Error> {
+        if !self.script.take().is_some_and(|loaded| Arc::ptr_eq(&loaded, script)) {
+            self.chip.write(self.map.printf, script)?;
+        }
+        self.script = Some(script.clone());
+        Ok(())
     }
 
     /// Gives the entry's address and the image's number.

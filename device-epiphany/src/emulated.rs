@@ -2,8 +2,8 @@
 
 use crate::chip::Chip;
 use crate::error::Error;
-use epicl_chip::{CLOCK_HZ, Model};
-use epicl_emulator::{Activity, Emulator, Guard};
+use epicl_chip::Model;
+use epicl_emulator::{Activity, Emulator, Guard, Usage};
 use std::ffi::{c_int, c_void};
 use std::time::Duration;
 
@@ -46,8 +46,8 @@ impl Chip for Emulated {
         Ok(())
     }
 
-    fn nanoseconds(&self) -> Option<u64> {
-        Some((u128::from(self.emulator.cycles()) * 1_000_000_000 / u128::from(CLOCK_HZ)) as u64)
+    fn usage(&self) -> Option<Usage> {
+        Some(self.emulator.usage())
     }
 
     fn set_guard(&mut self, core_id: u32, guard: Guard) {

@@ -1,12 +1,10 @@
 //! Plans a kernel's launches: the work-group size, the compiled form, and where its parts go.
 
 use crate::connection::Connection;
-use crate::device::LOCAL_BYTES;
 use crate::error::Error;
 use crate::launch::PlannedLaunch;
-use crate::loader::{Demand, Layout, Relocatable};
-use epicl_abi::launch::field;
-use epicl_abi::{Footprint, NdRange, Target};
+use crate::placement::Site;
+use epicl_abi::{CodegenOptions, Footprint, NdRange, Target};
 use epicl_runtime::device::{DeviceKernel, Executable, Failure, KernelLimits, Plan, Refusal, Request};
 use std::sync::Arc;
 
@@ -14,8 +12,6 @@ use std::sync::Arc;
 const CHOSEN_GROUP_SIZE: u64 = 64;
 /// Where the kernel cannot tell, each core gets about this many work-groups.
 const FREE_GROUPS_PER_CORE: u64 = 16;
-/// The dispatcher's counter runs past the last group, and must not wrap.
-const MOST_GROUPS: u64 = 1 << 31;
 
 pub struct Kernel {
     connection: Arc<Connection>,
@@ -47,7 +43,12 @@ impl Kernel {
         let &Request { dimensions, offset, global_size, local_argument_bytes, .. } = request;
         let range_with = |local_size| NdRange { dimensions, offset, global_size, local_size };
         let uniform_size = request.local_size.filter(|&size| range_with(size).is_uniform());
-        let object = self.program.object(index, &self.program.variant(index, uniform_size))?;
+        let options = CodegenOptions {
+            buffers_apart: request.buffers_apart,
+            large_ids: range_with([1; 3]).has_large_ids(),
+            ..self.program.variant(index, uniform_size)
+        };
+        let object = self.program.object(index, &options)?;
         let footprint = &object.footprint;
         let local_size = match request.local_size {
             Some(size) => size,
@@ -55,45 +56,18 @@ impl Kernel {
         };
         let cut =
             range_with(if footprint.free_grouping { free_boxes(global_size, footprint, cores) } else { local_size });
-        let groups = cut.groups().into_iter().fold(1, u64::saturating_mul);
-        if groups > MOST_GROUPS {
-            return Err(Error::TooManyGroups(MOST_GROUPS));
-        }
-        let local = local_argument_bytes.saturating_add(footprint.local_bytes.into());
-        // The padding of each argument does not count against the application.
-        let arguments = &self.program.kernels()[index].args;
-        let padding = arguments.iter().filter(|argument| argument.kind == epicl_abi::ArgKind::Local).count() as u64 + 1;
-        if local >= u64::from(LOCAL_BYTES) + padding * u64::from(epicl_abi::launch::ALIGNMENT) {
-            return Err(Error::LocalMemory(local));
-        }
-        let demand = Demand {
-            block: field::ARGUMENTS + self.program.kernels()[index].args_bytes(),
-            local: local as u32,
-            scratch: footprint.scratch_bytes(cut.local_size),
-            stack_estimate: footprint.stack_bytes,
-        };
-        let map = &self.connection.map;
-        let layout = Layout::new(relocatable(&object)?, &demand, map.buffers.len() as u32)?;
-        // Cores stay idle rather than take room from buffers, unless even one needs more than the workspace.
-        let room = (map.workspace.len() as u32).saturating_sub(layout.spill_start);
-        let fitting = room.checked_div(layout.spill_bytes).map_or(cores, |fitting| fitting.max(1).into());
+        let site = Site { connection: &self.connection, info: &self.program.kernels()[index], local_argument_bytes };
         Ok(PlannedLaunch {
             connection: self.connection.clone(),
             program: self.program.clone(),
             index,
-            object,
-            layout,
+            options,
             range: range_with(local_size),
-            cut,
-            local_argument_bytes: local_argument_bytes as u32,
-            groups: groups as u32,
-            cores: cores.min(groups).min(fitting) as u32,
+            local_argument_bytes,
+            plain: site.place(object, cut, 0)?,
+            memory: Default::default(),
         })
     }
-}
-
-pub fn relocatable(object: &epicl_compiler_driver::Object) -> Result<&Relocatable, Error> {
-    Ok(object.attachment(|| Relocatable::parse(&object.elf))?)
 }
 
 impl DeviceKernel for Kernel {

@@ -4,15 +4,19 @@ mod board;
 mod buffers;
 mod chip;
 mod connection;
+mod course;
 mod device;
 mod dispatcher;
 mod dram;
 mod emulated;
 mod error;
+mod explain;
 mod kernel;
 mod launch;
 mod loader;
+mod placement;
 mod selftest;
+mod staging;
 #[cfg(test)]
 mod tests;
 

@@ -14,3 +14,10 @@ pub fn call(module: &mut Module, name: &str, params: &[Type], returns: &[Type]) 
         module.functions.push(Function::declare(name, Linkage::Native, params.to_vec(), returns.to_vec()))
     }))
 }
+
+/// Whether it is one of the support functions that neither store to a buffer nor need the stores before them.
+pub fn is_neutral(function: &Function) -> bool {
+    let prefixes =
+        ["epicl_stage_", "epicl_cached_", "epicl_spread_home", "epicl_spread_land", "epicl_stored", "epicl_loading"];
+    function.linkage == Linkage::Native && prefixes.iter().any(|prefix| function.name.starts_with(prefix))
+}

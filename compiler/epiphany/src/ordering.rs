@@ -6,7 +6,7 @@
 //! can reach look. A kernel that reads, computes and then writes pays nothing.
 
 use crate::natives;
-use crate::origins::split_constant;
+use crate::origins::{Origins, Touched, split_constant};
 use epicl_ir::{
     AddressSpace, Block, Builder, Cfg, FuncId, Function, Inst, Instruction, Module, Op, Table, Type, Value,
 };
@@ -53,6 +53,7 @@ impl Effects {
             Op::Barrier => Self { synchronises: true, ..none },
             Op::Atomic(_, space) if is_shared(space) => Self { hidden_loads: true, synchronises: true, ..none },
             Op::Fence | Op::Atomic(..) => Self { fence: true, synchronises: true, ..none },
+            Op::Call(id) if natives::is_neutral(&module.functions[id]) => none,
             Op::Call(id) => {
                 let hidden_stores = !module.functions[id].is_declaration();
                 Self { hidden_loads: true, hidden_stores, synchronises: true, ..none }
@@ -99,36 +100,56 @@ fn reached(function: &Function, sources: Vec<Block>, step: impl Fn(Block) -> Vec
     reached
 }
 
-pub fn lower(module: &mut Module, id: FuncId) {
+/// With `apart`, which is what the whole kernel touches, its buffers do not overlap. Gives whether that would matter.
+pub fn lower(module: &mut Module, id: FuncId, apart: Option<(&Origins, Touched)>) -> bool {
     let function = &module.functions[id];
     let cfg = Cfg::of(function);
     let mut effects = function.blocks.table(Vec::new());
     for &block in &cfg.order {
         effects[block] = function.block_insts(block).map(|inst| Effects::of(module, function, inst)).collect();
     }
+    // Anything may come before and after a function that is called.
+    let is_called = module.functions.values().any(|caller| caller.insts.values().any(|inst| inst.op == Op::Call(id)));
+    let mut needed = keep_needed(function, &cfg, effects.clone(), is_called);
+    let matters = !is_called && needed.values().flatten().any(|it| it.loads.is_some() || it.stores.is_some());
+    if let Some((origins, kernel)) = apart {
+        for &block in &cfg.order {
+            for (effects, inst) in effects[block].iter_mut().zip(function.block_insts(block)) {
+                let Touched { read, written } = origins.touched(inst);
+                effects.loads = effects.loads.filter(|_| read.meets(kernel.written));
+                effects.stores = effects.stores.filter(|_| written.meets(kernel.read));
+            }
+        }
+        needed = keep_needed(function, &cfg, effects, is_called);
+    }
+    cfg.order.iter().for_each(|&block| rewrite(module, id, block, &needed[block]));
+    matters
+}
+
+/// Drops the loads and fences that no store can reach, and the stores that reach none of them.
+fn keep_needed(
+    function: &Function,
+    cfg: &Cfg,
+    mut effects: Table<Block, Vec<Effects>>,
+    is_called: bool,
+) -> Table<Block, Vec<Effects>> {
     let blocks_with = |test: fn(&Effects) -> bool| {
         cfg.order.iter().copied().filter(|&block| effects[block].iter().any(test)).collect::<Vec<_>>()
     };
     let after_store = reached(function, blocks_with(Effects::writes), |block| function.successors(block).collect());
     let before_load = reached(function, blocks_with(Effects::observes), |block| cfg.predecessors[block].clone());
-    // Anything may come before and after a function that is called.
-    let is_called = module.functions.values().any(|caller| caller.insts.values().any(|inst| inst.op == Op::Call(id)));
     for &block in &cfg.order {
-        let effects = &effects[block];
-        let first_store = effects.iter().position(Effects::writes).unwrap_or(usize::MAX);
-        let last_load = effects.iter().rposition(Effects::observes).unwrap_or(0);
-        let needed = effects.iter().enumerate().map(|(index, effects)| {
+        let first_store = effects[block].iter().position(Effects::writes).unwrap_or(usize::MAX);
+        let last_load = effects[block].iter().rposition(Effects::observes).unwrap_or(0);
+        for (index, effects) in effects[block].iter_mut().enumerate() {
             let follows_store = is_called || after_store[block] || index > first_store;
             let precedes_load = is_called || before_load[block] || index < last_load;
-            Effects {
-                loads: effects.loads.filter(|_| follows_store),
-                stores: effects.stores.filter(|_| precedes_load),
-                fence: effects.fence && follows_store,
-                ..*effects
-            }
-        });
-        rewrite(module, id, block, &needed.collect::<Vec<_>>());
+            effects.loads = effects.loads.filter(|_| follows_store);
+            effects.stores = effects.stores.filter(|_| precedes_load);
+            effects.fence &= follows_store;
+        }
     }
+    effects
 }
 
 /// Gives the look-ups to the first load of each run of neighbours, and the entries to the last store.

@@ -1,6 +1,9 @@
 //! Which of a kernel's buffers each pointer may lead into, and so which each instruction may read and write.
 
-use epicl_abi::ArgKind;
+use crate::natives;
+use crate::protocol::{BLOCK_TO, DESCRIPTOR};
+use crate::staging::{Traffic, parameter_at};
+use epicl_abi::{ArgKind, KernelInfo};
 use epicl_ir::{
     AddressSpace, AtomicOp, Cfg, Def, FuncId, Function, Instruction, Module, Op, Query, Table, Type, Value,
 };
@@ -14,10 +17,14 @@ pub struct Arguments(pub u64);
 impl Arguments {
     pub const NONE: Self = Self(0);
     pub const ALL: Self = Self(u64::MAX);
-    const OTHERS: usize = 63;
+    pub(crate) const OTHERS: usize = 63;
 
     pub fn only(index: usize) -> Self {
         Self(1 << index.min(Self::OTHERS))
+    }
+
+    pub(crate) fn single(self) -> Option<usize> {
+        self.0.is_power_of_two().then_some(self.0.trailing_zeros() as usize).filter(|&index| index != Self::OTHERS)
     }
 
     pub fn contains(self, index: usize) -> bool {
@@ -37,7 +44,7 @@ impl BitOr for Arguments {
 }
 
 /// The buffers that something may read and write.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub struct Touched {
     pub read: Arguments,
     pub written: Arguments,
@@ -79,17 +86,30 @@ pub struct Origins {
 }
 
 impl Origins {
-    pub fn of(module: &Module) -> Self {
-        let mut origins = Self { of_values: of_values(module), of_calls: module.functions.table(Touched::default()) };
+    /// `staged` is given if the code has been made to take its bases from parameters.
+    pub fn of(module: &Module, staged: Option<&Traffic>) -> Self {
+        let mut origins =
+            Self { of_values: of_values(module, staged), of_calls: module.functions.table(Touched::default()) };
         for id in epicl_ir::Reach::of(module, [module.kernels[0].function]).functions {
             let function = &module.functions[id];
             let all = function.insts.values().map(|inst| origins.touched_by(inst, |_| Arguments::ALL));
             origins.of_calls[id] = match function.is_declaration() {
+                true if natives::is_neutral(function) || function.name == "epicl_spread_meet" => Touched::default(),
                 true => Touched { read: Arguments::ALL, written: Arguments::ALL },
                 false => all.fold(Touched::default(), Touched::bitor),
             };
         }
         origins
+    }
+
+    pub fn of_pointer(&self, pointer: Value) -> Arguments {
+        self.of_values[pointer]
+    }
+
+    pub fn of_kernel(&self, module: &Module) -> Touched {
+        let function = &module.functions[module.kernels[0].function];
+        let instructions = Cfg::of(function).order.into_iter().flat_map(|block| function.block_insts(block));
+        instructions.fold(Touched::default(), |all, instruction| all | self.touched(instruction))
     }
 
     pub fn touched(&self, instruction: &Instruction) -> Touched {
@@ -111,15 +131,26 @@ impl Origins {
     }
 }
 
-fn of_values(module: &Module) -> Table<Value, Arguments> {
+/// The argument whose buffer's address is at this place of the argument block.
+pub fn buffer_at(function: &Function, info: &KernelInfo, address: Value) -> Option<usize> {
+    let offset = argument_offset(function, address)?;
+    info.args.iter().position(|arg| arg.offset == offset && matches!(arg.kind, ArgKind::Global | ArgKind::Constant))
+}
+
+fn of_values(module: &Module, staged: Option<&Traffic>) -> Table<Value, Arguments> {
     let (function, info) = (&module.functions[module.kernels[0].function], &module.kernels[0].info);
-    let of_load = |address| {
-        let offset = argument_offset(function, address)?;
-        let is_it =
-            |arg: &epicl_abi::ArgInfo| arg.offset == offset && matches!(arg.kind, ArgKind::Global | ArgKind::Constant);
-        info.args.iter().position(is_it).map(Arguments::only)
+    let of_parameter = |address| {
+        let (parameter, mut streams) = (parameter_at(function, staged?, address)?, staged?.streams.iter());
+        Some(streams.find(|stream| stream.places.iter().any(|place| place.parameter == parameter))?.argument)
     };
-    let initial = |def| if matches!(def, Def::Const(1..)) { Arguments::ALL } else { Arguments::NONE };
+    let of_load = |address| buffer_at(function, info, address).or_else(|| of_parameter(address)).map(Arguments::only);
+    let initial = |def| {
+        if matches!(def, Def::Const(address @ 1..) if address != u64::from(DESCRIPTOR + BLOCK_TO)) {
+            Arguments::ALL
+        } else {
+            Arguments::NONE
+        }
+    };
     let mut origins: Table<Value, Arguments> = function.values.values().map(|value| initial(value.def)).collect();
     let (order, mut changed) = (Cfg::of(function).order, true);
     while std::mem::take(&mut changed) {
@@ -130,6 +161,9 @@ fn of_values(module: &Module) -> Table<Value, Arguments> {
                         // An offset from null is some integer's address.
                         Op::PtrAdd if function.as_const(args[0]).is_none() => origins[args[0]],
                         Op::Select => origins[args[1]] | origins[args[2]],
+                        Op::Load(_) if function.as_const(args[0]) == Some((DESCRIPTOR + BLOCK_TO).into()) => {
+                            Arguments::NONE
+                        }
                         Op::Load(_) => of_load(args[0]).unwrap_or(Arguments::ALL),
                         Op::Query(Query::Variables, _) => Arguments::only(Arguments::OTHERS),
                         Op::Query(..) => Arguments::NONE,

@@ -12,6 +12,8 @@ macro_rules! shared {
 pub const RESIDENT_SECTION: &str = ".epicl.resident";
 /// The section that holds a [`crate::Summary`].
 pub const SUMMARY_SECTION: &str = ".epicl.summary";
+/// Takes the place of the entry, in an object that has it.
+pub const MAIN_SYMBOL: &str = "epicl_main";
 /// Program binaries hold objects of this version, which has no summary. What it uses of the numbers below must stay.
 pub const OLDEST_VERSION: u32 = 1;
 
@@ -32,6 +34,17 @@ shared! {
     LAST_HEARTBEAT = TOP + 12;
     /// Where `epicl_settle` keeps STATUS.
     SETTLE_SAVED = TOP + 16;
+    /// Where the script's next record and its stamp arrive.
+    NEXT_RECORD = TOP + 20;
+    NEXT_STAMP = TOP + 24;
+    /// The address of the cache's lines, and their number less one.
+    CACHE_LINES = TOP + 28;
+    CACHE_MASK = TOP + 32;
+    /// Of a spread group: the global address of its first core's SRAM, or 0, and this slice's progress.
+    HOME = TOP + 36;
+    BARRIERS_PASSED = TOP + 40;
+    /// A byte for each core, by which it learns that its stores to this one have landed.
+    LANDINGS = TOP + 64;
     /// The host fills in the rest after a reset.
     STATE = 0x7E00;
     /// A byte for each word of global memory, modulo its size: the epoch of the last store there.
@@ -39,7 +52,7 @@ shared! {
     RECENT_STORES_BYTES = 256;
     /// A copy of the launch's descriptor.
     DESCRIPTOR = 0x7F00;
-    /// A byte for each core: how many times it has reached `e_barrier` in this launch.
+    /// A byte for each core: its round of the barrier between cores.
     ARRIVALS = 0x7F40;
     /// One of 24 bytes for each channel.
     DMA_DESCRIPTORS = 0x7F80;
@@ -91,6 +104,45 @@ shared! {
     IS_WATCHED = 2;
     WATCH_CYCLES = 1 << 29;
     HEARTBEAT_BEFORE_DESCRIPTOR = 8;
+
+    /// The indices of a staged kernel's first parameters follow. This is the script's address, or 0 if there is none.
+    SCRIPT_PARAMETER = 0;
+    /// The script starts with a record of this size for each core.
+    FIRST_BYTES_PARAMETER = 1;
+    /// Where the first record goes.
+    RECORDS_PARAMETER = 2;
+    CACHE_PARAMETER = 3;
+    /// A power of two, or 0 once the cache has been emptied.
+    CACHE_LINES_PARAMETER = 4;
+    /// How far the strip loop's variable goes in one strip.
+    STRIP_SPAN_PARAMETER = 5;
+    /// The number of the strip that the boxes hold. Records set the parameters from this one on.
+    STRIP_PARAMETER = 6;
+    FIRST_FREE_PARAMETER = 7;
+
+    /// A record of a script is these fields, its pushes, its parameters, its DMA descriptors, and a stamp of 8 bytes
+    /// that is not 0. The first six fields are halfwords.
+    RECORD_BYTES = 24;
+    RECORD_ACTIONS = 0;
+    RECORD_PUSHES = 2;
+    RECORD_PARAMETERS = 4;
+    /// These three are addresses in SRAM, or 0.
+    RECORD_CHAIN = 6;
+    RECORD_NEXT = 8;
+    RECORD_NEXT_STAMP = 10;
+    RECORD_FIRST_GROUP = 12;
+    RECORD_GROUPS = 16;
+    RECORD_ROWS = 20;
+    /// The actions: wait for all cores, run the work-groups, and end the script.
+    MEETS = 1;
+    RUNS = 2;
+    ENDS = 4;
+    /// A push is three halfwords, and a bit for each core that gets the piece.
+    PUSH_BYTES = 16;
+    PUSH_ADDRESS = 0;
+    PUSH_SHIFT = 2;
+    PUSH_COUNT = 4;
+    PUSH_CORES = 8;
 
     /// A report's words follow, as byte offsets.
     REPORT_BYTES = 16;

@@ -1,8 +1,7 @@
 //! What the device has to know of a kernel's code. It travels in a section of the object.
 
-use crate::natives;
-use crate::origins::{Arguments, Origins};
-use epicl_ir::{Cfg, Module};
+use crate::origins::Arguments;
+use crate::staging::Traffic;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -11,20 +10,22 @@ pub struct Summary {
     pub written: Arguments,
     /// It uses the core's timers or interrupts through the eSDK, so the dispatcher must not.
     pub uses_registers: bool,
+    #[serde(default)]
+    pub uses_sdk: bool,
+    /// It has a form with [`epicl_abi::ChipForm::slices`].
+    #[serde(default)]
+    pub can_spread: bool,
+    #[serde(default)]
+    pub traffic: Option<Traffic>,
 }
 
 impl Summary {
-    pub const UNKNOWN: Self = Self { written: Arguments::ALL, uses_registers: true };
+    pub const UNKNOWN: Self =
+        Self { written: Arguments::ALL, uses_registers: true, uses_sdk: false, can_spread: false, traffic: None };
 
-    pub(crate) fn of(module: &Module) -> Self {
-        let Some(kernel) = module.kernels.first() else { return Self::UNKNOWN };
-        let (function, origins) = (&module.functions[kernel.function], Origins::of(module));
-        let instructions = Cfg::of(function).order.into_iter().flat_map(|block| function.block_insts(block));
-        let registers = ["epicl_sdk_read_register", "epicl_sdk_write_register", "epicl_sdk_latch"];
-        Self {
-            written: instructions.fold(Arguments::NONE, |written, inst| written | origins.touched(inst).written),
-            uses_registers: registers.iter().any(|name| natives::uses(module, name)),
-        }
+    /// If the code takes parameters, which every launch must then set.
+    pub fn staged(&self) -> Option<&Traffic> {
+        self.traffic.as_ref().filter(|traffic| !traffic.streams.is_empty())
     }
 
     pub(crate) fn to_bytes(&self) -> Vec<u8> {

@@ -1,10 +1,12 @@
 //! The support code that a module needs, as C.
 
 use crate::{Summary, atomics, protocol};
+use epicl_abi::ChipForm;
+use epicl_abi::launch::field;
 use epicl_ir::{BinaryOp, Linkage, Module, NoWrap, Op};
 use std::fmt::Write;
 
-pub fn source(module: &Module, summary: &Summary) -> String {
+pub fn source(module: &Module, summary: &Summary, form: ChipForm) -> String {
     let mut c =
         format!("\n#line 1 \"epicl-support\"\n__asm__(\".section {},\\\"ax\\\"\\n\"\n", protocol::RESIDENT_SECTION);
     for (name, value) in protocol::CONSTANTS {
@@ -22,7 +24,11 @@ pub fn source(module: &Module, summary: &Summary) -> String {
     for (name, value) in protocol::CONSTANTS {
         _ = writeln!(c, "#define EPICL_{name} {value}u");
     }
+    if form.slices.is_some() {
+        c += "#define EPICL_IS_SPREAD\n";
+    }
     c += include_str!("../support/common.c");
+    c += include_str!("../support/meet.c");
     c += include_str!("../support/atomic.c");
     let natives = || module.functions.values().filter(|function| function.linkage == Linkage::Native);
     c.extend(natives().filter_map(|function| atomics::definition(&function.name)));
@@ -35,6 +41,21 @@ pub fn source(module: &Module, summary: &Summary) -> String {
     }
     if uses("epicl_sdk_") {
         c += include_str!("../support/sdk.c");
+    }
+    if form.slices.is_some() {
+        c += include_str!("../support/spread.c");
+    }
+    if let Some(traffic) = summary.staged() {
+        _ = writeln!(c, "#define EPICL_PARAMETERS {}u", field::ARGUMENTS + traffic.parameters_offset);
+        _ = writeln!(c, "#define EPICL_GROUPS_IN_ROW {}u", field::GROUPS);
+        c += include_str!("../support/stage.c");
+    }
+    if uses("epicl_cached_") {
+        c += "#define EPICL_IS_CACHED\n";
+        c += include_str!("../support/cache.c");
+    }
+    if form.slices.is_some() || summary.staged().is_some() {
+        c += include_str!("../support/main.c");
     }
     let divides = Op::Binary(BinaryOp::FDiv, NoWrap::NONE);
     if module.functions.values().flat_map(|function| function.insts.values()).any(|inst| inst.op == divides) {

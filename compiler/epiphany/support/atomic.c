@@ -21,6 +21,7 @@ static __attribute__((noinline, unused)) unsigned epicl_support_lock(unsigned ad
         if (updated != old) { \
             *place = updated; \
             epicl_support_drain(); \
+            epicl_support_spread_land(); \
         } \
         EPICL_WORD(lock) = 0; \
         return old; \

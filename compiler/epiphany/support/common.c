@@ -10,3 +10,11 @@
 
 void epicl_support_fence(void) EPICL_SYMBOL(fence);
 void epicl_support_drain(void) EPICL_SYMBOL(drain);
+void epicl_support_entry(unsigned, unsigned, unsigned, unsigned, unsigned) EPICL_SYMBOL(entry);
+
+/* A group that is spread has its `local` memory in another core, and atomics work on that too. */
+#ifdef EPICL_IS_SPREAD
+void epicl_support_spread_land(void) EPICL_SYMBOL(spread_land);
+#else
+#define epicl_support_spread_land()
+#endif

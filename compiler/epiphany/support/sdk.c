@@ -117,25 +117,13 @@ EPICL_FUNCTION(void, sdk_release, (unsigned address))
     EPICL_WORD(address) = 0;
 }
 
-/* Each core tells each other one, so its word lands behind all else that it has written there. */
+/* In a group that is spread, the barriers around this call already join all the cores. */
 EPICL_FUNCTION(void, sdk_barrier, (unsigned columns))
 {
-    volatile unsigned char *arrivals = (volatile unsigned char *)EPICL_ARRIVALS;
-    unsigned cores = EPICL_WORD(EPICL_DESCRIPTOR + EPICL_GROUPS), self = EPICL_WORD(EPICL_CORE_INDEX);
-    unsigned row = EPICL_WORD(EPICL_FIRST_CORE), column = 0, core;
-    unsigned char round = arrivals[self] + 1;
+#ifndef EPICL_IS_SPREAD
     if (EPICL_WORD(EPICL_DESCRIPTOR + EPICL_FLAGS) & EPICL_SHARES_WORK)
         epicl_support_refuse(EPICL_MISUSED_BARRIER);
     epicl_support_fence();
-    for (core = 0; core < cores; core++) {
-        arrivals[row + (column << 20) + self] = round;
-        if (++column == columns) {
-            column = 0;
-            row += 1 << 26;
-        }
-    }
-    /* Another core may be one round ahead already. */
-    for (core = 0; core < cores; core++)
-        while ((unsigned char)(arrivals[core] - round) > 1)
-            ;
+    epicl_support_meet(0);
+#endif
 }

@@ -20,6 +20,10 @@ pub const ELF_MACHINE: u16 = 0x1223;
 pub const STACK_POINTER: u8 = 13;
 pub const LINK_REGISTER: u8 = 14;
 
+pub fn nanoseconds(cycles: u64) -> u64 {
+    (u128::from(cycles) * 1_000_000_000 / u128::from(CLOCK_HZ)) as u64
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Model {
     E16,

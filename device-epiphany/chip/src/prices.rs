@@ -12,6 +12,9 @@ pub const NARROW_LOAD_STALL: u64 = 2;
 pub const MESH_LOAD: u64 = 14;
 pub const MESH_HOP: u64 = 3;
 pub const MESH_STORE: u64 = 2;
+/// How long a write, and a request to read, take up each link on their way. A write or a read takes a bank for a cycle.
+pub const MESH_WRITE_SLOT: u64 = 1;
+pub const MESH_READ_SLOT: u64 = 8;
 /// A load from DRAM over a free link.
 pub const DRAM_LOAD: u64 = 540;
 /// How far a core's stores may run ahead of the link.

@@ -1,6 +1,7 @@
 //! One core's state: its registers, interrupts and timers.
 
 use crate::dma::Channel;
+use epicl_chip::Instruction;
 use epicl_chip::registers::{self as reg, SRAM_BYTES, config, interrupt, status};
 
 /// Bounds that the program promises to keep, and that silicon would let it break.
@@ -64,6 +65,9 @@ pub(crate) struct Core {
     pub dma: [Channel; 2],
     /// The 8-byte line that was last fetched from outside.
     pub fetched_line: u32,
+    /// When it last stored into another core's SRAM, and such a store that is still to be made.
+    pub wrote_to_core: Option<u64>,
+    pub postponed: Option<(Instruction, u32, u64)>,
     /// The cycle up to which the timers have counted.
     timed_until: u64,
     special: [u32; (reg::END - reg::LINKCFG) as usize / 4],
@@ -102,6 +106,8 @@ impl Core {
             pipeline: Pipeline { integer: clock, fpu: clock, ready: [[0; 2]; 64], float_flags: 0 },
             dma: Default::default(),
             fetched_line: 0,
+            wrote_to_core: None,
+            postponed: None,
             timed_until: clock,
             special: [0; _],
         }

@@ -28,11 +28,13 @@ pub(crate) struct Channel {
     pub end: u64,
     outer_strides: u32,
     last_poll: u64,
+    /// The core does nothing but wait for it.
+    is_awaited: bool,
 }
 
 impl Default for Channel {
     fn default() -> Self {
-        Self { end: u64::MAX, outer_strides: 0, last_poll: 0 }
+        Self { end: u64::MAX, outer_strides: 0, last_poll: 0, is_awaited: false }
     }
 }
 
@@ -51,10 +53,12 @@ impl Emulator {
             let now = core.clock();
             let last_poll = std::mem::replace(&mut core.dma[channel].last_poll, now);
             if core.dma[channel].end != u64::MAX && now - last_poll <= POLL_CYCLES {
-                core.stall_until(core.next_event());
+                core.dma[channel].is_awaited = true;
+                let next = core.next_event();
+                self.wait_until(index, next);
             }
         }
-        core.read_register(offset)
+        self.cores[index].read_register(offset)
     }
 
     pub(crate) fn write_register(&mut self, index: usize, offset: u32, value: u32) -> Result<(), Cause> {
@@ -74,6 +78,7 @@ impl Emulator {
             return Err(Cause::Dma("started on a channel that is busy"));
         }
         core.dma[channel].outer_strides = core[offset + STRIDE];
+        core.dma[channel].is_awaited = false;
         let now = core.clock();
         self.start_dma(index, channel, (value & STARTUP != 0).then_some(value >> 16), now)
     }
@@ -104,8 +109,9 @@ impl Emulator {
             return Err(Cause::Dma("with a count of 0"));
         }
         let size = element_bytes(config);
-        let from = self.place(index, core[base + SOURCE], size)?.node();
-        let to = self.place(index, core[base + DESTINATION], size)?.node();
+        let (source, destination) =
+            (self.place(index, core[base + SOURCE], size)?, self.place(index, core[base + DESTINATION], size)?);
+        let (from, to) = (source.node(), destination.node());
         let start = now + prices::DMA_START;
         let read = if from.is_none() { 4 * prices::LINK_READ } else { 0 };
         let write = match to {
@@ -113,11 +119,16 @@ impl Emulator {
             None => 4 * prices::LINK_WRITE,
             Some(_) => 0,
         };
-        let end = match from {
-            _ if read + write != 0 => self.link.book(start, count * (read + write) / 4),
+        let mut end = match from {
+            _ if read + write != 0 => self.book_link(start, count * (read + write) / 4),
             Some(owner) if owner != index => start + count * prices::DMA_MESH_READ / 4,
             _ => start + count * prices::DMA_MESH_WRITE / 4,
         };
+        for (place, reads) in [(source, true), (destination, false)] {
+            if let Place::Sram(owner, offset) = place {
+                end = end.max(self.book_mesh(start, index, (owner, offset), reads, count));
+            }
+        }
         let last_reply = if config & MESSAGE != 0 && from.is_none() { prices::DRAM_LOAD } else { 0 };
         let core = &mut self.cores[index];
         core.dma[channel].end = end + last_reply;
@@ -130,6 +141,13 @@ impl Emulator {
         for channel in 0..2 {
             while self.cores[index].dma[channel].end <= self.cores[index].clock() {
                 let end = std::mem::replace(&mut self.cores[index].dma[channel].end, u64::MAX);
+                let core = &mut self.cores[index];
+                let (counts, is_fetch) =
+                    (core[registers(channel) + COUNT], core[registers(channel) + SOURCE] >> 20 != 0);
+                // What comes in from the mesh has the bank before the core, which at worst wants it each time.
+                if is_fetch && !core.dma[channel].is_awaited && core.is_running() {
+                    core.stall_until(core.clock() + u64::from(counts >> 16) * u64::from(counts & 0xFFFF));
+                }
                 self.move_elements(index, channel, end)?;
                 let core = &mut self.cores[index];
                 let config = core[registers(channel)];

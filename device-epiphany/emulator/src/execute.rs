@@ -3,7 +3,7 @@
 use crate::core::Core;
 use crate::decoded::DecodeCache;
 use crate::fpu;
-use epicl_chip::prices::{DRAM_LOAD, FPU_LATENCY, LOAD_LATENCY, NARROW_LOAD_STALL, TAKEN_BRANCH};
+use epicl_chip::prices::{FPU_LATENCY, LOAD_LATENCY, NARROW_LOAD_STALL, TAKEN_BRANCH};
 use epicl_chip::registers::{self as reg, BANK_BYTES, SRAM_BYTES, config, status};
 use epicl_chip::{ALWAYS, DRAM_BASE, Instruction, Op};
 
@@ -15,6 +15,8 @@ pub(crate) enum Exit {
     TimeUp,
     /// The PC left the memory that the loop was fetching from.
     Fetch,
+    /// The next instruction is in a line of DRAM that has yet to cross the link.
+    Line,
     /// A load or a store that is not plainly local. Its base register is already updated.
     Access {
         instruction: Instruction,
@@ -79,9 +81,8 @@ impl Core {
                 if offset as usize > dram.len() - 4 || pc & 1 != 0 {
                     break Exit::Fetch;
                 }
-                if std::mem::replace(&mut self.fetched_line, pc / 8) != pc / 8 {
-                    integer += DRAM_LOAD;
-                    float = integer;
+                if self.fetched_line != pc / 8 {
+                    break Exit::Line;
                 }
                 u32::from_le_bytes(bytes_at(dram, offset))
             } else {

@@ -23,6 +23,9 @@ use epicl_chip::{DRAM_BYTES, FIRST_CORE_ID, Model, prices, registers};
 use mesh::{Place, WeakOrder};
 
 const QUANTUM: u64 = 40_000;
+/// A core that has just written to another may be waiting for an answer, and would spin through a long quantum. Its
+/// quanta start at this and grow with the time since, and such a write waits until the other cores are this close.
+const SHORTEST_QUANTUM: u64 = 64;
 /// Short enough for cores to interleave inside a critical section.
 const LONGEST_WEAK_QUANTUM: u64 = 3_000;
 
@@ -34,12 +37,26 @@ pub enum Activity {
     Asleep,
 }
 
+/// Where the cycles have gone since the emulator was made.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Usage {
+    /// The host's clock. Its accesses advance it, and so does [`Emulator::run`].
+    pub cycles: u64,
+    pub link: u64,
+    /// The sum over the cores, without the time in which they waited for the mesh, the link or DMA.
+    pub computing: u64,
+}
+
 pub struct Emulator {
     model: Model,
     cores: Vec<Core>,
     dram: Vec<u8>,
     decoded: DecodeCache,
-    link: timing::Link,
+    link: timing::Calendar,
+    routers: Vec<timing::Router>,
+    /// No core is behind this time.
+    past: u64,
+    usage: Usage,
     weak: Option<WeakOrder>,
     stray_mask: Option<u32>,
     /// The last write to DRAM, if it was of a doubleword, and how many such have gone to that offset in a row.
@@ -48,6 +65,8 @@ pub struct Emulator {
     /// The core that runs has executed nothing since it was found to lag furthest.
     turn_is_fresh: bool,
     external_load_stalls: u64,
+    /// The cycles that the core that runs has waited in its quantum.
+    waited: u64,
 }
 
 impl Emulator {
@@ -58,13 +77,17 @@ impl Emulator {
             cores: Vec::new(),
             dram: vec![0; DRAM_BYTES as usize],
             decoded: DecodeCache::new(),
-            link: timing::Link::default(),
+            link: Default::default(),
+            routers: Vec::new(),
+            past: 0,
+            usage: Usage::default(),
             weak: seed.map(WeakOrder::new),
             stray_mask: None,
             repeated: None,
             host_clock: 0,
             turn_is_fresh: false,
             external_load_stalls: 0,
+            waited: 0,
         };
         emulator.reset();
         emulator
@@ -75,13 +98,13 @@ impl Emulator {
         let side = self.model.side();
         let ids = (0..side * side).map(|index| FIRST_CORE_ID + index / side * 64 + index % side);
         self.cores = ids.map(|id| Core::new(id, self.host_clock)).collect();
-        (self.link, self.repeated) = (timing::Link::default(), None);
+        (self.link, self.repeated) = (Default::default(), None);
+        self.routers = vec![Default::default(); self.cores.len()];
         self.weak.iter_mut().for_each(WeakOrder::clear);
     }
 
-    /// The host's clock, in the chip's cycles. Its accesses advance it, and so does [`Emulator::run`].
-    pub fn cycles(&self) -> u64 {
-        self.host_clock
+    pub fn usage(&self) -> Usage {
+        Usage { cycles: self.host_clock, ..self.usage }
     }
 
     pub fn set_guard(&mut self, core_id: u32, guard: Guard) {
@@ -165,9 +188,14 @@ impl Emulator {
                 self.host_clock = deadline;
                 return Ok(Activity::Busy);
             }
-            self.link.forget_before(now);
-            let quantum = self.weak.as_mut().map_or(QUANTUM, |weak| weak.random.u64(1..LONGEST_WEAK_QUANTUM));
-            self.run_quantum(index, now, now + quantum).map_err(|cause| {
+            self.past = now;
+            let quiet = self.cores[index].wrote_to_core.map_or(QUANTUM, |then| now.saturating_sub(then) / 16);
+            let even = quiet.clamp(SHORTEST_QUANTUM, QUANTUM);
+            let quantum = self.weak.as_mut().map_or(even, |weak| weak.random.u64(1..LONGEST_WEAK_QUANTUM));
+            self.waited = 0;
+            let result = self.run_quantum(index, now, now + quantum);
+            self.usage.computing += (self.cores[index].clock() - now).saturating_sub(self.waited);
+            result.map_err(|cause| {
                 let core = &self.cores[index];
                 self.host_clock = self.host_clock.max(core.clock());
                 Fault { core_id: core.id, pc: core.pc, cause }

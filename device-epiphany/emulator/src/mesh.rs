@@ -138,7 +138,26 @@ impl Emulator {
     /// When a single transaction has crossed the link. Cores take turns there, so it waits for one of each at most.
     #[inline]
     fn cross_link(&mut self, now: u64, cycles: u64) -> u64 {
-        self.link.book(now, cycles).min(now + prices::LINK_READ * self.cores.len() as u64)
+        self.book_link(now, cycles).min(now + prices::LINK_READ * self.cores.len() as u64)
+    }
+
+    /// When its reply is there.
+    #[inline]
+    pub(crate) fn load_from_dram(&mut self, now: u64) -> u64 {
+        self.cross_link(now, prices::LINK_READ) + prices::DRAM_LOAD - prices::LINK_READ
+    }
+
+    /// How long a single access to a core's SRAM is held up. Routers serve in turn, so by one of each core at most.
+    fn delay_in_mesh(&mut self, index: usize, place: Place, reads: bool) -> u64 {
+        let (Place::Sram(owner, offset), now) = (place, self.cores[index].clock()) else { return 0 };
+        let own = if reads && owner != index { prices::MESH_READ_SLOT } else { prices::MESH_WRITE_SLOT };
+        (self.book_mesh(now, index, (owner, offset), reads, 1) - now - own).min(own * self.cores.len() as u64)
+    }
+
+    #[inline]
+    pub(crate) fn wait_until(&mut self, index: usize, time: u64) {
+        self.waited += time.saturating_sub(self.cores[index].clock());
+        self.cores[index].stall_until(time);
     }
 
     #[inline]
@@ -156,10 +175,14 @@ impl Emulator {
         };
         let done = match place.node() {
             _ if address >> 20 == 0 => now,
-            Some(owner) => now + prices::MESH_LOAD + prices::MESH_HOP * self.hops(index, owner),
-            None => self.cross_link(now, prices::LINK_READ) + prices::DRAM_LOAD - prices::LINK_READ,
+            Some(owner) => {
+                now + prices::MESH_LOAD
+                    + prices::MESH_HOP * self.hops(index, owner)
+                    + self.delay_in_mesh(index, place, true)
+            }
+            None => self.load_from_dram(now),
         };
-        self.cores[index].stall_until(done);
+        self.wait_until(index, done);
         value
     }
 
@@ -178,9 +201,9 @@ impl Emulator {
         let now = self.cores[index].clock();
         let free = match place {
             Place::Dram(_) => self.cross_link(now, prices::LINK_WRITE).saturating_sub(prices::STORE_QUEUE),
-            _ => now + prices::MESH_STORE - 1,
+            _ => now + prices::MESH_STORE - 1 + self.delay_in_mesh(index, place, false),
         };
-        self.cores[index].stall_until(free);
+        self.wait_until(index, free);
         self.send(Some(index), false, now, place, size, value)
     }
 

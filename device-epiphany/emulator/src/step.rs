@@ -3,7 +3,7 @@
 use crate::core::{Event, Halt};
 use crate::execute::{Exit, STACK_POINTER};
 use crate::mesh::Place;
-use crate::{Cause, Emulator};
+use crate::{Cause, Emulator, SHORTEST_QUANTUM};
 use epicl_chip::registers::{self as reg, SRAM_BYTES, interrupt, status};
 use epicl_chip::{DRAM_BASE, Exception, Instruction, Op, prices};
 
@@ -21,6 +21,11 @@ impl Emulator {
     pub(crate) fn run_quantum(&mut self, index: usize, start: u64, end: u64) -> Result<(), Cause> {
         self.cores[index].stall_until(start);
         self.turn_is_fresh = true;
+        if let Some((instruction, address, value)) = self.cores[index].postponed.take() {
+            self.access(index, &instruction, address, value)?;
+            self.cores[index].pc += u32::from(instruction.length);
+            return Ok(());
+        }
         loop {
             let core = &mut self.cores[index];
             if core.next_event() <= core.clock() {
@@ -58,10 +63,28 @@ impl Emulator {
         };
         match exit {
             Exit::TimeUp | Exit::Fetch => Ok(Turn::Keep),
+            Exit::Line => {
+                let now = core.clock();
+                let arrival = self.load_from_dram(now);
+                self.wait_until(index, arrival);
+                self.cores[index].fetched_line = self.cores[index].pc / 8;
+                // The instruction itself is still to come, and a single step has to make it.
+                if limit == 0 { self.run_until(index, 0) } else { Ok(Turn::Keep) }
+            }
             Exit::Access { instruction, address, value } => {
+                let is_for_core = instruction.is_store() && self.index_of(address >> 20).is_some();
+                let core = &mut self.cores[index];
+                let is_ahead = core.clock() > self.past + SHORTEST_QUANTUM;
+                if is_for_core && self.weak.is_none() && !core.needs_stepping() {
+                    core.wrote_to_core = Some(core.clock());
+                    if is_ahead {
+                        core.postponed = Some((instruction, address, value));
+                        return Ok(Turn::Yield);
+                    }
+                }
                 self.access(index, &instruction, address, value)?;
                 self.cores[index].pc += u32::from(instruction.length);
-                Ok(Turn::Keep)
+                Ok(if is_for_core && self.weak.is_none() { Turn::Yield } else { Turn::Keep })
             }
             Exit::Control(instruction) => {
                 self.turn_is_fresh &= self.cores[index].pc == pc;
@@ -218,9 +241,12 @@ impl Emulator {
             self.poke(place, 4, value.into())?;
         }
         let core = &mut self.cores[index];
-        // A reply may take any time, and a slow refusal spares the host most of the spinning.
-        if let Some(weak) = self.weak.as_mut().filter(|_| old != 0) {
-            core.stall_until(core.clock() + weak.random.u64(..SLOWEST_REFUSAL));
+        if old != 0 {
+            // A reply may take any time, and a slow refusal spares the host most of the spinning. Without a seed it
+            // still varies a little, or cores could fall into a rhythm in which one never wins.
+            let jitter = core.clock().wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 58;
+            let delay = self.weak.as_mut().map_or(jitter, |weak| weak.random.u64(..SLOWEST_REFUSAL));
+            core.stall_until(core.clock() + delay);
         }
         core.r[usize::from(instruction.rd)] = old;
         core.pc += u32::from(instruction.length);

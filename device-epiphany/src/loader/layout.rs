@@ -1,7 +1,7 @@
 //! What goes into a core's SRAM for one launch, and what overflows to DRAM.
 //!
-//! From address 0: the dispatcher, code and constants, the launch block, scratch, the stack, `local` memory and the
-//! dispatcher's state. Code is thus in other banks than the hottest data wherever it is small.
+//! From address 0: the dispatcher, code and constants, the launch block, scratch, the stack, staged data, `local` memory and
+//! the dispatcher's state. Code is thus in other banks than the hottest data wherever it is small.
 
 use super::object::Relocatable;
 use crate::error::Error;
@@ -39,6 +39,7 @@ pub struct Demand {
     pub scratch: u64,
     /// Serves where the code does not tell its own.
     pub stack_estimate: u64,
+    pub staging: u32,
 }
 
 /// The workspace holds a copy of the SRAM up to `image_end`, then the sections that overflow, then each core's spill.
@@ -49,6 +50,9 @@ pub struct Layout {
     pub image_end: u32,
     pub block: u32,
     pub local: u32,
+    pub staging: u32,
+    /// The bytes of SRAM that nothing needs.
+    pub spare: u32,
     /// These three are the first core's. In DRAM, each later core's is `spill_bytes` further on.
     pub scratch: Place,
     pub stack_floor: Place,
@@ -86,7 +90,7 @@ impl Layout {
         }
         let (stack, scratch) = (aligned(stack as u32), aligned(demand.scratch as u32));
         let image_start = (object.resident.len() as u32).next_multiple_of(8);
-        let fixed = aligned(demand.local) + aligned(demand.block) + image_start + ALIGNMENT;
+        let fixed = aligned(demand.local) + aligned(demand.staging) + aligned(demand.block) + image_start + ALIGNMENT;
         let mut room = TOP.checked_sub(fixed).ok_or(Error::CoreFull)?;
         let mut take = |bytes: u32| room.checked_sub(bytes).map(|left| room = left).is_some();
 
@@ -118,11 +122,12 @@ impl Layout {
 
         let (block, local, spill_start) =
             (aligned(image_end), TOP - aligned(demand.local), aligned(end.max(image_end)));
+        let staging = local - aligned(demand.staging);
         let after_block = block + aligned(demand.block);
         let spilled_stack = if stack_fits { 0 } else { stack };
         let (stack_floor, stack_top) = match stack_fits {
             true => {
-                (Place::Sram(after_block + if scratch_fits { scratch } else { 0 }), Place::Sram(local - ABOVE_STACK))
+                (Place::Sram(after_block + if scratch_fits { scratch } else { 0 }), Place::Sram(staging - ABOVE_STACK))
             }
             false => (Place::Dram(spill_start), Place::Dram(spill_start + stack - ABOVE_STACK)),
         };
@@ -134,6 +139,8 @@ impl Layout {
             image_end,
             block,
             local,
+            staging,
+            spare: room,
             scratch,
             stack_floor,
             stack_top,

@@ -6,7 +6,9 @@ use epicl_abi::launch::ENTRY_SYMBOL;
 use epicl_chip::registers::BANK_BYTES;
 use epicl_chip::{ELF_MACHINE, Instruction};
 use epicl_lower_epiphany::Summary;
-use epicl_lower_epiphany::protocol::{OLDEST_VERSION, RESIDENT_SECTION, SUMMARY_SECTION, VERSION, VERSION_ADDRESS};
+use epicl_lower_epiphany::protocol::{
+    MAIN_SYMBOL, OLDEST_VERSION, RESIDENT_SECTION, SUMMARY_SECTION, VERSION, VERSION_ADDRESS,
+};
 use goblin::elf::section_header::{SHN_ABS, SHT_NOBITS};
 use goblin::elf::{Elf, Sym, header};
 use std::sync::OnceLock;
@@ -101,7 +103,7 @@ impl Relocatable {
                 .iter()
                 .find(|it| elf.strtab.get_at(it.st_name).is_some_and(|it| it.trim_start_matches('_') == name))
         };
-        let entry = find(ENTRY_SYMBOL).ok_or(ObjectError::Damaged)?;
+        let entry = find(MAIN_SYMBOL).or(find(ENTRY_SYMBOL)).ok_or(ObjectError::Damaged)?;
         let entry = reader.symbol(&entry, 0)?;
         let mut sections = Vec::new();
         while let Some(&index) = reader.reached.get(sections.len()) {

@@ -7,7 +7,7 @@ use crate::dram::DramMap;
 use crate::emulated::Emulated;
 use epicl_chip::Model;
 use epicl_compiler_driver::Toolchain;
-use epicl_lower_epiphany::{LINK_FLAGS, lower};
+use epicl_lower_epiphany::{LINK_FLAGS, bare_support};
 
 const GROUPS: u32 = 300;
 
@@ -28,7 +28,7 @@ void epicl_entry(unsigned **launch, unsigned *local, volatile unsigned *scratch,
 
 fn compile(padding: u32, frame: u32) -> Vec<u8> {
     let source = format!("#define PADDING \"{padding}\"\n#define FRAME {frame}\n{SOURCE}");
-    let source = source + &lower(&mut epicl_ir::Module::new(4)).c;
+    let source = source + &bare_support();
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("a.c"), source).unwrap();
     let mut gcc = std::process::Command::new(Toolchain::find(epicl_abi::Target::Epiphany).unwrap().path());
@@ -41,7 +41,8 @@ fn run(elf: &[u8], scratch: u64) -> Layout {
     let map = DramMap::of(&geometry);
     let object = Relocatable::parse(elf).unwrap();
     let layout =
-        Layout::new(&object, &Demand { block: 4, local: 8192, scratch, stack_estimate: 1 << 30 }, 1 << 20).unwrap();
+        Layout::new(&object, &Demand { block: 4, local: 8192, scratch, stack_estimate: 1 << 30, staging: 0 }, 1 << 20)
+            .unwrap();
     let mut dispatcher = Dispatcher::new(Box::new(Emulated::new(Model::E16, Some(1))), geometry, None).unwrap();
     let (workspace, block) = (map.workspace.start, &map.buffers.start.to_le_bytes());
     dispatcher.run(&Job { object: &object, layout: &layout, workspace, block, groups: GROUPS, cores: 16 }).unwrap();
@@ -70,7 +71,7 @@ fn what_does_not_fit_overflows_to_dram() {
 #[test]
 fn a_damaged_object_is_refused_or_linked_but_never_panics() {
     let (whole, mut random) = (compile(2, 4), fastrand::Rng::with_seed(9));
-    let demand = Demand { block: 4, local: 0, scratch: 0, stack_estimate: 0 };
+    let demand = Demand { block: 4, local: 0, scratch: 0, stack_estimate: 0, staging: 0 };
     let mut refused = 0;
     for _ in 0..3000 {
         let mut elf = whole.clone();

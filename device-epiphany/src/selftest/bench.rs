@@ -10,19 +10,20 @@ use std::time::{Duration, Instant};
 pub struct Bench<'a> {
     pub device: &'a Epiphany,
     pub program: Arc<Program>,
+    pub group_size: u32,
 }
 
 impl<'a> Bench<'a> {
     pub fn new(device: &'a Epiphany) -> Result<Self, Failure> {
         let program = Compiler::new(Target::Epiphany).build(Input::Source(include_bytes!("probes.cl")), "");
-        Ok(Self { device, program: program.map_err(|error| error.log)? })
+        Ok(Self { device, program: program.map_err(|error| error.log)?, group_size: 1 })
     }
 
     pub fn cores(&self) -> u32 {
         self.device.connection.geometry.cores()
     }
 
-    /// Runs work-groups of one work-item, of which the first go to the cores in order. `data` is the start of a buffer
+    /// Runs work-groups, of which the first go to the cores in order. `data` is the start of a buffer
     /// of `bytes`. Gives the launch's time, by the emulated clock if there is one.
     pub fn run(&self, kernel: &str, groups: u32, data: &mut [u32], bytes: usize) -> Result<Duration, Failure> {
         let bytes = bytes.max(size_of_val(data)) as u64;
@@ -43,23 +44,30 @@ impl<'a> Bench<'a> {
 
     /// `address` is that of a buffer.
     pub fn launch(&self, address: u64, kernel: &str, groups: u32) -> Result<Duration, Failure> {
-        let global_size = [groups.into(), 1, 1];
+        Ok(self.launches(address, kernel, groups, 1)?[0])
+    }
+
+    pub fn launches(&self, address: u64, kernel: &str, groups: u32, count: usize) -> Result<Vec<Duration>, Failure> {
+        let global_size = [(groups * self.group_size).into(), 1, 1];
         let request = Request {
             dimensions: 1,
             offset: [0; 3],
             global_size,
-            local_size: Some([1; 3]),
+            local_size: Some([self.group_size, 1, 1]),
             local_argument_bytes: 0,
             buffers_apart: false,
             known_words: Default::default(),
         };
         let plan = self.device.kernel(&self.program, kernel).plan(&request);
         let plan = plan.map_err(|(Refusal::WorkGroupSize(failure) | Refusal::Resources(failure))| failure)?;
-        let start = Instant::now();
-        // SAFETY: the buffer is the device's, and the caller frees it afterwards.
-        let outcome =
-            unsafe { plan.run(&Launch { arguments: &(address as u32).to_le_bytes(), variables: 0, ranges: &[] }) };
-        let time = outcome.emulated_nanoseconds.map_or(start.elapsed(), Duration::from_nanos);
-        outcome.failure.map_or(Ok(time), Err)
+        let once = |_| {
+            let start = Instant::now();
+            // SAFETY: the buffer is the device's, and the caller frees it afterwards.
+            let outcome =
+                unsafe { plan.run(&Launch { arguments: &(address as u32).to_le_bytes(), variables: 0, ranges: &[] }) };
+            let time = outcome.emulated_nanoseconds.map_or(start.elapsed(), Duration::from_nanos);
+            outcome.failure.map_or(Ok(time), Err)
+        };
+        (0..count).map(once).collect()
     }
 }

@@ -3,16 +3,21 @@
 mod bench;
 
 use crate::board::Site;
+use crate::chip::Geometry;
 use crate::device::Epiphany;
+use crate::emulated::Emulated;
 pub(crate) use bench::Bench;
+use epicl_chip::prices::DRAM_LOAD;
 use epicl_config::Settings;
-use epicl_runtime::device::Failure;
+use epicl_lower_epiphany::protocol::WATCH_CYCLES;
+use epicl_runtime::device::{Failure, SeparateMemory};
 use std::time::Duration;
 
-/// Each probe takes milliseconds.
+/// No probe takes much more than a second.
 const WATCHDOG: Duration = Duration::from_secs(20);
-/// `ROUNDS` in the probes.
+/// As in the probes.
 const ROUNDS: u32 = 64;
+const TABLE_WORDS: u32 = 2048;
 
 pub struct Check {
     pub name: String,
@@ -51,7 +56,7 @@ pub fn selftest(settings: &Settings) -> Vec<Check> {
 
 pub(crate) fn probe(device: &Epiphany) -> Vec<Check> {
     type Probe = fn(&Bench) -> Result<String, Failure>;
-    let probes: [(&str, Probe); 9] = [
+    let probes: [(&str, Probe); 15] = [
         ("every core answers", core_ids),
         ("a fence covers all of DRAM", |bench| count_errors(bench, "fence", 8 << 20)),
         ("DMA has arrived after a wait", |bench| count_errors(bench, "dma", 1 << 20)),
@@ -59,8 +64,14 @@ pub(crate) fn probe(device: &Epiphany) -> Vec<Check> {
         ("FMADD is fused, and rounding is IEEE's", arithmetic),
         ("TESTSET excludes", atomics),
         ("a faulty kernel is stopped", recovery),
-        ("launch time", launch_time),
-        ("DMA speed", dma_speed),
+        ("chained DMA and pushes between cores keep their order", staging),
+        ("stores to another core land in order", spread),
+        ("a kernel goes on after a timer's interrupt", watch),
+        ("empty launch", |bench| beside_estimate(bench, "µs", |bench| microseconds(bench, "empty", 1024, 4))),
+        ("8 KB by DMA", |bench| beside_estimate(bench, "cycles", dma_cycles)),
+        ("streaming 128 KB", |bench| beside_estimate(bench, "µs", |it| microseconds(it, "stream", 1 << 15, 1 << 17))),
+        ("sharing a table", |bench| beside_estimate(bench, "µs", |it| microseconds(it, "hash_table", 64, 1 << 14))),
+        ("scattered loads", |bench| beside_estimate(bench, "µs", |it| microseconds(it, "scattered", 1024, 1 << 19))),
     ];
     let mut checks = vec![check("shared DRAM", dram(device))];
     match (checks[0].outcome.is_ok()).then(|| Bench::new(device)) {
@@ -147,14 +158,57 @@ fn recovery(bench: &Bench) -> Result<String, Failure> {
     Ok("a misaligned load fails its launch, and the next one works".into())
 }
 
-fn launch_time(bench: &Bench) -> Result<String, Failure> {
-    let mut times = (0..21).map(|_| bench.run("empty", 1 << 10, &mut [0], 0)).collect::<Result<Vec<_>, _>>()?;
-    times.sort();
-    Ok(format!("{} µs for an empty kernel, the median of {}", times[times.len() / 2].as_micros(), times.len()))
+/// The cores fetch the table once between them, by chains of descriptors, and push the pieces to one another.
+fn staging(bench: &Bench) -> Result<String, Failure> {
+    let mut data = Vec::from_iter((0..2 * TABLE_WORDS).map(|index| index.wrapping_mul(0x9E37_79B1)));
+    let hash = |start| data[..TABLE_WORDS as usize].iter().fold(start, |hash: u32, word| hash.rotate_left(1) ^ word);
+    let expected = Vec::from_iter((0..256).map(hash));
+    bench.run("hash_table", 256, &mut data, 0)?;
+    match data[TABLE_WORDS as usize..].iter().zip(expected).filter(|&(&found, expected)| found != expected).count() {
+        0 => Ok("256 work-items saw all of a shared table".into()),
+        wrong => Err(format!("{wrong} of 256 work-items saw a wrong table")),
+    }
 }
 
-fn dma_speed(bench: &Bench) -> Result<String, Failure> {
+fn spread(bench: &Bench) -> Result<String, Failure> {
+    let mut errors = [u32::MAX; 16];
+    Bench { group_size: 16, program: bench.program.clone(), ..*bench }.run("far_local", 1, &mut errors, 0)?;
+    if errors != [0; 16] {
+        return Err(format!("the cores read stale data this many times: {errors:?}"));
+    }
+    Ok("no stale read".into())
+}
+
+fn watch(bench: &Bench) -> Result<String, Failure> {
+    let loads = (u64::from(WATCH_CYCLES) * 9 / 8 / DRAM_LOAD) as u32;
+    let mut data = [loads, 3];
+    let time = bench.run("long_sum", 1, &mut data, 0)?;
+    if data[0] != 3 * loads {
+        return Err(format!("{loads} loads of 3 came to {}", data[0]));
+    }
+    Ok(format!("a kernel ran on for {} ms", time.as_millis()))
+}
+
+/// What `measure` gives on the device, beside what it gives on an emulator.
+fn beside_estimate(bench: &Bench, unit: &str, measure: fn(&Bench) -> Result<u128, Failure>) -> Result<String, Failure> {
+    let model = bench.device.connection.geometry.model;
+    let connect = move || Ok(Box::new(Emulated::new(model, None)) as _);
+    let device = &Epiphany::new(Geometry::parallella(model), true, None, Box::new(connect));
+    let estimate = measure(&Bench { device, program: bench.program.clone(), group_size: 1 })?;
+    Ok(format!("{} {unit}; the cycle model estimates {estimate}", measure(bench)?))
+}
+
+fn microseconds(bench: &Bench, kernel: &str, groups: u32, bytes: u64) -> Result<u128, Failure> {
+    let address = bench.device.allocate(bytes)?.ok_or("the shared DRAM is too small")?;
+    let times = bench.launches(address, kernel, groups, 5);
+    bench.device.free(address, bytes);
+    let mut times = times?;
+    times.sort();
+    Ok(times[times.len() / 2].as_micros())
+}
+
+fn dma_cycles(bench: &Bench) -> Result<u128, Failure> {
     let mut cycles = [0];
     bench.run("dma_cycles", 1, &mut cycles, 8192)?;
-    Ok(format!("{} cycles for 8 KB from DRAM; 30336 is the published figure", cycles[0]))
+    Ok(cycles[0].into())
 }

@@ -4,6 +4,7 @@
 #include <e_lib.h>
 
 #define ROUNDS 64
+#define TABLE_WORDS 2048
 #define FAR_WORDS (1 << 18)
 
 kernel void empty(global uint *data) {}
@@ -86,3 +87,38 @@ kernel void dma_cycles(global uint *data)
     e_dma_copy(tile, data, sizeof tile);
     data[0] = start - e_ctimer_stop(E_CTIMER_0);
 }
+
+kernel void hash_table(global uint *data)
+{
+    uint hash = get_global_id(0);
+    for (int i = 0; i < TABLE_WORDS; i++)
+        hash = rotate(hash, 1u) ^ data[i];
+    data[TABLE_WORDS + get_global_id(0)] = hash;
+}
+
+// It calls the eSDK, so each work-item has a core, and `shared` is in the first.
+kernel void far_local(global uint *data)
+{
+    local uint shared[16];
+    uint me = get_local_id(0), next = (me + 5) % 16, wrong = e_get_coreid() == 0;
+    for (uint round = 1; round <= ROUNDS; round++) {
+        shared[me] = round * 16 + me;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        wrong += shared[next] != round * 16 + next;
+        barrier(CLK_LOCAL_MEM_FENCE);
+    }
+    data[me] = wrong;
+}
+
+// It lasts until the dispatcher has looked for the host's heartbeat.
+kernel void long_sum(volatile global uint *data)
+{
+    uint sum = 0;
+    for (uint left = data[0]; left; left--)
+        sum += data[1];
+    data[0] = sum;
+}
+
+kernel void stream(global uint *data) { data[get_global_id(0)] ^= 1; }
+
+kernel void scattered(volatile global uint *data) { data[get_global_id(0) * 127]; }

@@ -31,7 +31,7 @@ impl<'a> Counter<'a> {
         let program = Compiler::new(Target::Epiphany).build(Input::Source(SOURCE), "").unwrap();
         let address = device.allocate(8).unwrap().unwrap();
         device.write(address, &40u64.to_le_bytes()).unwrap();
-        Self { bench: Bench { device, program }, address }
+        Self { bench: Bench { device, program, group_size: 1 }, address }
     }
 
     fn run(&self, kernel: &str) -> Result<(), Failure> {

@@ -22,7 +22,7 @@ fn emulator(cores: u32, seed: u64) -> Epiphany {
 fn the_self_test_passes_under_weak_ordering_on_16_and_64_cores() {
     for cores in [16, 64] {
         let checks = selftest::probe(&emulator(cores, 7));
-        assert_eq!(checks.len(), 10, "{:?}", checks.last().unwrap().outcome);
+        assert_eq!(checks.len(), 16, "{:?}", checks.last().unwrap().outcome);
         checks.iter().for_each(|check| assert!(check.outcome.is_ok(), "{}: {:?}", check.name, check.outcome));
     }
 }

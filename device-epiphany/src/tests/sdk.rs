@@ -16,6 +16,6 @@ fn setting_a_timer_that_runs_returns_the_value_that_was_set() {
     let device = crate::select(&Settings { epiphany: EpiphanyMode::Emulator, ..Settings::default() }).unwrap();
     let program = Compiler::new(Target::Epiphany).build(Input::Source(source), "").map_err(|error| error.log).unwrap();
     let mut data = [0];
-    Bench { device: &device, program }.run("set", 1, &mut data, 0).unwrap();
+    Bench { device: &device, program, group_size: 1 }.run("set", 1, &mut data, 0).unwrap();
     assert_eq!(data, [1000]);
 }

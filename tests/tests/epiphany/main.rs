@@ -7,3 +7,5 @@ mod memory;
 mod ordering;
 mod sdk;
 mod speed;
+mod spread;
+mod staging;

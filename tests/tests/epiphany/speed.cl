@@ -48,3 +48,31 @@ kernel void product(global const float *a, global const float *b, global float *
     }
     vstore4(sum, x, c + (top + y) * n + left);
 }
+
+kernel void plain_sum(global const uint *a, global const uint *b, global uint *sums)
+{
+    sums[get_global_id(0)] = a[get_global_id(0)] + b[get_global_id(0)];
+}
+
+float element(global const float *a, global const float *b, uint n, uint row, uint column)
+{
+    float sum = 0;
+    for (uint k = 0; k < n; k++)
+        sum += a[row * n + k] * b[k * n + column];
+    return sum;
+}
+
+kernel void plain_product(global const float *a, global const float *b, global float *c, uint n)
+{
+    uint row = get_global_id(1), column = get_global_id(0);
+    c[row * n + column] = element(a, b, n, row, column);
+}
+
+// As programs for COPRTHR are written: a few work-items, each with a band of rows.
+kernel void product_by_rows(global const float *a, global const float *b, global float *c, uint n)
+{
+    uint rows = n / get_global_size(0), first = (get_group_id(0) * get_local_size(0) + get_local_id(0)) * rows;
+    for (uint row = first; row < first + rows; row++)
+        for (uint column = 0; column < n; column++)
+            c[row * n + column] = element(a, b, n, row, column);
+}

@@ -18,7 +18,7 @@ fn seconds(device: &Device, kernel: &Kernel, global: &[usize], local: &[usize]) 
         let queue =
             created(|error| clCreateCommandQueueWithProperties(device.context, device.id, properties.as_ptr(), error));
         let (queue, dimensions, mut event) = (queue.unwrap(), global.len() as u32, null_mut());
-        let (global, local) = (global.as_ptr(), local.as_ptr());
+        let (global, local) = (global.as_ptr(), if local.is_empty() { null() } else { local.as_ptr() });
         check(clEnqueueNDRangeKernel(queue, kernel.id, dimensions, null(), global, local, 0, null(), &mut event));
         check(clFinish(queue));
         let [start, end] = [CL_PROFILING_COMMAND_START, CL_PROFILING_COMMAND_END]
@@ -93,5 +93,44 @@ fn a_matrix_product_reaches_70_percent_of_its_bound() {
         let flops = 2.0 * (n * n * n) as f64 / time;
         println!("matrix product: {:.2} GFLOPS, {:.0}% of {:.2}", flops / 1e9, 100.0 * flops / bound, bound / 1e9);
         assert!(flops >= 0.7 * bound);
+    });
+}
+
+#[test]
+fn a_plain_stream_keeps_the_link_busy() {
+    measure("plain_sum", |device, kernel| {
+        let values = Vec::from_iter(0..1u32 << 15);
+        let (a, b, sums) = (device.buffer(&values), device.buffer(&values), device.zeros::<u32>(values.len()));
+        let time = seconds(device, kernel.args(&[&a, &b, &sums]), &[values.len()], &[]);
+        assert_eq!(sums.read(), Vec::from_iter(values.iter().map(|value| 2 * value)));
+        let share = 8.0 * values.len() as f64 / time / LINK_BYTES_PER_SECOND;
+        println!("plain sum: {:.0}% of the link's speed for reading", 100.0 * share);
+        assert!(share >= 0.8);
+    });
+}
+
+#[test]
+fn a_plain_matrix_product_reaches_2_gflops() {
+    measure("plain_product", |device, kernel| {
+        let n = 128;
+        let [a, b] = [7, 5].map(|period| Vec::from_iter((0..n * n).map(|i| (i % period) as f32)));
+        let buffers = [device.buffer(&a), device.buffer(&b), device.zeros(n * n)];
+        let time = seconds(device, kernel.args(&[&buffers[0], &buffers[1], &buffers[2], &(n as u32)]), &[n, n], &[]);
+        let expected = (0..n * n).map(|i| (0..n).map(|k| a[i / n * n + k] * b[k * n + i % n]).sum::<f32>());
+        assert_eq!(buffers[2].read(), Vec::from_iter(expected));
+        let flops = 2.0 * (n * n * n) as f64 / time;
+        println!("plain matrix product: {:.2} GFLOPS", flops / 1e9);
+        assert!(flops >= 2e9);
+    });
+}
+
+#[test]
+fn one_group_of_16_is_about_as_fast_as_16_groups() {
+    measure("product_by_rows", |device, kernel| {
+        let buffers = [(); 3].map(|()| device.buffer(&[1f32; 64 * 64]));
+        kernel.args(&[&buffers[0], &buffers[1], &buffers[2], &64u32]);
+        let [one, many] = [16, 1].map(|size| seconds(device, kernel, &[16], &[size]));
+        println!("one group of 16: {:.2} times the time of 16 groups", one / many);
+        assert!(one <= 1.2 * many && buffers[2].read() == [64.0; 64 * 64]);
     });
 }

@@ -3,7 +3,7 @@
 
 /* Some kernels have macros of these names. */
 #ifndef uint32_t
-typedef char int8_t;
+typedef signed char int8_t;
 typedef uchar uint8_t;
 typedef short int16_t;
 typedef ushort uint16_t;
