@@ -1,17 +1,18 @@
 //! What fails a launch from inside a kernel.
 
-use epicl_tests::cpu;
+use epicl_tests::{cpu, on_both};
 
 #[test]
 fn a_trap_fails_the_launch_and_ends_the_work_item() {
     let source = "
         __attribute__((noinline)) int checked(int i, int n) { if (i >= n) __builtin_trap(); return i; }
         kernel void k(global int *p, int n) { p[checked(get_global_id(0), n)] += 1; }";
-    let device = cpu();
-    let (kernel, counts) = (device.kernel(source), device.zeros::<i32>(40));
-    assert_eq!(kernel.args(&[&counts, &40]).try_run(&[40], &[]), Ok(()));
-    assert!(kernel.args(&[&counts, &37]).try_run(&[40], &[]).is_err());
-    assert_eq!(counts.read(), [vec![2; 37], vec![1; 3]].concat());
+    on_both(|device| {
+        let (kernel, counts) = (device.kernel(source), device.zeros::<i32>(40));
+        assert_eq!(kernel.args(&[&counts, &40]).try_run(&[40], &[]), Ok(()));
+        assert!(kernel.args(&[&counts, &37]).try_run(&[40], &[]).is_err());
+        assert_eq!(counts.read(), [vec![2; 37], vec![1; 3]].concat());
+    });
 }
 
 #[test]
