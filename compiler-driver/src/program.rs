@@ -214,7 +214,7 @@ impl Program {
         let name = &self.kernels()[kernel].name;
         threads::isolated(|| {
             let trace = Trace::new(if let Listing::Stage(stage) = listing { Some(stage) } else { None });
-            let module = trace.time("optimise", || self.optimise(name, options))?;
+            let module = self.optimise_traced(name, options, Some(&trace))?;
             let text = if listing == Listing::Ir {
                 module.to_string()
             } else {
@@ -250,11 +250,20 @@ impl Program {
 
     /// Call it on a compiler thread.
     pub(crate) fn optimise(&self, name: &str, options: &CodegenOptions) -> Result<epicl_ir::Module, String> {
+        self.optimise_traced(name, options, None)
+    }
+
+    fn optimise_traced(
+        &self,
+        name: &str,
+        options: &CodegenOptions,
+        trace: Option<&Trace>,
+    ) -> Result<epicl_ir::Module, String> {
         let module = self.contents.code.module(self.target(), Some(&[name]))?;
         if matches!(self.contents.code.form, Form::Spirv(_)) {
             epicl_ir::check_resolved(&module)?;
         }
-        stages::optimise(&module, name, self.target(), options)
+        stages::optimise(&module, name, self.target(), options, trace)
     }
 
     /// Applications read the log before they launch anything, so each kernel is explained at the build.

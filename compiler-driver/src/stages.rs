@@ -63,6 +63,7 @@ pub(crate) fn optimise(
     kernel: &str,
     target: Target,
     options: &CodegenOptions,
+    trace: Option<&Trace>,
 ) -> Result<Module, String> {
     let mut module = epicl_passes::isolate(program, kernel, target);
     if module.kernels.is_empty() {
@@ -72,7 +73,13 @@ pub(crate) fn optimise(
         epicl_passes::declare_check_runtime(&mut module);
     }
     epicl_builtins::link(&mut module, target)?;
-    epicl_passes::optimise(&mut module, target, options).map_err(|error| error.to_string())?;
+    let optimised = match trace {
+        Some(trace) => epicl_passes::optimise_watched(&mut module, target, options, &|pass, time, module, function| {
+            trace.after_pass(pass, time, module, function)
+        }),
+        None => epicl_passes::optimise(&mut module, target, options),
+    };
+    optimised.map_err(|error| error.to_string())?;
     Ok(module)
 }
 

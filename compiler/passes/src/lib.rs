@@ -41,6 +41,6 @@ pub use flow::{make_reducible, merge_blocks};
 pub use fold::evaluate::evaluate;
 pub use isolate::isolate;
 pub use params::remove_trivial_params;
-pub use pipeline::{clean, optimise, optimise_verifying, simplify};
+pub use pipeline::{PASSES, Watch, clean, optimise, optimise_verifying, optimise_watched, simplify};
 pub use recursion::remove_recursion;
 pub use slots::promote_slots;

@@ -7,6 +7,38 @@ use crate::propagate::Propagation;
 use crate::{check, compact, dead, float_sums, flow, fold, hoist, params, slots, spaces, unroll};
 use epicl_abi::{CodegenOptions, Target};
 use epicl_ir::*;
+use std::time::{Duration, Instant};
+
+/// The names that a [`Watch`] may be told.
+pub const PASSES: &[&str] = &[
+    "specialise",
+    "propagate",
+    "compact",
+    "merge",
+    "slots",
+    "fold",
+    "dead",
+    "params",
+    "bypass",
+    "truths",
+    "speculate",
+    "thread",
+    "spaces",
+    "inline",
+    "rebase",
+    "separate",
+    "unroll",
+    "choose",
+    "granule",
+    "float-sums",
+    "guesses",
+    "overwritten",
+    "hoist",
+    "reducible",
+];
+
+/// Is told a pass's name and time, and the function that it ran on.
+pub type Watch<'a> = &'a dyn Fn(&'static str, Duration, &Module, &Function);
 
 /// Passes that feed each other are repeated at most this often, which keeps the time linear.
 const MAX_ROUNDS: usize = 8;
@@ -15,22 +47,36 @@ const MAX_ROUNDS: usize = 8;
 /// callees first, and the entry is reducible. Only the entry has convergent operations, `local` variables, `InSpace`
 /// and the queries that differ within a launch. No `MulAdd` is left.
 pub fn optimise(module: &mut Module, target: Target, options: &CodegenOptions) -> Result<(), OptimiseError> {
-    run(module, target, options, false)
+    run(module, target, options, None)
 }
 
 /// As [`optimise`], but panics with the name of a pass that breaks a rule of the IR.
 pub fn optimise_verifying(module: &mut Module, target: Target, options: &CodegenOptions) -> Result<(), OptimiseError> {
-    run(module, target, options, true)
+    optimise_watched(module, target, options, &|name, _, module, function| {
+        if let Err(why) = verify_function(module, function) {
+            panic!("after the pass `{name}`: {why}\n{function}");
+        }
+    })
+}
+
+/// As [`optimise`], and calls `watch` after each pass.
+pub fn optimise_watched(
+    module: &mut Module,
+    target: Target,
+    options: &CodegenOptions,
+    watch: Watch,
+) -> Result<(), OptimiseError> {
+    run(module, target, options, Some(watch))
 }
 
 /// Every pass that works within one function. The function ends up compact and reducible.
 pub fn simplify(module: &mut Module, function: FuncId) {
-    on_function(module, function, false, |passes| passes.simplify(false));
+    on_function(module, function, None, |passes| passes.simplify(false));
 }
 
 /// As [`simplify`], without unrolling.
 pub(crate) fn tidy(module: &mut Module, function: FuncId) {
-    on_function(module, function, false, |passes| {
+    on_function(module, function, None, |passes| {
         passes.clean();
         passes.finish();
     });
@@ -39,18 +85,18 @@ pub(crate) fn tidy(module: &mut Module, function: FuncId) {
 /// Folding, value numbering, promotion of slots and the removal of dead code and needless jumps.
 pub fn clean(function: &mut Function, pointer_bytes: u32) {
     if !function.is_declaration() {
-        Passes { function, module: None, pointer_bytes, verifies: false }.clean();
+        Passes { function, module: None, pointer_bytes, watch: None }.clean();
     }
 }
 
-fn run(module: &mut Module, target: Target, options: &CodegenOptions, verifies: bool) -> Result<(), OptimiseError> {
+fn run(module: &mut Module, target: Target, options: &CodegenOptions, watch: Option<Watch>) -> Result<(), OptimiseError> {
     let kernel = module.kernels.first().ok_or(OptimiseError::NoKernel)?;
     let (entry, sub_group_size) = (kernel.function, kernel.info.sub_group_size(target));
     check_resolved(module).map_err(OptimiseError::Unresolved)?;
     let markers = options.check.then(|| check::mark(module));
     let mut is_helper = module.functions.table(false);
     for id in Reach::of(module, [entry]).functions {
-        on_function(module, id, verifies, |passes| {
+        on_function(module, id, watch, |passes| {
             passes.step("specialise", |function| {
                 crate::specialise::specialise(function, target, options, sub_group_size)
             });
@@ -65,14 +111,14 @@ fn run(module: &mut Module, target: Target, options: &CodegenOptions, verifies: 
     }
     // The checks add calls later.
     if !options.check {
-        propagate(module, options, verifies);
+        propagate(module, options, watch);
     }
     let budget = Budget::of(module.pointer_bytes).inlined;
     let order = Reach::of(module, [entry]).functions;
     let plan = Plan::of(module, &order, budget, options.check)?;
     // A function with one call is inlined as it is, so that a long chain of them is copied only once.
     for &id in order.iter().filter(|&&id| plan.is_kept[id] || plan.sites[id] > 1) {
-        on_function(module, id, verifies, |passes| {
+        on_function(module, id, watch, |passes| {
             passes.inline(|_, callee| !plan.is_kept[callee]);
         });
     }
@@ -81,7 +127,7 @@ fn run(module: &mut Module, target: Target, options: &CodegenOptions, verifies: 
         // The runtime's functions are new to the kernel.
         let is_wanted: Table<FuncId, _> = module.functions.values().map(check::is_inlined).collect();
         for id in Reach::of(module, [entry]).functions {
-            on_function(module, id, verifies, |passes| {
+            on_function(module, id, watch, |passes| {
                 passes.inline(|_, callee| is_wanted[callee]);
                 passes.step("specialise", |function| {
                     crate::specialise::specialise(function, target, options, sub_group_size)
@@ -91,21 +137,21 @@ fn run(module: &mut Module, target: Target, options: &CodegenOptions, verifies: 
             });
         }
     }
-    on_function(module, entry, verifies, |passes| passes.inline_affordable(budget));
+    on_function(module, entry, watch, |passes| passes.inline_affordable(budget));
     let may_have_lanes = target.lanes() > 1 && options.width != Some(1) && !options.check;
     for id in Reach::of(module, [entry]).functions {
-        on_function(module, id, verifies, |passes| passes.simplify(may_have_lanes));
+        on_function(module, id, watch, |passes| passes.simplify(may_have_lanes));
     }
     crate::isolate::drop_unreached(module);
     Ok(())
 }
 
-fn propagate(module: &mut Module, options: &CodegenOptions, verifies: bool) {
+fn propagate(module: &mut Module, options: &CodegenOptions, watch: Option<Watch>) {
     let reach = Reach::of(module, [module.kernels[0].function]);
     let mut propagation = Propagation::new(module, &reach, &options.known_words);
     for &original in reach.functions.iter().rev() {
         for id in [original].into_iter().chain(propagation.copies_of(original)) {
-            on_function(module, id, verifies, |passes| {
+            on_function(module, id, watch, |passes| {
                 if passes.step("propagate", |function| {
                     propagation.replace_params(id, function) | propagation.replace_known_words(id, function)
                 }) {
@@ -118,15 +164,10 @@ fn propagate(module: &mut Module, options: &CodegenOptions, verifies: bool) {
     }
 }
 
-fn on_function(module: &mut Module, id: FuncId, verifies: bool, run: impl FnOnce(&mut Passes)) {
+fn on_function(module: &mut Module, id: FuncId, watch: Option<Watch>, run: impl FnOnce(&mut Passes)) {
     if !module.functions[id].is_declaration() {
         let mut function = std::mem::take(&mut module.functions[id]);
-        run(&mut Passes {
-            function: &mut function,
-            module: Some(module),
-            pointer_bytes: module.pointer_bytes,
-            verifies,
-        });
+        run(&mut Passes { function: &mut function, module: Some(module), pointer_bytes: module.pointer_bytes, watch });
         module.functions[id] = function;
     }
 }
@@ -135,16 +176,15 @@ struct Passes<'a> {
     function: &'a mut Function,
     module: Option<&'a Module>,
     pointer_bytes: u32,
-    verifies: bool,
+    watch: Option<Watch<'a>>,
 }
 
 impl Passes<'_> {
-    fn step<T>(&mut self, name: &str, pass: impl FnOnce(&mut Function) -> T) -> T {
+    fn step<T>(&mut self, name: &'static str, pass: impl FnOnce(&mut Function) -> T) -> T {
+        let start = self.watch.map(|_| Instant::now());
         let outcome = pass(self.function);
-        if let Some(Err(why)) =
-            self.module.filter(|_| self.verifies).map(|module| verify_function(module, self.function))
-        {
-            panic!("after the pass `{name}`: {why}\n{}", self.function);
+        if let (Some(watch), Some(module), Some(start)) = (self.watch, self.module, start) {
+            watch(name, start.elapsed(), module, self.function);
         }
         outcome
     }

@@ -26,9 +26,9 @@ pub const VECTOR_STAGES: &[Stage] = &[
     ("schedule", legalise::schedule::run),
 ];
 
-/// Every stage that [`lower`] reports, once each and in order.
+/// The scalar passes and every stage that [`lower`] reports, once each.
 pub fn stage_names() -> Vec<&'static str> {
-    let mut names = vec!["specialise", "regions", "prepare", "widen"];
+    let mut names = [epicl_passes::PASSES, &["launch", "regions", "prepare", "widen"]].concat();
     for &(name, _) in VECTOR_STAGES {
         names.extend((!names.contains(&name)).then_some(name));
     }
@@ -55,9 +55,8 @@ pub fn lower(
 ) -> Result<Lowered, TooMuchLocalMemory> {
     let (launch, machine) = (Launch::new(options), fit(machine, &module, options));
     let entry = module.kernels[0].function;
-    let group =
-        trace.time("specialise", || epicl_workgroup::specialise(&mut module, &machine, &launch, sub_group_size))?;
-    trace.check("specialise", &module, [&module.functions[entry]]);
+    let group = trace.time("launch", || epicl_workgroup::specialise(&mut module, &machine, &launch, sub_group_size))?;
+    trace.check("launch", &module, [&module.functions[entry]]);
     let plan = trace.time("regions", || epicl_workgroup::split(&module, group, &launch));
     trace.check("regions", &module, plan.regions.iter().map(|region| &region.function));
 

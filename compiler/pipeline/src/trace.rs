@@ -12,6 +12,8 @@ pub struct Trace {
     /// The stage whose IR is kept.
     pub wanted: Option<&'static str>,
     listing: RefCell<String>,
+    /// The function as the last scalar pass left it.
+    last: RefCell<String>,
     times: RefCell<Vec<(&'static str, Duration)>>,
 }
 
@@ -52,6 +54,14 @@ impl Trace {
         if is_chosen && self.wanted == Some(stage) {
             *self.listing.borrow_mut() += &format!("function {function}");
         }
+    }
+
+    /// A scalar pass runs many times, and is listed for those in which it changed something.
+    pub fn after_pass(&self, pass: &'static str, time: Duration, module: &Module, function: &Function) {
+        self.add_time(pass, time);
+        let is_scalar = self.wanted.is_some_and(|wanted| epicl_passes::PASSES.contains(&wanted));
+        let has_changed = is_scalar && self.last.replace(function.to_string()) != *self.last.borrow();
+        self.look_at(pass, module, function, has_changed);
     }
 
     /// The functions after the wanted stage.

@@ -1,6 +1,7 @@
 //! Kernels of the shapes that other drivers have miscompiled, and the run-time checks for kernels that are wrong.
 
 mod barriers;
+mod cuts;
 mod checks;
 mod lanes;
 mod layout;
