@@ -89,7 +89,12 @@ pub fn clean(function: &mut Function, pointer_bytes: u32) {
     }
 }
 
-fn run(module: &mut Module, target: Target, options: &CodegenOptions, watch: Option<Watch>) -> Result<(), OptimiseError> {
+fn run(
+    module: &mut Module,
+    target: Target,
+    options: &CodegenOptions,
+    watch: Option<Watch>,
+) -> Result<(), OptimiseError> {
     let kernel = module.kernels.first().ok_or(OptimiseError::NoKernel)?;
     let (entry, sub_group_size) = (kernel.function, kernel.info.sub_group_size(target));
     check_resolved(module).map_err(OptimiseError::Unresolved)?;

@@ -46,7 +46,11 @@ fn a_launch_in_groups_of_one_leaves_the_barriers_for_later_ones() {
         for group in [1, 128, 2, 1, 64] {
             let (out, board, across) = (device.zeros::<i32>(ITEMS), device.zeros::<i32>(ITEMS), group as i32 - 1);
             kernel.args(&[&out, &board, &across]).run(&[ITEMS], &[group]);
-            assert_eq!(out.read(), (0..ITEMS as i32).map(|i| 3 * (i ^ across)).collect::<Vec<_>>(), "groups of {group}");
+            assert_eq!(
+                out.read(),
+                (0..ITEMS as i32).map(|i| 3 * (i ^ across)).collect::<Vec<_>>(),
+                "groups of {group}"
+            );
         }
     });
 }

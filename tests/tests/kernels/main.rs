@@ -1,8 +1,8 @@
 //! Kernels of the shapes that other drivers have miscompiled, and the run-time checks for kernels that are wrong.
 
 mod barriers;
-mod cuts;
 mod checks;
+mod cuts;
 mod lanes;
 mod layout;
 
