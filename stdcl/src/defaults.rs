@@ -30,7 +30,7 @@ contexts! {
     STDGPU "stdgpu" "gpu",
     STDACC "stdacc" "acc",
     STDRPU "stdrpu" "",
-    STDNPU "stdnpu" "",
+    STDNPU "stdnpu" "remote",
 }
 
 static CONTEXTS: OnceLock<Vec<&'static Context>> = OnceLock::new();
@@ -77,6 +77,8 @@ fn devices_called(platform: Platform, word: &str) -> Vec<Device> {
         "cpu" => platform.devices(CL_DEVICE_TYPE_CPU),
         "gpu" => platform.devices(CL_DEVICE_TYPE_GPU),
         "acc" | "accelerator" => platform.devices(CL_DEVICE_TYPE_ACCELERATOR),
+        // Such a device is called "NAME on DESTINATION".
+        "remote" if platform.is_epicl() => devices_called(platform, " on "),
         _ => {
             let all = platform.devices(CL_DEVICE_TYPE_ALL).into_iter();
             all.filter(|device| device.text(CL_DEVICE_NAME).to_lowercase().contains(word)).collect()

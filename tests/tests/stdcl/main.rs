@@ -92,6 +92,14 @@ fn variables_choose_the_devices_of_the_default_contexts() {
     let absent = counts(&[("STDGPU_DEVICES", "toaster"), ("STDACC_PLATFORM_NAME", "absent")], &[]);
     assert!(absent.stdout.ends_with("gpu 0 acc 1\n") && absent.stderr.contains("`toaster`"), "{absent:?}");
 
+    // A shell stands in for ssh.
+    let server = epicl();
+    let server =
+        [server.get_program()].into_iter().chain(server.get_args()).map(|word| format!("'{}'", word.display()));
+    let (shell, server) = (r#"sh -c 'eval exec "$@"'"#, server.collect::<Vec<_>>().join(" "));
+    let remote = [("EPICL_REMOTE", "node"), ("EPICL_REMOTE_SHELL", shell), ("EPICL_REMOTE_COMMAND", &server)];
+    assert_eq!(counts(&remote, &[]).stdout, "dev 4 cpu 2 gpu 0 acc 2\nnpu 2\n");
+
     // Each process starts the next while it holds its device.
     let folder = project.0.path().to_str().unwrap();
     let locked = [("STDGPU_DEVICES", "cpu,acc"), ("STDGPU_MAX_NDEV", "1"), ("STDGPU_LOCK", "7"), ("TMPDIR", folder)];

@@ -6,6 +6,8 @@
 int main(int argc, char **argv)
 {
     printf("dev %u cpu %u gpu %u acc %u\n", clgetndev(stddev), clgetndev(stdcpu), clgetndev(stdgpu), clgetndev(stdacc));
+    if (stdnpu)
+        printf("npu %u\n", clgetndev(stdnpu));
     fflush(stdout);
     if (argc > 1 && fork() == 0)
         execvp(argv[1], argv + 1);
