@@ -9,8 +9,11 @@ int main(int argc, char **argv)
     if (stdnpu)
         printf("npu %u\n", clgetndev(stdnpu));
     fflush(stdout);
-    if (argc > 1 && fork() == 0)
-        execvp(argv[1], argv + 1);
-    wait(NULL);
+    if (argc > 1) {
+        pid_t child = fork();
+        if (child == 0)
+            execvp(argv[1], argv + 1);
+        waitpid(child, NULL, 0);
+    }
     return 0;
 }
