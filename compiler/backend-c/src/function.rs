@@ -176,7 +176,12 @@ impl Printer<'_> {
                     [false, true] => format!("__builtin_expect({}, 1)", self.value(*condition)),
                     _ => self.value(*condition),
                 };
-                format!("if ({condition}) {} else {}", self.edge(yes), self.edge(no))
+                // The empty statement keeps gcc from making a select of a branch that is nearly never taken.
+                let [yes, no] = [yes, no].map(|edge| match self.function.blocks[edge.target].is_cold {
+                    true => format!("{{ __asm__ volatile(\"\"); {} }}", self.edge(edge)),
+                    false => self.edge(edge),
+                });
+                format!("if ({condition}) {yes} else {no}")
             }
             Terminator::Switch { value, cases, edges } => {
                 let label = |index: usize| cases.get(index).map_or("default".into(), |case| format!("case {case}ull"));

@@ -44,8 +44,9 @@ pub fn run(function: &mut Function, context: &Context) {
             };
         }
         // Ahead of the test, where a prefetch can find it.
-        addresses.address(builder, addresses.lanes[0]);
+        let start = matches!(plan, Plan::Contiguous).then(|| addresses.address(builder, addresses.lanes[0]));
         let results = builder.if_else(holds, 1.0 - WRAPS, |builder, holds| match holds {
+            true if let Some(start) = start => access.emit_contiguous(builder, start).to_vec(),
             true => Emitter { addresses: &addresses, planner: &planner, context }
                 .emit(builder, &plan, access, &addresses.lanes)
                 .to_vec(),

@@ -22,30 +22,35 @@ pub fn run(function: &mut Function, context: &Context) {
         let block = homes[address].unwrap_or(block);
         let is_every_turn =
             loops.innermost[block] == Some(id) && data.latches.iter().all(|&latch| dominators.dominates(block, latch));
-        let Some((counter, limit)) = progress(function, &loops, &homes, id).filter(|_| is_new && is_every_turn) else {
+        if !is_new || !is_every_turn {
             continue;
-        };
+        }
+        let progress = progress(function, &loops, &homes, id);
 
         let at = function.blocks[block].insts.iter().position(|&other| other == inst).expect("an address in its block");
         let later = function.blocks[block].insts.split_off(at + 1);
         let builder = &mut Builder::new(function, block, pointer_bytes);
         let size = Type::int(pointer_bytes);
-        let (here, counted) = (builder.bitcast(address, size), builder.resize(counter, true, size));
-        let [ahead, counted_ahead] = [here, counted].map(|now| {
+        let extrapolate = |builder: &mut Builder, now: Value| {
             let before = carry(builder, &cfg, data, now);
             let step = builder.binary(BinaryOp::Sub, now, before);
             let distance = builder.with_constant(BinaryOp::Mul, step, TURNS_AHEAD);
             (builder.binary(BinaryOp::Add, now, distance), before)
-        });
-        // An address that is not mapped costs a walk of the page tables each time, so the first turn and the last
-        // ones ask for what they have.
-        let limit = builder.resize(limit, true, size);
-        let [left, left_ahead] = [counted, counted_ahead.0].map(|count| builder.binary(BinaryOp::Sub, limit, count));
-        let signs = builder.binary(BinaryOp::Xor, left, left_ahead);
-        let (goes_on, has_begun) =
-            (builder.compare_with(Predicate::SGt, signs, 0), builder.compare_with(Predicate::Ne, ahead.1, 0));
-        let is_useful = builder.binary(BinaryOp::And, goes_on, has_begun);
-        let chosen = builder.select(is_useful, ahead.0, here);
+        };
+        let here = builder.bitcast(address, size);
+        let (ahead, before) = extrapolate(builder, here);
+        // An address that is not mapped costs a walk of the page tables each time, so the first turn asks for what it
+        // has, and so do the last ones where the loop's end is known.
+        let mut is_useful = builder.compare_with(Predicate::Ne, before, 0);
+        if let Some((counter, limit)) = progress {
+            let [counted, limit] = [counter, limit].map(|value| builder.resize(value, true, size));
+            let counts = [counted, extrapolate(builder, counted).0];
+            let [left, left_ahead] = counts.map(|count| builder.binary(BinaryOp::Sub, limit, count));
+            let signs = builder.binary(BinaryOp::Xor, left, left_ahead);
+            let goes_on = builder.compare_with(Predicate::SGt, signs, 0);
+            is_useful = builder.binary(BinaryOp::And, goes_on, is_useful);
+        }
+        let chosen = builder.select(is_useful, ahead, here);
         let start = builder.bitcast(chosen, Type::Ptr);
         for offset in (0..bytes).step_by(line as usize) {
             let place = builder.offset(start, offset.into());

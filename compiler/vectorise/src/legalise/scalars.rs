@@ -6,6 +6,7 @@ use epicl_target::Machine;
 use rustc_hash::FxHashMap;
 
 pub fn run(function: &mut Function, machine: &Machine) {
+    branch_on_nans(function, machine);
     plain_atomics(function, machine);
     hide_arrays(function, machine.pointer_bytes);
 }
@@ -61,5 +62,25 @@ fn hide_arrays(function: &mut Function, pointer_bytes: u32) {
         if let Def::Inst(inst) = function.def(address) {
             function.insts[inst].args[0] = array;
         }
+    }
+}
+
+/// `fmin` and its like select on a NaN. That is rare, and a select of floats can cost more than a branch does.
+fn branch_on_nans(function: &mut Function, machine: &Machine) {
+    /// Beyond this the blocks would cost the back end too much time.
+    const MOST: usize = 200;
+    const NAN: f32 = 0.0001;
+    let tests_nan = |function: &Function, Instruction { op, args, .. }: &Instruction| {
+        let is_test = |test: &Instruction| test.op == Op::Compare(Predicate::FNe) && test.args[0] == test.args[1];
+        *op == Op::Select
+            && matches!(function.ty(args[1]), Type::F32 | Type::F64)
+            && function.producer(args[0]).is_some_and(is_test)
+    };
+    let count = edit::instructions(function).filter(|instruction| tests_nan(function, instruction)).count();
+    if machine.core.window > 0.0 && (1..=MOST).contains(&count) {
+        edit::expand(function, machine.pointer_bytes, |builder, instruction @ Instruction { args, .. }| {
+            tests_nan(builder.function, instruction)
+                .then(|| builder.if_else(args[0], NAN, |_, is_nan| vec![args[2 - usize::from(is_nan)]]).into())
+        });
     }
 }
