@@ -44,6 +44,19 @@ impl NdRange {
     }
 }
 
+/// How the work-items of a debugged kernel take turns.
+///
+/// A fibre's state begins with two words: the top of its stack, and whether it has paused, which is 0 at first and at
+/// its end. The back end has the rest.
+pub mod fibre {
+    /// A call of the function of this name runs it on the fibre whose state it is given, until it pauses or ends.
+    pub const START: &str = "epicl_work_item";
+    /// The native function that pauses a fibre.
+    pub const PAUSE: &str = "epicl_pause";
+    pub const STATE_BYTES: u32 = 128;
+    pub const ALIGNMENT: u32 = super::ALIGNMENT;
+}
+
 /// Byte offsets in the header. Sizes and addresses take 8 bytes on every target, sizes once per dimension.
 pub mod field {
     pub const GLOBAL_OFFSET: u32 = 0;
@@ -110,6 +123,9 @@ pub struct Footprint {
     /// The multiple of work-items in dimension 1 that the fastest code takes at a time.
     pub preferred_rows: u32,
     pub uses_printf: bool,
+    /// For profiles.
+    #[serde(default)]
+    pub estimate: crate::source::Estimate,
     /// The kernel's code depends on [`crate::CodegenOptions::buffers_apart`].
     #[serde(default)]
     pub minds_overlap: bool,

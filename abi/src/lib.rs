@@ -9,6 +9,7 @@ mod kernel;
 mod known;
 pub mod launch;
 pub mod printf;
+pub mod source;
 mod target;
 pub mod trap;
 

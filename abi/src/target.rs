@@ -101,7 +101,10 @@ pub struct CodegenOptions {
     pub width: Option<u32>,
     /// `-g`: variables stay in memory and the C carries the source's line numbers.
     pub debug: bool,
-    /// Bounds and barriers are checked at run time.
+    /// The code is as usual, but has the kernel's name and line numbers, for a profiler.
+    #[serde(default)]
+    pub lines: bool,
+    /// The kernel looks for its own faults.
     pub check: bool,
     /// No two arguments of the launch share memory.
     #[serde(default)]

@@ -5,6 +5,7 @@ use crate::code::{Code, Form};
 use crate::files::{self, Disk};
 use crate::options::{Options, Step};
 use crate::program::{Contents, Facts};
+use crate::sources::Signature;
 use crate::{
     BinaryKind, BuildError, CompileError, ErrorKind, Program, Toolchain, ToolchainError, Variables, binary, stages,
     threads,
@@ -13,6 +14,7 @@ use epicl_abi::Target;
 use epicl_clc::Files;
 use epicl_config::CpuBackend;
 use epicl_ir::Module;
+use epicl_journal::{Activity, Subject, Timer};
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
@@ -138,8 +140,14 @@ impl Compiler {
         options: Options,
         kind: BinaryKind,
     ) -> Result<Arc<Program>, BuildError> {
+        let _timer = Timer::start(Activity::Build, || Subject::named("build a program"));
         match input {
-            Input::Source(source) => self.make_from_source(source, options, kind),
+            Input::Source(source) => self.make_from_source(source, options, kind).inspect(|program| {
+                let settings = epicl_config::settings();
+                if settings.check || settings.profile {
+                    program.source.get_or_init(|| source.into());
+                }
+            }),
             Input::Spirv { module, constants } => {
                 let widen =
                     |bytes: &[u8]| bytes.iter().take(8).rev().fold(0, |value, &byte| value << 8 | u64::from(byte));
@@ -223,8 +231,13 @@ impl Compiler {
         front_end.whole_program = kind == BinaryKind::Executable;
         let file = match () {
             () if options.source_is_named => None,
-            () if front_end.debug => files::source_file(source, &front_end.include_dirs),
-            () if epicl_config::settings().check => files::own_file(source, &front_end.include_dirs),
+            () if front_end.debug || crate::sources::is_for_perf() => {
+                files::source_file(source, &front_end.include_dirs)
+            }
+            // A link would lose the signature.
+            () if epicl_config::settings().check && !front_end.whole_program => {
+                Signature::of(source, &front_end.include_dirs).find()
+            }
             () => None,
         };
         if let Some(path) = file {
@@ -240,11 +253,12 @@ impl Compiler {
                 _ => format!("failed-{}", &key.hex()[..8]),
             };
             log.extend(files::keep(&format!("{stem}.cl"), source).err());
-            let contents = match described {
+            let mut contents = match described {
                 Some(Ok(contents)) => contents,
                 Some(Err(message)) => return Err(log + &crate::as_log(&message)),
                 None => return Err(log),
             };
+            contents.facts.signature = Some(Signature::of(source, &options.front_end.include_dirs));
             let includes = compilation.includes.into_iter().map(|(path, file)| (path, fingerprint(file.as_deref())));
             Ok((contents, Record { log, includes: includes.collect() }))
         })
@@ -287,7 +301,10 @@ impl Compiler {
         if !variables.is_sound() {
             return Err(format!("the program-scope variables take {} bytes, and the limit is 2 GiB", variables.size));
         }
-        Ok((Facts { kind, target: self.target, debug, kernel_arg_info, kernels, storage: Vec::new() }, variables))
+        Ok((
+            Facts { kind, target: self.target, debug, kernel_arg_info, kernels, storage: Vec::new(), signature: None },
+            variables,
+        ))
     }
 
     fn describe(&self, code: Code, options: &Options, kind: BinaryKind) -> Result<Contents, String> {

@@ -51,22 +51,7 @@ pub fn debug_file(name: &str, extension: &str, bytes: &[u8]) -> Option<PathBuf> 
 
 /// A file with this source in it, for the debugger to list: the application's own, else a copy.
 pub(crate) fn source_file(source: &[u8], include_dirs: &[PathBuf]) -> Option<PathBuf> {
-    let own = own_file(source, include_dirs).and_then(|path| std::path::absolute(path).ok());
+    let own =
+        crate::sources::Signature::of(source, include_dirs).find().and_then(|path| std::path::absolute(path).ok());
     own.or_else(|| debug_file("source", "cl", source.strip_suffix(&[0]).unwrap_or(source)))
-}
-
-/// The `.cl` file with this source in it, in the working directory or an include directory. The application may have
-/// changed its line endings, and added declarations at its end, as PyOpenCL does.
-pub(crate) fn own_file(source: &[u8], include_dirs: &[PathBuf]) -> Option<PathBuf> {
-    let unix = |bytes: &[u8]| bytes.iter().copied().filter(|&byte| byte != b'\r').collect::<Vec<_>>();
-    let source = unix(source);
-    let folders = std::iter::once(Path::new(".")).chain(include_dirs.iter().map(PathBuf::as_path));
-    let mut paths = folders.filter_map(|folder| folder.read_dir().ok()).flatten().flatten().map(|entry| entry.path());
-    let has_no_code = |rest: &[u8]| rest.len() < source.len() && !rest.contains(&b'{');
-    let is_all_its_code = |bytes: Vec<u8>| source.strip_prefix(&*unix(&bytes)).is_some_and(has_no_code);
-    paths.find(|path| {
-        path.extension().is_some_and(|extension| extension == "cl")
-            && path.metadata().is_ok_and(|metadata| metadata.is_file() && metadata.len() <= 2 * source.len() as u64)
-            && std::fs::read(path).is_ok_and(is_all_its_code)
-    })
 }

@@ -9,6 +9,7 @@ mod builtin;
 pub mod cache;
 mod code;
 mod compiler;
+mod dwarf;
 mod error;
 mod files;
 mod gcc;
@@ -18,6 +19,7 @@ pub mod options;
 mod program;
 mod run_time;
 mod sdk;
+mod sources;
 mod stages;
 mod threads;
 

@@ -9,6 +9,7 @@ use crate::{
     Cancellation, CompileError, KernelError, Program, Storage, Urgency, builtin, files, lock, stages, threads,
 };
 use epicl_abi::{CodegenOptions, Footprint, launch};
+use epicl_journal::{Activity, Timer};
 use std::any::Any;
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -146,6 +147,7 @@ impl Program {
             local_size,
             width,
             debug: self.contents.facts.debug,
+            lines: self.target().is_cpu() && crate::sources::is_for_perf(),
             check: settings.check,
             ..Default::default()
         }
@@ -181,6 +183,17 @@ impl Program {
 
     /// Runs the back end only if its object is nowhere to be found.
     pub fn compile(
+        self: &Arc<Self>,
+        backend: Backend,
+        kernel: usize,
+        options: &CodegenOptions,
+        cancellation: &Arc<Cancellation>,
+    ) -> Result<Arc<Object>, KernelError> {
+        self.obtain(backend, kernel, options, cancellation)
+            .inspect(|object| self.announce(kernel, &object.footprint.estimate))
+    }
+
+    fn obtain(
         self: &Arc<Self>,
         backend: Backend,
         kernel: usize,
@@ -316,6 +329,7 @@ impl Program {
     }
 
     fn compile_builtin(&self, kernel: usize, options: &CodegenOptions) -> Result<Arc<Object>, CompileError> {
+        let _timer = Timer::start(Activity::Compile, || self.subject(kernel));
         let plain = CodegenOptions { debug: false, ..options.clone() };
         let (elf, footprint) =
             builtin::compile(self.optimise(&self.kernels()[kernel].name, &plain)?, self.target(), &plain)?;
@@ -390,7 +404,7 @@ impl Program {
     }
 
     fn generate(&self, kernel: usize, options: &CodegenOptions) -> Result<stages::Emitted, CompileError> {
-        let settings = epicl_config::settings();
+        let (settings, _timer) = (epicl_config::settings(), Timer::start(Activity::Compile, || self.subject(kernel)));
         let module = self.optimise(&self.kernels()[kernel].name, options)?;
         if settings.keep_dir.is_some() {
             self.keep(kernel, options, "ir", module.to_string().as_bytes());
@@ -410,9 +424,13 @@ impl Program {
         emitted: stages::Emitted,
         cancellation: &Arc<Cancellation>,
     ) -> Result<Arc<Object>, CompileError> {
+        let _timer = Timer::start(Activity::Gcc, || self.subject(kernel));
         let args = stages::gcc_args(&emitted.flags, self.target(), stages::link_flags(self.target()));
         self.keep(kernel, options, "flags", (args.join(" ") + "\n").as_bytes());
-        let elf = self.compiler.toolchain()?.run_unless(cancellation, &args, emitted.c.as_bytes())?;
+        let mut elf = self.compiler.toolchain()?.run_unless(cancellation, &args, emitted.c.as_bytes())?;
+        if options.debug && self.target().is_cpu() {
+            crate::dwarf::amend(&mut elf);
+        }
         self.keep(kernel, options, "elf", &elf);
         Ok(self.put_in_cache(Backend::Gcc, kernel, options, emitted.footprint, elf))
     }

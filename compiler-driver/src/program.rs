@@ -35,6 +35,9 @@ pub(crate) struct Facts {
     pub kernels: Vec<KernelInfo>,
     /// For each kernel, or empty where each is measured on demand.
     pub storage: Vec<Storage>,
+    /// Of the one source that it was built from.
+    #[serde(default)]
+    pub signature: Option<crate::sources::Signature>,
 }
 
 /// The block of program-scope variables.
@@ -90,6 +93,9 @@ pub struct Program {
     /// The objects that came in a binary.
     pub(crate) stored: Arc<[Stored]>,
     pub(crate) objects: Objects,
+    /// Kept only for reports.
+    pub(crate) source: OnceLock<Box<[u8]>>,
+    pub(crate) source_file: OnceLock<Option<std::path::PathBuf>>,
     log: Mutex<String>,
     binary: OnceLock<Vec<u8>>,
 }
@@ -113,6 +119,8 @@ impl Program {
             contents,
             stored,
             objects,
+            source: OnceLock::new(),
+            source_file: OnceLock::new(),
             log: log.into(),
             binary: OnceLock::new(),
         })

@@ -104,20 +104,23 @@ pub(crate) fn emit_traced(
 ) -> Result<Emitted, String> {
     let support =
         (!target.is_cpu()).then(|| trace.time("epiphany", || epicl_lower_epiphany::lower(&mut module, options)));
-    let sub_group_size = module.kernels[0].info.sub_group_size(target);
+    if options.debug && target.is_cpu() {
+        epicl_passes::run_on_fibres(&mut module);
+    }
+    let (symbols, sub_group_size) =
+        (epicl_backend_c::Symbols::of(options), module.kernels[0].info.sub_group_size(target));
     let Lowered { module, mut footprint, mut explanation } =
         epicl_pipeline::lower(module, Machine::of(target), options, sub_group_size, trace)
             .map_err(|error| error.to_string())?;
-    let mut c = trace
-        .time("c", || epicl_backend_c::print(&module, target, options.debug))
-        .map_err(|error| error.to_string())?;
+    let mut c =
+        trace.time("c", || epicl_backend_c::print(&module, target, symbols)).map_err(|error| error.to_string())?;
     if let Some(support) = support {
         c += &support.c;
         explanation += &support.explanation;
         footprint.minds_overlap |= support.minds_overlap;
     }
     c += libgcc_support(target);
-    Ok(Emitted { c, flags: epicl_backend_c::gcc_flags(target, options.debug), footprint, explanation })
+    Ok(Emitted { c, flags: epicl_backend_c::gcc_flags(target, symbols), footprint, explanation })
 }
 
 /// gcc's arguments, where `-` is the C.

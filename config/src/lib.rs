@@ -116,6 +116,12 @@ declare! {
     check: bool = false, "off";
     /// With checks on, unordered writes are a race even if they write the same value.
     check_same_value: bool = false, "off";
+    /// With checks on, a fault that changes no result is reported without failing its launch.
+    check_continue: bool = false, "off";
+    /// Records how long commands and builds take, for `epicl run --profile`.
+    profile: bool = false, "off";
+    /// Lets perf name kernels and their source lines. All code then comes from gcc, and is loaded from files in the cache.
+    perf: Option<bool> = None, "on under `perf record`, else off";
     /// The folder through which the driver reports to `epicl run`, which sets it.
     journal_dir: Option<PathBuf> = None, "none";
     /// Which Epiphany to offer. `auto` takes a board if there is one, else none.

@@ -1,5 +1,5 @@
 //! Maps a kernel's shared object into the process. The system's loader would need a file, four mappings and a
-//! process-wide lock for each kernel, so it serves only under `-g`, where gdb and perf learn of the code through it.
+//! process-wide lock for each kernel, so it serves only for gdb and perf, which learn of the code through it.
 
 use epicl_abi::launch::ENTRY_SYMBOL;
 use epicl_os::executable::Executable;

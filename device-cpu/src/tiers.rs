@@ -89,7 +89,9 @@ impl Tiers {
 
     fn load(&self, object: Arc<Object>) -> Result<Code, CodeError> {
         let image = object.attachment(|| {
-            let visible = object.options.debug.then(|| Image::open_for_debugger(self.name(), &object.elf)).flatten();
+            let visible = (object.options.debug || object.options.lines)
+                .then(|| Image::open_for_debugger(self.name(), &object.elf))
+                .flatten();
             visible.map_or_else(|| Image::map(&object.elf), Ok)
         });
         let entry = image.map_err(|cause| CodeError::Load { kernel: self.name().into(), cause })?.entry;
@@ -167,7 +169,7 @@ impl Handle {
         let Tiers { program, index, .. } = &*self.tiers;
         let is_forced = settings().cpu_changeover.is_some();
         // Only gcc's code has line numbers, and only gcc leaves files to keep.
-        let wants_gcc = is_timed || self.options.debug || settings().keep_dir.is_some();
+        let wants_gcc = is_timed || self.options.debug || self.options.lines || settings().keep_dir.is_some();
         if !is_forced && (wants_gcc || program.has_object(*index, &self.options)) && self.try_gcc(cancellation)? {
             return Ok(());
         }

@@ -2,7 +2,12 @@
 //!
 //! A record is a line of JSON in a mapped file, so that it costs no system call and outlasts a process that is killed.
 
+mod timer;
+
+pub use timer::{Activity, Span, Subject, Timer};
+
 use epicl_abi::check::Fault;
+use epicl_abi::source::Estimate;
 use epicl_os::fork::PerProcess;
 use memmap2::MmapMut;
 use serde::{Deserialize, Serialize};
@@ -18,6 +23,9 @@ pub enum Record {
     /// The process has launched a checked kernel.
     Checked,
     Fault(Fault),
+    Span(Span),
+    /// A kernel has new code.
+    Code(Subject, Estimate),
 }
 
 #[derive(Default)]

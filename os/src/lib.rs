@@ -5,6 +5,7 @@
 
 pub mod affinity;
 pub mod child;
+pub mod clock;
 pub mod domains;
 pub mod executable;
 pub mod exit;
@@ -12,6 +13,7 @@ pub mod float;
 pub mod fork;
 pub mod futex;
 pub mod pages;
+pub mod perf;
 pub mod thread;
 pub mod topology;
 

@@ -101,9 +101,10 @@ fn journal(record: &Record) {
 #[cold]
 pub(crate) fn report(faults: &[Fault]) -> Result<()> {
     static REPORTED: PerProcess<Mutex<BTreeSet<check::Identity>>> = PerProcess::new();
+    let fails = |fault: &&Fault| !(epicl_config::settings().check_continue && fault.leaves_results());
     for fault in faults.iter().filter(|fault| lock(REPORTED.get_or_init(Mutex::default)).insert(fault.identity())) {
-        process::log(format_args!("a command failed: {fault}"));
+        process::log(format_args!("{}{fault}", if fails(&fault) { "a command failed: " } else { "" }));
         journal(&Record::Fault(fault.clone()));
     }
-    faults.first().map_or(Ok(()), |fault| Err(error!(CL_OUT_OF_RESOURCES, "{fault}")))
+    faults.iter().find(fails).map_or(Ok(()), |fault| Err(error!(CL_OUT_OF_RESOURCES, "{fault}")))
 }

@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
+use epicl_journal::{Activity, Subject, Timer};
 use opencl_sys::{
     CL_INVALID_VALUE, CL_MEM_COPY_OVERLAP, CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED, CL_MIGRATE_MEM_OBJECT_HOST,
     cl_mem_migration_flags,
@@ -137,9 +138,7 @@ impl Command {
     #[inline]
     pub(crate) fn prepare(&self, is_timed: bool) -> Result<()> {
         match &self.0 {
-            Work::Launch(launch) => {
-                launch.plan().prepare(is_timed).map_err(|why| crate::error!(opencl_sys::CL_OUT_OF_RESOURCES, "{why}"))
-            }
+            Work::Launch(launch) => launch.prepare(is_timed),
             Work::Sequence(commands) => commands.iter().try_for_each(|command| command.prepare(is_timed)),
             _ => Ok(()),
         }
@@ -155,6 +154,7 @@ impl Command {
         if context.settings.check {
             self.define_written();
         }
+        let _timer = context.settings.profile.then(|| self.timer());
         match &self.0 {
             Work::Nothing => {}
             Work::Launch(launch) => launch.run(queue, progress)?,
@@ -197,6 +197,20 @@ impl Command {
             }
         }
         Ok(())
+    }
+
+    /// A launch times itself.
+    #[cold]
+    fn timer(&self) -> Option<Timer> {
+        let name = match &self.0 {
+            Work::Nothing | Work::Launch(_) | Work::Sequence(_) => return None,
+            Work::Copy(_) => "copy",
+            Work::Fill(_) => "fill",
+            Work::HostAccess { .. } => "map or unmap",
+            Work::Migrate { .. } => "migrate",
+            Work::Call(_) => "host function",
+        };
+        Some(Timer::start(Activity::Command, || Subject::named(name)))
     }
 
     /// Notes the bytes that the command gives values to. A kernel does that itself.

@@ -15,6 +15,7 @@ use crate::kernel::{Bound, Instance, State};
 use crate::memory::{Access, Need};
 use crate::pipeline::Progress;
 use crate::process::lock;
+use crate::watch::{Watch, wait_for_code};
 use crate::{Command, Kernel, Memory, Queue, Result, ensure, error, fail};
 
 /// A range as the application gives it. Dimensions that it does not use have offset 0 and size 1.
@@ -275,9 +276,30 @@ impl KernelLaunch {
         &*self.planned.plan
     }
 
+    /// Waits until the kernel has code.
+    #[inline]
+    pub fn prepare(&self, is_timed: bool) -> Result<()> {
+        let (Planned { instance, plan, .. }, settings) = (&*self.planned, epicl_config::settings());
+        let prepared = match settings.log || settings.profile {
+            true => wait_for_code(&instance.program.executable, instance.index, || plan.prepare(is_timed)),
+            false => plan.prepare(is_timed),
+        };
+        prepared.map_err(|why| error!(CL_OUT_OF_RESOURCES, "{why}"))
+    }
+
     #[inline]
     pub fn run(&self, queue: &Queue, progress: &mut Progress) -> Result<()> {
-        let outcome = self.start(queue, progress)?;
+        let (Instance { program, index, .. }, settings) = (&self.planned.instance, queue.context.settings);
+        if !(settings.check || settings.profile) {
+            let outcome = self.start(queue, progress)?;
+            return progress.record(outcome);
+        }
+        let (watch, issued) = (Watch::start(&program.executable, *index), progress.tickets.len());
+        let mut outcome = self.start(queue, progress)?;
+        match progress.tickets.get(issued) {
+            Some(&ticket) => progress.watches.push((ticket, watch)),
+            None => watch.end(&mut outcome),
+        }
         progress.record(outcome)
     }
 

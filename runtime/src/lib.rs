@@ -20,6 +20,7 @@ mod program;
 mod queue;
 mod sampler;
 mod scheduler;
+mod watch;
 
 pub use command::Command;
 pub use command_buffer::{CommandBuffer, Configuration, Dispatch, Update};

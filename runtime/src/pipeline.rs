@@ -7,6 +7,7 @@
 use smallvec::SmallVec;
 
 use crate::device::{Failure, Outcome};
+use crate::watch::Watch;
 
 /// Names one piece of issued work. It must be given to [`Pipeline::wait`] once.
 pub type Ticket = u64;
@@ -47,9 +48,19 @@ pub(crate) struct Progress {
     pub tickets: SmallVec<[Ticket; 2]>,
     /// How long it took by the device's own clock, if that is not the host's.
     pub nanoseconds: Option<u64>,
+    /// The issued launches that are checked or profiled.
+    pub watches: Vec<(Ticket, Watch)>,
 }
 
 impl Progress {
+    /// As [`Progress::record`], for issued work.
+    pub fn retire(&mut self, ticket: Ticket, mut outcome: Outcome) -> crate::Result<()> {
+        if let Some(index) = self.watches.iter().position(|(watched, _)| *watched == ticket) {
+            self.watches.remove(index).1.end(&mut outcome);
+        }
+        self.record(outcome)
+    }
+
     /// Prints what a launch printed, and counts its time.
     #[inline]
     pub fn record(&mut self, outcome: Outcome) -> crate::Result<()> {

@@ -3,6 +3,7 @@
 use std::io::Write;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+pub use epicl_os::clock::now;
 pub(crate) use epicl_os::fork::generation;
 pub use epicl_os::fork::{PerProcess, watch as watch_for_fork};
 
@@ -16,14 +17,6 @@ pub(crate) fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> bool {
     /// Callbacks and native kernels are the application's code, and expect the C library's usual stack.
     const STACK_BYTES: usize = 8 << 20;
     epicl_os::thread::spawn(name, STACK_BYTES, work).is_ok()
-}
-
-/// Nanoseconds on the one clock of profiling and of the host and device timers.
-pub fn now() -> u64 {
-    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
-    // SAFETY: `time` is a valid place.
-    unsafe { libc::clock_gettime(libc::CLOCK_MONOTONIC, &mut time) };
-    time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64
 }
 
 /// Writes kernels' output through the C library, so that it keeps its place among the application's own.

@@ -1,21 +1,10 @@
 //! From a report's numbers to the sentence for the user.
 
 use super::layout::*;
+use crate::source::Place;
 use crate::{KernelInfo, NdRange};
 use serde::{Deserialize, Serialize};
 use std::fmt;
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Place {
-    pub file: String,
-    pub line: u64,
-}
-
-impl fmt::Display for Place {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{}:{}", self.file, self.line)
-    }
-}
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Fault {
@@ -89,6 +78,12 @@ impl Fault {
         (other.max(&self.place).clone(), self.kind, self.kernel.clone(), other.min(&self.place).clone())
     }
 
+    /// Whether the launch has given what it would have without the checks.
+    pub fn leaves_results(&self) -> bool {
+        use FaultKind::*;
+        !matches!(self.kind, OutOfBounds | Misaligned | ReadOnly | DivergentBarrier | UndefinedAddress)
+    }
+
     pub(super) fn of(report: &Report, kernel: &KernelInfo, range: &NdRange) -> Option<Self> {
         let kind = *FaultKind::ALL.get(report.kind as usize)?;
         let [item, other_item] = [0, 1].map(|side| global_id(range, report.group[side], report.item[side]));
@@ -96,10 +91,10 @@ impl Fault {
         Some(Self {
             kind,
             kernel: kernel.name.clone(),
-            place: Place { file: text(&report.file), line: report.line[0] },
+            place: Place { file: text(&report.file), line: report.line[0], text: None },
             item,
             what: what(kind, report, kernel, other_item),
-            other: has_other.then(|| Place { file: text(&report.other_file), line: report.line[1] }),
+            other: has_other.then(|| Place { file: text(&report.other_file), line: report.line[1], text: None }),
         })
     }
 }

@@ -4,7 +4,7 @@
 mod fault;
 mod layout;
 
-pub use fault::{Fault, Identity, Place};
+pub use fault::{Fault, Identity};
 pub use layout::*;
 
 use crate::{KernelInfo, NdRange};

@@ -29,6 +29,13 @@ impl fmt::Display for Faults {
             1 => writeln!(f, "epicl: the checks found 1 fault:"),
             count => writeln!(f, "epicl: the checks found {count} faults:"),
         }?;
-        self.found.values().try_for_each(|fault| writeln!(f, "{fault}"))
+        for fault in self.found.values() {
+            writeln!(f, "{fault}")?;
+            for place in std::iter::once(&fault.place).chain(fault.other.iter().filter(|&other| *other != fault.place))
+            {
+                place.text.iter().try_for_each(|text| writeln!(f, "{:>8} | {text}", place.line))?;
+            }
+        }
+        Ok(())
     }
 }

@@ -2,11 +2,18 @@
 
 mod child;
 mod faults;
+mod profile;
+mod trace;
 
 use crate::{Outcome, installation};
 use clap::Args;
+use epicl_compiler_driver::cache::is_private;
 use epicl_journal::Record;
 use std::ffi::OsString;
+use std::fs::DirBuilder;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::io::Write;
+use std::os::unix::fs::DirBuilderExt;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
@@ -23,6 +30,12 @@ pub struct Arguments {
     /// Find kernels' bad accesses, races and uninitialised values, list them at the end, and fail if there are any
     #[arg(long)]
     check: bool,
+    /// List at the end what each kernel took to run and to compile, and its dearest lines
+    #[arg(long)]
+    profile: bool,
+    /// As --profile, and write the commands and builds to this file, which Perfetto opens
+    #[arg(long, value_name = "FILE")]
+    trace: Option<PathBuf>,
     /// Trace the API calls to standard error
     #[arg(long)]
     log: bool,
@@ -31,36 +44,85 @@ pub struct Arguments {
     command: Vec<OsString>,
 }
 
+impl Arguments {
+    fn profiles(&self) -> bool {
+        self.profile || self.trace.is_some()
+    }
+}
+
 pub fn main(arguments: &Arguments) -> Outcome {
     let library = installation::library()?;
     let mut command = Command::new(&arguments.command[0]);
-    // ocl-icd takes a library in the first. The Khronos loader finds no folder there, and takes it from the second.
-    command.args(&arguments.command[1..]).env("OCL_ICD_VENDORS", &library).env("OCL_ICD_FILENAMES", &library);
+    command.args(&arguments.command[1..]);
+    match vendors_folder(&library) {
+        Some(folder) => command.env("OCL_ICD_VENDORS", folder).env_remove("OCL_ICD_FILENAMES"),
+        // ocl-icd takes a library in the first. The Khronos loader finds no folder there, and takes it from the second.
+        None => command.env("OCL_ICD_VENDORS", &library).env("OCL_ICD_FILENAMES", &library),
+    };
     if let Some(folder) = &arguments.keep {
         // The program, or a script around it, may change its working directory.
         let absolute = std::fs::create_dir_all(folder).and_then(|()| folder.canonicalize());
         command.env("EPICL_KEEP_DIR", absolute.map_err(|error| format!("cannot make {}: {error}", folder.display()))?);
     }
     command.envs(arguments.emulator.then_some(("EPICL_EPIPHANY", "emulator")));
-    command.envs(arguments.check.then_some(("EPICL_CHECK", "1")));
     command.envs(arguments.log.then_some(("EPICL_LOG", "1")));
-    if arguments.check { run_and_report(&mut command) } else { Ok(refusal(&command.exec(), &command)) }
+    if arguments.check {
+        command.env("EPICL_CHECK", "1");
+        // The summary shows the faults, and a program that goes on may show more.
+        command.env("EPICL_CHECK_CONTINUE", std::env::var_os("EPICL_CHECK_CONTINUE").unwrap_or("1".into()));
+    }
+    command.envs(arguments.profiles().then_some(("EPICL_PROFILE", "1")));
+    match arguments.check || arguments.profiles() {
+        true => run_and_report(arguments, &mut command),
+        false => Ok(refusal(&command.exec(), &command)),
+    }
 }
 
-fn run_and_report(command: &mut Command) -> Outcome {
+/// A folder that registers only this library, which every loader understands. Some read both variables, and would list
+/// the platform twice.
+fn vendors_folder(library: &Path) -> Option<PathBuf> {
+    let (settings, mut hasher) = (epicl_config::settings(), DefaultHasher::new());
+    library.hash(&mut hasher);
+    let folder = settings.cache_folder().filter(|_| settings.cache)?.join(format!("vendors/{:016x}/", hasher.finish()));
+    DirBuilder::new().recursive(true).mode(0o700).create(&folder).ok()?;
+    // The loader runs whatever the folder names.
+    folder
+        .ancestors()
+        .take(3)
+        .all(|folder| folder.metadata().is_ok_and(|metadata| is_private(&metadata)))
+        .then_some(())?;
+    let mut file = tempfile::NamedTempFile::new_in(&folder).ok()?;
+    file.write_all(&[library.as_os_str().as_encoded_bytes(), b"\n"].concat()).ok()?;
+    file.persist(folder.join("epicl.icd")).ok()?;
+    std::path::absolute(folder).ok()
+}
+
+fn run_and_report(arguments: &Arguments, command: &mut Command) -> Outcome {
     let journal = tempfile::Builder::new().prefix("epicl-journal-").tempdir();
     let journal = journal.map_err(|error| format!("cannot make a temporary folder: {error}"))?;
+    let cannot_trace = |error| format!("cannot write the trace: {error}");
+    let mut trace = arguments.trace.as_deref().map(trace::Trace::create).transpose().map_err(cannot_trace)?;
     let status = match child::run(command.env("EPICL_JOURNAL_DIR", journal.path())) {
         Ok(status) => status,
         Err(error) => return Ok(refusal(&error, command)),
     };
-    let mut faults = faults::Faults::default();
-    let read = epicl_journal::read(journal.path(), |_, record| match record {
+    let (mut faults, mut profile, mut traced) = (faults::Faults::default(), profile::Profile::default(), Ok(()));
+    let read = epicl_journal::read(journal.path(), |process, record| match record {
         Record::Checked => faults.has_run = true,
         Record::Fault(fault) => faults.add(fault),
+        Record::Code(kernel, estimate) => profile.describe(kernel, estimate),
+        Record::Span(span) => {
+            if let (Some(trace), Ok(())) = (&mut trace, &traced) {
+                traced = trace.add(process, &span);
+            }
+            profile.add(span);
+        }
     });
     read.map_err(|error| format!("cannot read the driver's reports in {}: {error}", journal.path().display()))?;
-    eprint!("{faults}");
+    let reports = [arguments.profiles().then(|| profile.to_string()), arguments.check.then(|| faults.to_string())];
+    // With standard error closed, the status still tells.
+    let _ = std::io::stderr().write_all(reports.into_iter().flatten().collect::<String>().as_bytes());
+    traced.and_then(|()| trace.map_or(Ok(()), trace::Trace::finish)).map_err(cannot_trace)?;
     Ok(ExitCode::from(if status == 0 && !faults.is_empty() { 1 } else { status }))
 }
 

@@ -1,6 +1,7 @@
 //! What lets a debugger or a profiler show the user's own source: line numbers, names and types.
 
 use crate::names::{identifier, list, string_literal};
+use epicl_abi::CodegenOptions;
 use epicl_ir::*;
 use rustc_hash::FxHashSet;
 
@@ -9,11 +10,41 @@ const RESERVED: &str = "asm typeof linux unix i386 main ptr usize ssize word mem
     auto break case char const continue default do double else enum extern float for goto if inline int long register \
     restrict return short signed sizeof static struct switch typedef union unsigned void volatile while";
 
+/// What is declared on this line is the back end's own. The compiler driver finds it by the size of the number, hides
+/// the variables from a debugger, and makes references of the typedefs.
+pub const OWN_LINE: &str = "#line 100000";
+
+/// What the C tells of its source.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Symbols {
+    None,
+    /// The kernel's name and lines, in code that is optimised as usual.
+    Lines,
+    Variables,
+}
+
+impl Symbols {
+    pub fn of(options: &CodegenOptions) -> Self {
+        match (options.debug, options.lines) {
+            (true, _) => Self::Variables,
+            (false, true) => Self::Lines,
+            (false, false) => Self::None,
+        }
+    }
+}
+
 /// Hands out the source's names, changed where C or the unit has another use for them.
 #[derive(Clone, Default)]
 pub struct Names(FxHashSet<String>);
 
 impl Names {
+    /// As [`Names::unused`], but a member such as `s0` hides nothing.
+    fn member(&mut self, wanted: &str) -> String {
+        let is_component =
+            wanted.len() == 2 && wanted.starts_with('s') && wanted.ends_with(|c: char| c.is_ascii_digit());
+        if is_component && self.0.insert(wanted.into()) { wanted.into() } else { self.unused(wanted) }
+    }
+
     pub fn unused(&mut self, wanted: &str) -> String {
         let plain = identifier(wanted);
         // Such as `u32x4`, `v12` and `b3`.
@@ -46,7 +77,7 @@ pub fn on_source_lines(code: &str) -> String {
 pub fn bytes(ty: &SourceType, pointer_bytes: u32) -> u64 {
     match ty {
         SourceType::Int { bytes, .. } | SourceType::Float { bytes } | SourceType::Record(bytes, _) => (*bytes).into(),
-        SourceType::Pointer(_) => pointer_bytes.into(),
+        SourceType::Pointer(_) | SourceType::Reference(..) => pointer_bytes.into(),
         SourceType::Array(element, count) => bytes(element, pointer_bytes).saturating_mul((*count).into()),
     }
 }
@@ -63,7 +94,9 @@ pub fn declare(ty: &SourceType, declarator: &str, pointer_bytes: u32) -> String 
             format!("{} {name} {declarator}", if *signed { "signed" } else { "unsigned" })
         }
         SourceType::Pointer(None) => format!("void *{declarator}"),
-        SourceType::Pointer(Some(target)) => declare(target, &format!("(*{declarator})")),
+        SourceType::Pointer(Some(target)) | SourceType::Reference(target, _) => {
+            declare(target, &format!("(*{declarator})"))
+        }
         SourceType::Array(element, count) => declare(element, &format!("{declarator}[{count}]")),
         // Packed, with nameless bit fields for padding, which puts each member at its offset whatever gcc would choose.
         SourceType::Record(size, members) => {
@@ -74,7 +107,8 @@ pub fn declare(ty: &SourceType, declarator: &str, pointer_bytes: u32) -> String 
             let fields = list(members, " ", |(offset, member)| {
                 let gap = padding(u64::from(*offset).saturating_sub(end));
                 end = end.max(u64::from(*offset) + bytes(&member.ty, pointer_bytes));
-                format!("{gap}{};", declare(&member.ty, &names.unused(&member.name)))
+                let name = if member.name.is_empty() { String::new() } else { names.member(&member.name) };
+                format!("{gap}{};", declare(&member.ty, &name))
             });
             let tail = match u64::from(*size).saturating_sub(end) {
                 0 => String::new(),

@@ -1,8 +1,9 @@
 //! The options that gcc gets.
 
+use crate::Symbols;
 use epicl_abi::Target;
 
-pub fn gcc_flags(target: Target, debug: bool) -> Vec<&'static str> {
+pub fn gcc_flags(target: Target, symbols: Symbols) -> Vec<&'static str> {
     let mut flags = vec!["-std=gnu99", "-w", "-fsigned-char", "-flax-vector-conversions"];
     // The IR's meaning: contraction is decided, integers and pointers wrap, and memory has no types.
     flags.extend(["-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math", "-fno-strict-overflow", "-fwrapv"]);
@@ -11,7 +12,14 @@ pub fn gcc_flags(target: Target, debug: bool) -> Vec<&'static str> {
     flags.extend(["-ffreestanding", "-fno-stack-protector", "-fno-tree-loop-distribute-patterns"]);
     // e-gcc 5 makes wrong code at -Og.
     let debug_level = if target.is_cpu() { "-Og" } else { "-O1" };
-    flags.extend(if debug { [debug_level, "-g"] } else { ["-O2", "-fno-asynchronous-unwind-tables"] });
+    match symbols {
+        Symbols::None => flags.extend(["-O2", "-fno-asynchronous-unwind-tables"]),
+        Symbols::Lines => flags.extend(["-O2", "-gdwarf-4", "-g1"]),
+        // Variables stay in memory, and gdb finds a function's first statement by its frame pointer.
+        Symbols::Variables => {
+            flags.extend([debug_level, "-gdwarf-4", "-g", "-fno-var-tracking", "-fno-omit-frame-pointer"])
+        }
+    }
     // The vectoriser has done what is worth doing. e-gcc crashes on this pass.
     flags.push("-fno-tree-vectorize");
     if target.is_x86() {

@@ -1,9 +1,10 @@
 //! One function: a variable for each value, a label for each block, and a statement for each instruction.
 
-use crate::debug::{self, Names};
+use crate::debug::{self, Names, Symbols};
 use crate::names::{constant, list, type_name};
 use crate::scalar::Scalars;
-use crate::vector;
+use crate::variables::Variables;
+use crate::{fibre, vector};
 use epicl_abi::Target;
 use epicl_ir::*;
 
@@ -18,9 +19,17 @@ pub struct Printer<'a> {
     pub function: &'a Function,
     pub id: FuncId,
     pub target: Target,
-    pub debug: bool,
+    pub symbols: Symbols,
     pub callees: &'a Table<FuncId, Callee>,
     pub text: &'a mut String,
+}
+
+/// No function of the user's is both internal and without a place.
+pub fn is_fibre(function: &Function) -> bool {
+    function.name == epicl_abi::launch::fibre::START
+        && function.linkage == Linkage::Internal
+        && function.location.line == 0
+        && function.inlining == Inlining::Never
 }
 
 impl Printer<'_> {
@@ -29,19 +38,22 @@ impl Printer<'_> {
         let (function, order) = (self.function, Cfg::of(self.function).order);
         let Callee { name, returns } = &self.callees[self.id];
         let attributes = match function.inlining {
+            _ if self.is_entry() && self.symbols == Symbols::Lines => "static",
             _ if self.is_entry() => "__attribute__((visibility(\"default\")))",
-            Inlining::Always if !self.debug => "static inline __attribute__((always_inline))",
+            Inlining::Always if !self.is_debugged() => "static inline __attribute__((always_inline))",
             _ => "static __attribute__((noinline, noclone))",
         };
-        let params = list(&function.blocks[Function::ENTRY].params, ", ", |&param| {
-            format!("{} {}", type_name(function.ty(param)), self.value(param))
-        });
-        match self.is_entry() && self.debug {
-            true => put!(self.text, "#line 1 \"<entry>\""),
-            false => self.line(function.location),
+        let variables = Variables::new(self, &order, names);
+        let here = match self.symbols {
+            Symbols::None => String::new(),
+            _ if function.location.line == 0 || self.is_entry() => "#line 1 \"<entry>\"\n".into(),
+            _ => debug::line_directive(self.module, function.location),
+        };
+        put!(self.text, "{here}{attributes} {returns} {name}({}) {{", variables.params(&here));
+        *self.text += &variables.declarations(&here);
+        if is_fibre(function) {
+            put!(self.text, "{}", fibre::outermost(self.target));
         }
-        put!(self.text, "{attributes} {returns} {name}({params}) {{");
-        self.variables(&order, names);
         for block in order {
             put!(self.text, "{block}:;");
             function.block_insts(block).for_each(|instruction| self.instruction(instruction));
@@ -55,8 +67,12 @@ impl Printer<'_> {
         self.id == self.module.kernels[0].function
     }
 
+    pub fn is_debugged(&self) -> bool {
+        self.symbols == Symbols::Variables
+    }
+
     fn line(&mut self, location: Location) {
-        if self.debug {
+        if self.symbols != Symbols::None {
             *self.text += &debug::line_directive(self.module, location);
         }
     }
@@ -70,40 +86,6 @@ impl Printer<'_> {
         }
     }
 
-    fn variables(&mut self, order: &[Block], mut names: Names) {
-        let (function, pointer_bytes) = (self.function, self.module.pointer_bytes);
-        let mut by_type = std::collections::BTreeMap::<Type, Vec<Value>>::new();
-        let mut is_used = function.slots.table(false);
-        for &block in order {
-            let params = function.blocks[block].params.iter().filter(|_| block != Function::ENTRY);
-            for &value in params.chain(function.block_insts(block).flat_map(|instruction| &instruction.results)) {
-                by_type.entry(function.ty(value)).or_default().push(value);
-            }
-            let args = function.block_insts(block).flat_map(|instruction| instruction.args.iter().copied());
-            for value in args.chain(function.blocks[block].terminator.uses()) {
-                if let Def::Slot(slot) = function.def(value) {
-                    is_used[slot] = true;
-                }
-            }
-        }
-        for (ty, values) in by_type {
-            put!(self.text, "{} {};", type_name(ty), list(values, ", ", |value| value.to_string()));
-        }
-        for (slot, SlotData { size, align, variable }) in function.slots.iter().filter(|&(slot, _)| is_used[slot]) {
-            let watched = variable
-                .as_deref()
-                .filter(|variable| self.debug && debug::bytes(&variable.ty, pointer_bytes) == u64::from(*size));
-            let name = watched.map_or(format!("epicl_{slot}_bytes"), |variable| names.unused(&variable.name));
-            let declaration = watched.map_or(format!("u8 {name}[{}]", size.max(&1)), |variable| {
-                debug::declare(&variable.ty, &name, pointer_bytes)
-            });
-            put!(self.text, "{declaration} __attribute__((aligned({align}))); const ptr epicl_{slot} = (ptr)&{name};");
-            if self.debug {
-                put!(self.text, "__asm__ volatile(\"\" : : \"r\"(epicl_{slot}) : \"memory\");");
-            }
-        }
-    }
-
     fn instruction(&mut self, Instruction { op, args, results, location }: &Instruction) {
         self.line(*location);
         let (function, scalars) =
@@ -114,11 +96,19 @@ impl Printer<'_> {
         let place = |ty, access: Access| {
             scalars.place(
                 ty,
-                Access { volatile: access.volatile || (self.debug && access.space == AddressSpace::Private), ..access },
+                Access {
+                    volatile: access.volatile || (self.is_debugged() && access.space == AddressSpace::Private),
+                    ..access
+                },
                 &texts[0],
             )
         };
         let expression = match *op {
+            // The header is missing where the kernel needs none.
+            Op::Call(callee) if is_fibre(&self.module.functions[callee]) => {
+                let header = texts.get(1).map_or("0", String::as_str);
+                format!("{}({}, (void *){}, {header})", fibre::RESUME, self.callees[callee].name, texts[0])
+            }
             Op::Call(callee) => format!("{}({})", self.callees[callee].name, texts.join(", ")),
             Op::Load(access) => place(ty(results.first()), access),
             Op::Store(access) => format!("{} = {}", place(ty(args.last()), access), texts[1]),

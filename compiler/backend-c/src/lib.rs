@@ -13,12 +13,15 @@ macro_rules! put {
 }
 
 mod debug;
+mod fibre;
 mod flags;
 mod function;
 mod names;
 mod scalar;
 mod unit;
+mod variables;
 mod vector;
 
+pub use debug::Symbols;
 pub use flags::gcc_flags;
 pub use unit::{UndefinedFunction, print};

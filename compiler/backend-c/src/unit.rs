@@ -1,9 +1,10 @@
 //! The translation unit: types, constants and functions.
 
-use crate::debug;
-use crate::function::{Callee, Printer};
+use crate::debug::{self, Symbols};
+use crate::function::{Callee, Printer, is_fibre};
 use crate::names::{TYPES, identifier, list, string_literal, type_name, vector_types};
 use epicl_abi::Target;
+use epicl_abi::launch::{ENTRY_SYMBOL, fibre};
 use epicl_ir::*;
 
 #[derive(Debug, thiserror::Error)]
@@ -32,16 +33,28 @@ __attribute__((weak, visibility("hidden"))) void *memset(void *to, int byte, __S
 }
 "#;
 
-/// What the module's one kernel reaches. `debug` adds the source's lines, names and types.
-pub fn print(module: &Module, target: Target, debug: bool) -> Result<String, UndefinedFunction> {
+/// What the module's one kernel reaches.
+pub fn print(module: &Module, target: Target, symbols: Symbols) -> Result<String, UndefinedFunction> {
     let reach = Reach::of(module, [module.kernels[0].function]);
     let (mut code, mut callees, mut names) =
         (String::new(), module.functions.table(Callee::default()), debug::Names::default());
     let (mut widest, mut copies_memory) = (0, false);
+    // The kernel may be inlined into the entry, whose name a profiler then shows.
+    let kernel = &module.kernels[0].info.name;
+    let is_apart =
+        |&id: &FuncId| module.functions[id].name == *kernel && module.functions[id].inlining != Inlining::Always;
+    let suffix = if reach.functions.iter().any(is_apart) { "_groups" } else { "" };
+    let entry_name = (symbols == Symbols::Lines).then(|| names.unused(&format!("{kernel}{suffix}")));
+    let has_fibres = reach.functions.iter().any(|&id| is_fibre(&module.functions[id]));
     for &id in &reach.functions {
         let function = &module.functions[id];
         let name = match function.linkage {
-            Linkage::Export if id == module.kernels[0].function => function.name.clone(),
+            Linkage::Export if id == module.kernels[0].function => {
+                entry_name.as_ref().unwrap_or(&function.name).clone()
+            }
+            _ if is_fibre(function) || (has_fibres && function.name == fibre::PAUSE && function.is_declaration()) => {
+                function.name.clone()
+            }
             _ if function.is_declaration() => format!("epicl_{id}"),
             _ => names.unused(&function.name),
         };
@@ -57,7 +70,7 @@ pub fn print(module: &Module, target: Target, debug: bool) -> Result<String, Und
                 format!("epicl_{id}_results")
             }
         };
-        if function.is_declaration() {
+        if function.is_declaration() && name != fibre::PAUSE {
             if function.linkage != Linkage::Native || identifier(&function.name) != function.name {
                 return Err(UndefinedFunction(function.name.clone()));
             }
@@ -70,7 +83,8 @@ pub fn print(module: &Module, target: Target, debug: bool) -> Result<String, Und
         }
         callees[id] = Callee { name, returns };
         if !function.is_declaration() {
-            Printer { module, function, id, target, debug, callees: &callees, text: &mut code }.function(names.clone());
+            Printer { module, function, id, target, symbols, callees: &callees, text: &mut code }
+                .function(names.clone());
         }
         let vectors = function.values.values().map(|value| value.ty).filter(|ty| ty.is_vector() && !ty.is_bool());
         widest = vectors.map(|ty| ty.bytes(8)).fold(widest, u32::max);
@@ -78,17 +92,30 @@ pub fn print(module: &Module, target: Target, debug: bool) -> Result<String, Und
             || function.insts.values().any(|inst| matches!(inst.op, Op::Copy { .. } | Op::Fill(_)));
     }
 
+    if let Some(name) = entry_name {
+        put!(
+            code,
+            "extern __typeof({name}) {ENTRY_SYMBOL} __attribute__((weak, alias(\"{name}\"), visibility(\"default\")));"
+        );
+    }
+
     let mut text = String::from(TYPES);
     put!(text, "typedef u{0} usize; typedef s{0} ssize;", 8 * module.pointer_bytes);
     // Some scalar operations exist only as vector instructions.
     text += &vector_types(if target.is_x86() { widest.max(16) } else { widest });
+    if has_fibres {
+        text += &crate::fibre::support(target);
+    }
     if copies_memory {
         text += MEMORY_FUNCTIONS;
     }
     let constants =
         reach.globals.iter().map(|&(id, _)| id).filter(|&id| module.globals[id].space != AddressSpace::Local);
     let (declarations, definitions): (String, String) = constants.map(|id| global(module, id)).unzip();
-    Ok(text + &declarations + &definitions + &if debug { debug::on_source_lines(&code) } else { code })
+    Ok(text
+        + &declarations
+        + &definitions
+        + &if symbols == Symbols::None { code } else { debug::on_source_lines(&code) })
 }
 
 /// Its declaration and its definition: a packed struct of bytes and pointers.

@@ -72,9 +72,10 @@ pub enum SourceType {
     },
     /// `None` for `void`, and where a type would contain itself.
     Pointer(Option<Box<SourceType>>),
-    /// Vectors too.
+    /// The address of a `local` variable, with that variable's type and size.
+    Reference(Box<SourceType>, u32),
     Array(Box<SourceType>, u32),
-    /// A struct or a union: its size, and each member with its offset.
+    /// A struct, a union or a vector: its size, and each member with its offset. A member may have no name.
     Record(u32, Vec<(u32, Variable)>),
 }
 

@@ -98,6 +98,9 @@ fn run(
     let kernel = module.kernels.first().ok_or(OptimiseError::NoKernel)?;
     let (entry, sub_group_size) = (kernel.function, kernel.info.sub_group_size(target));
     check_resolved(module).map_err(OptimiseError::Unresolved)?;
+    if options.debug && target.is_cpu() {
+        keep_frames(module, entry);
+    }
     let markers = options.check.then(|| check::mark(module));
     let mut is_helper = module.functions.table(false);
     for id in Reach::of(module, [entry]).functions {
@@ -165,6 +168,17 @@ fn propagate(module: &mut Module, options: &CodegenOptions, watch: Option<Watch>
                 }
             });
             propagation.note_calls(id, module);
+        }
+    }
+}
+
+/// The user's functions stay calls where they can, so that a backtrace shows them with their own variables.
+fn keep_frames(module: &mut Module, entry: FuncId) {
+    let kernel = References::of(&module.functions[entry]).callees;
+    for id in Reach::of(module, [entry]).functions {
+        let function = &mut module.functions[id];
+        if !function.is_declaration() && !inline::is_builtin(function) && kernel.iter().all(|&(body, _)| body != id) {
+            function.inlining = Inlining::Never;
         }
     }
 }

@@ -1,6 +1,7 @@
 //! The compiler's middle: from one work-item's optimised code to the legal IR of a whole launch.
 #![forbid(unsafe_code)]
 
+mod estimate;
 mod stages;
 mod trace;
 

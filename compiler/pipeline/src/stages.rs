@@ -64,6 +64,7 @@ pub fn lower(
     let vectoriser = Vectoriser::new(module, machine, &plan.group, VECTOR_STAGES, trace);
     let (schedules, explanation) = epicl_vectorise::schedule(&vectoriser, &plan.regions, limits(options), &name);
     let mut module = vectoriser.into_module();
+    let estimate = crate::estimate::estimate(&module, &machine, &plan, &schedules, &explanation);
 
     let flushes = machine.vectors_flush_denormals && machine.has_vector_floats;
     let footprint = trace.time("loops", || epicl_workgroup::assemble(&mut module, plan, &schedules, &launch, flushes));
@@ -73,7 +74,7 @@ pub fn lower(
     trace.time("legal", || reached.iter().for_each(|&id| legalise::scalars::run(&mut module.functions[id], &machine)));
     reached.iter().for_each(|&id| epicl_passes::expand_float_sums(&mut module.functions[id], machine.pointer_bytes));
     trace.check("legal", &module, reached.iter().map(|&id| &module.functions[id]));
-    Ok(Lowered { module, footprint, explanation })
+    Ok(Lowered { module, footprint: Footprint { estimate, ..footprint }, explanation })
 }
 
 /// All of a kernel's floats flush their denormals, or none do. Doubles never may.

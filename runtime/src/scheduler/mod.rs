@@ -343,7 +343,7 @@ fn run(Job { node, command, holders, is_doomed, after }: Job) -> (Ran, Holders) 
 fn await_device(ran: &mut Ran, pipeline: &dyn Pipeline) {
     for ticket in std::mem::take(&mut ran.progress.tickets) {
         let recorded = match pipeline.wait(ticket) {
-            Completion::Ran(outcome) => ran.progress.record(outcome),
+            Completion::Ran(outcome) => ran.progress.retire(ticket, outcome),
             Completion::Skipped => {
                 ran.is_doomed = true;
                 Ok(())

@@ -39,6 +39,11 @@ int main(int argc, char **argv) {
                                       : clCreateProgramWithSource(context, 1, (const char **)&start, &length, &code);
     check("create", code);
     check("build", clBuildProgram(program, 1, &device, argc > 3 ? argv[3] : "", NULL, NULL));
+    if (getenv("SAVE_BINARY")) {
+        check("size", clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof length, &length, NULL));
+        check("binary", clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof start, &start, NULL));
+        fwrite(text, 1, length, fopen(getenv("SAVE_BINARY"), "wb"));
+    }
 
     int count = argc > 4 ? argc - 4 : 1;
     cl_kernel kernels[count];

@@ -39,6 +39,35 @@ fn run_with_checks_fails_where_the_program_hides_the_fault() {
 }
 
 #[test]
+fn a_fault_names_its_file_though_the_binary_was_built_without_checks() {
+    let sandbox = Sandbox::new();
+    let source = "kernel void k(global int *p) {\n p[0] = get_global_id(0); }";
+    sandbox.write("kernels/race.cl", source);
+    sandbox.write("text", source);
+    let _ = run(sandbox.client(&["cpu", "text"]).env("SAVE_BINARY", "cached.bin")).success();
+    let check = |file| failure(sandbox.epicl("run --check --").args(words(&sandbox.client(&["cpu", file]))));
+    // The race changes no result, so the program goes on to print them.
+    assert_has(&check("cached.bin"), &["./kernels/race.cl:2: kernel 'k'", " 0 0 0\n"]);
+    sandbox.write("kernels/race.cl", "");
+    assert_has(&check("text"), &["<source>:2: kernel 'k'", "2 | p[0] = get_global_id(0); }"]);
+}
+
+#[test]
+fn run_with_a_profile_counts_each_kernels_launches_and_writes_a_trace() {
+    let sandbox = Sandbox::new();
+    sandbox.write("two.cl", format!("{SQUARES}kernel void other(global int *p) {{ *p = 1; }}"));
+    let client = sandbox.client(&["cpu", "two.cl", "", "k", "other", "k", "k"]);
+    let table = run(sandbox.epicl("run --trace trace.json --").args(words(&client))).success().stderr;
+    let launches = |name| table.lines().find(|line| line.ends_with(name)).unwrap().split_whitespace().nth(3).unwrap();
+    assert_eq!(["  k", "  other"].map(launches), ["3", "1"], "{table}");
+    assert_has(&table, &["% of it at ./two.cl:"]);
+    let trace = std::fs::read_to_string(sandbox.path("trace.json")).unwrap();
+    let count = |name: &str| trace.matches(&format!(r#""name":"{name}""#)).count();
+    assert_eq!(["k", "other", "copy", "build a program", "compile other"].map(count), [3, 1, 4, 1, 1], "{trace}");
+    assert!(trace.starts_with("{\"traceEvents\":[\n{") && trace.ends_with("}\n]}\n"), "{trace}");
+}
+
+#[test]
 fn run_with_checks_names_the_users_file_and_with_a_log_the_calls() {
     let sandbox = Sandbox::new();
     let source = "// A mistake.\nkernel void k(global int *p) { p[get_global_id(0) + 1] = 1; }";

@@ -194,7 +194,8 @@ void __check_visit_word(generic __check_Item *item, generic __check_Object *obje
             peer = i;
         }
     }
-    if (!is_recorded && peers < 2)
+    // Where there is no room, one is better kept than traded.
+    if (!is_recorded && peers < (vacant < 4 ? 2 : 1))
         records[vacant < 4 ? vacant : victim] = mine | mask;
 
     history[1] = records[1], history[2] = records[2], history[3] = records[3];

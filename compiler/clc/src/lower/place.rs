@@ -139,10 +139,11 @@ impl Lowering<'_, '_> {
             }
             ExprKind::Variable(variable) => {
                 let global = self.unit.variable(program, variable);
-                Memory {
-                    address: self.b.function.intern(ir::Type::Ptr, Def::Global(global)),
-                    access: access(program.variables[variable].align),
+                let address = self.b.function.intern(ir::Type::Ptr, Def::Global(global));
+                if self.session.options.debug && ty.space() == AddressSpace::Local {
+                    self.refer_to(variable, address);
                 }
+                Memory { address, access: access(program.variables[variable].align) }
             }
             ExprKind::Deref(pointer) => {
                 Memory { address: self.scalar(pointer), access: access(program.types.align(ty)) }

@@ -70,7 +70,7 @@ pub fn mark(module: &mut Module) -> Markers {
         }
         // The debugger's variables stay in memory, where a pointer would lose its origin.
         for slot in function.slots.values_mut() {
-            slot.variable.take_if(|variable| matches!(variable.ty, SourceType::Pointer(_)));
+            slot.variable.take_if(|variable| matches!(variable.ty, SourceType::Pointer(_) | SourceType::Reference(..)));
         }
         let uses = SlotUses::of(function, &Cfg::of(function));
         let (globals, placed) = (&module.globals, &module.placed_variables[..]);
