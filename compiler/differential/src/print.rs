@@ -84,6 +84,8 @@ pub fn job(case: &Case) -> (Job, Vec<usize>) {
 
 /// The statements `inside`, for one work-item at a time.
 fn locked(means: Means, lock: &str, inside: &str) -> String {
+    // The atomics of OpenCL C 1.x order no other access, so a lock without fences is a data race.
+    let inside = format!("{0} {inside} {0}", "mem_fence(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);");
     match means {
         Means::LockInCalls => format!("take_lock(&{lock}); {inside} release_lock(&{lock});"),
         _ => format!("while (atomic_xchg(&{lock}, 1)) {{}} {inside} atomic_xchg(&{lock}, 0);"),
