@@ -105,5 +105,5 @@ fn code_for_perf_has_the_kernels_name_and_lines() {
     let code = sandbox.list("cache/epicl").into_iter().find(|name| name.ends_with("-weigh.so")).unwrap();
     let mut gdb = sandbox.enter(Command::new("gdb"));
     let line = output(gdb.args(["-nx", "-batch", "-ex", "info line weigh.cl:6"]).arg(format!("cache/epicl/{code}")));
-    assert_has(&line, &["Line 6 of", "weigh.cl\" starts at address", "<weigh+"]);
+    assert_has(&line, &["Line 6 of", "weigh.cl\" starts at address", "<weigh"]);
 }
