@@ -17,7 +17,8 @@ impl Expander<'_, '_> {
         let (function, pointer_bytes) = (&*self.builder.function, self.builder.pointer_bytes);
         let (lanes, record) = (access.lanes(function), access.record(function));
         let bytes = access.ty.element().bytes(pointer_bytes) * record;
-        if record > 1 && matches!(bytes, 2 | 4 | 8) {
+        // Without vectors, each element has a register and an access of its own.
+        if record > 1 && matches!(bytes, 2 | 4 | 8) && self.machine.vector_bytes > 0 {
             let ty = Type::int(bytes).with_lanes(lanes);
             let whole = Scattered { ty, stored: access.stored.map(|value| self.builder.bitcast(value, ty)), ..access };
             let loaded = self.scattered(whole).unwrap_or_else(|| whole.emit(self.builder));
