@@ -403,7 +403,7 @@ impl Action {
 impl Expr {
     pub fn constant(ty: Type, number: i64) -> Self {
         let bits = match ty.scalar {
-            Half => crate::reference::half::from_real(number as f64),
+            Half => crate::half::from_real(number as f64),
             Float => (number as f32).to_bits().into(),
             Double => (number as f64).to_bits(),
             integer => number as u64 & u64::MAX >> (64 - integer.bits()),

@@ -3,6 +3,7 @@
 
 mod ast;
 mod generate;
+mod half;
 mod interpret;
 mod job;
 mod print;

@@ -25,7 +25,7 @@ fn snake_case(variant: impl Debug) -> String {
 pub fn literal(ty: Type, bits: u64) -> String {
     let signed = crate::reference::integer(ty.scalar, bits);
     let number = match ty.scalar {
-        Scalar::Half => format!("(half){:?}f", crate::reference::half::to_real(bits)),
+        Scalar::Half => format!("(half){:?}f", crate::half::to_real(bits)),
         Scalar::Float => format!("{:?}f", f32::from_bits(bits as u32)),
         Scalar::Double => format!("{:?}", f64::from_bits(bits)),
         Scalar::Int if signed != i32::MIN.into() => format!("{signed}"),

@@ -70,6 +70,8 @@ pub struct Vectoriser<'a> {
     cycles: RefCell<FxHashMap<FuncId, f32>>,
 }
 
+/// The bytes of private variables that the lanes of a chunk may have together, to stay near the core.
+pub(crate) const PRIVATE_BUDGET: u64 = 128 << 10;
 /// The cycles for a call itself, with the registers that it saves.
 const CALL: f32 = 6.0;
 
@@ -290,8 +292,8 @@ impl<'a> Vectoriser<'a> {
         let function = self.module.borrow().functions[callee].clone();
         let summary = self.summaries.0[callee];
         let private_bytes: u64 = function.slots.values().map(|slot| u64::from(slot.size)).sum();
-        let is_small = summary.size < self.machine.costly_size as usize
-            && private_bytes * u64::from(lanes) <= crate::choose::PRIVATE_BUDGET;
+        let is_small =
+            summary.size < self.machine.costly_size as usize && private_bytes * u64::from(lanes) <= PRIVATE_BUDGET;
         (!function.is_declaration() && !summary.synchronises && is_small).then_some(())?;
         let widened = |(ty, &is_uniform): (&Type, &bool)| if is_uniform { *ty } else { ty.with_lanes(lanes) };
         let params = function

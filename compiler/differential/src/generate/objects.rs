@@ -49,7 +49,7 @@ impl Generator {
         let number = f64::from(self.rng.i32(-3000..3000)) / self.among([1.0, 16.0, 77.0]);
         let (sign, small, any) = (1 << (scalar.bits() - 1), self.rng.u64(..20), self.rng.u64(..));
         match scalar {
-            Scalar::Half => crate::reference::half::from_real(number / 16.0),
+            Scalar::Half => crate::half::from_real(number / 16.0),
             Scalar::Float => (number as f32).to_bits().into(),
             Scalar::Double => number.to_bits(),
             _ => {

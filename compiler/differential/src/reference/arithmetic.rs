@@ -1,7 +1,8 @@
 //! OpenCL C's operators and built-ins on one lane, in numbers wide enough not to overflow.
 
-use super::{Outcome, half};
+use super::Outcome;
 use crate::ast::{Atomic, Builtin, Operator, Scalar};
+use crate::half;
 
 pub fn integer(scalar: Scalar, bits: u64) -> i128 {
     let spare = 64 - scalar.bits();

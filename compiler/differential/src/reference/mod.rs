@@ -4,7 +4,6 @@
 
 mod arithmetic;
 mod collective;
-pub mod half;
 mod races;
 mod steps;
 

@@ -17,8 +17,8 @@ const LINE: f32 = 3.0;
 const FORWARDING: f32 = 3.0;
 /// The cycles for a value's way through memory and back.
 const RELOAD: f32 = 10.0;
-/// How much slower a loop is whose own variables go that way.
-const SPILLING: f32 = 1.6;
+/// The cycles in each turn for each variable of a loop whose variables go that way.
+const SPILLING: f32 = 0.7;
 /// How much of an instruction is left where a back end moves it out of its loop.
 const HOISTED: f32 = 0.05;
 /// Cold code costs the back end less time, and no room in the cache.
@@ -118,9 +118,11 @@ pub fn cost(function: &Function, machine: &Machine, call: &dyn Fn(FuncId) -> f32
         let mut throughput = bounds.into_iter().fold(work.memory, f32::max);
         let turns = place.map_or(1.0, |id| function.blocks[loops.all[id].header].frequency).max(f32::MIN_POSITIVE);
         let (longest, mut recurrence) = chains(function, &blocks, place.map(|id| loops.all[id].header), turns, &prices);
-        if place.is_some_and(|id| pressure::spills_variables(function, machine, loops.all[id].header)) {
+        if let Some(variables) =
+            place.and_then(|id| pressure::spilled_variables(function, machine, loops.all[id].header))
+        {
             recurrence += RELOAD;
-            throughput *= SPILLING;
+            throughput += turns * SPILLING * variables as f32;
         }
         // The next turn or chunk starts as soon as the window reaches it.
         let overlapped = longest * work.all / (work.all + core.window * turns).max(f32::MIN_POSITIVE);

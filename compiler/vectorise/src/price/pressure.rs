@@ -21,10 +21,10 @@ pub fn is_in_vector_register(ty: Type) -> bool {
     (ty.is_vector() && !ty.is_bool()) || ty.is_float()
 }
 
-/// Whether a loop's own variables leave too few registers for the work on them.
-pub fn spills_variables(function: &Function, machine: &Machine, header: Block) -> bool {
+/// The number of a loop's own variables, if they leave too few registers for the work on them.
+pub fn spilled_variables(function: &Function, machine: &Machine, header: Block) -> Option<u32> {
     let carried = function.blocks[header].params.iter().filter(|&&param| is_in_vector_register(function.ty(param)));
-    carried.count() as u32 + WORKING_VECTORS > machine.vector_registers
+    Some(carried.count() as u32).filter(|count| count + WORKING_VECTORS > machine.vector_registers)
 }
 
 /// `blocks` are those of one loop, without its inner loops. `changes` says whether a value changes there; the others
