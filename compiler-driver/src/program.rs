@@ -7,6 +7,7 @@ use crate::{CompileError, Compiler, lock, stages, threads};
 use epicl_abi::{CodegenOptions, KernelInfo, Target};
 use epicl_pipeline::Trace;
 use serde::{Deserialize, Serialize};
+use std::collections::HashMap;
 use std::sync::{Arc, Mutex, OnceLock};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -98,6 +99,7 @@ pub struct Program {
     pub(crate) source_file: OnceLock<Option<std::path::PathBuf>>,
     log: Mutex<String>,
     binary: OnceLock<Vec<u8>>,
+    kernel_indices: OnceLock<HashMap<String, usize>>,
 }
 
 impl std::fmt::Debug for Program {
@@ -123,6 +125,7 @@ impl Program {
             source_file: OnceLock::new(),
             log: log.into(),
             binary: OnceLock::new(),
+            kernel_indices: OnceLock::new(),
         })
     }
 
@@ -163,7 +166,8 @@ impl Program {
     }
 
     pub fn kernel_index(&self, name: &str) -> Option<usize> {
-        self.kernels().iter().position(|kernel| kernel.name == name)
+        let indices = || self.kernels().iter().map(|kernel| kernel.name.clone()).zip(0..).collect();
+        self.kernel_indices.get_or_init(indices).get(name).copied()
     }
 
     /// Runs no gcc.

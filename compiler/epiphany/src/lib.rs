@@ -85,10 +85,14 @@ pub fn lower(module: &mut Module, options: &CodegenOptions) -> Support {
         }
     }
     if form.cached != 0 && summary.staged().is_some() {
-        cache::lower(module, &Origins::of(module, summary.staged()), Arguments(form.cached));
+        cache::lower(
+            module,
+            &Origins::of(module, summary.staged().map(|traffic| traffic as _)),
+            Arguments(form.cached),
+        );
     }
 
-    let origins = Origins::of(module, summary.staged());
+    let origins = Origins::of(module, summary.staged().map(|traffic| traffic as _));
     let is_free_to_differ = !staging::synchronises(module);
     let apart = (options.buffers_apart && is_free_to_differ).then(|| (&origins, origins.of_kernel(module)));
     for id in module.functions.ids() {

@@ -2,7 +2,6 @@
 
 use crate::natives;
 use crate::protocol::{BLOCK_TO, DESCRIPTOR};
-use crate::staging::{Traffic, parameter_at};
 use epicl_abi::{ArgKind, KernelInfo};
 use epicl_ir::{
     AddressSpace, AtomicOp, Cfg, Def, FuncId, Function, Instruction, Module, Op, Query, Table, Type, Value,
@@ -78,6 +77,12 @@ pub fn split_constant(function: &Function, mut base: Value) -> (Value, i64) {
     (base, total)
 }
 
+/// The parameters that staged code takes its bases from.
+pub trait Bases {
+    /// The argument whose buffer the parameter at this address leads into.
+    fn argument_at(&self, function: &Function, address: Value) -> Option<usize>;
+}
+
 /// Of the kernel's own function.
 pub struct Origins {
     of_values: Table<Value, Arguments>,
@@ -87,7 +92,7 @@ pub struct Origins {
 
 impl Origins {
     /// `staged` is given if the code has been made to take its bases from parameters.
-    pub fn of(module: &Module, staged: Option<&Traffic>) -> Self {
+    pub fn of(module: &Module, staged: Option<&dyn Bases>) -> Self {
         let mut origins =
             Self { of_values: of_values(module, staged), of_calls: module.functions.table(Touched::default()) };
         for id in epicl_ir::Reach::of(module, [module.kernels[0].function]).functions {
@@ -137,12 +142,9 @@ pub fn buffer_at(function: &Function, info: &KernelInfo, address: Value) -> Opti
     info.args.iter().position(|arg| arg.offset == offset && matches!(arg.kind, ArgKind::Global | ArgKind::Constant))
 }
 
-fn of_values(module: &Module, staged: Option<&Traffic>) -> Table<Value, Arguments> {
+fn of_values(module: &Module, staged: Option<&dyn Bases>) -> Table<Value, Arguments> {
     let (function, info) = (&module.functions[module.kernels[0].function], &module.kernels[0].info);
-    let of_parameter = |address| {
-        let (parameter, mut streams) = (parameter_at(function, staged?, address)?, staged?.streams.iter());
-        Some(streams.find(|stream| stream.places.iter().any(|place| place.parameter == parameter))?.argument)
-    };
+    let of_parameter = |address| staged?.argument_at(function, address);
     let of_load = |address| buffer_at(function, info, address).or_else(|| of_parameter(address)).map(Arguments::only);
     let initial = |def| {
         if matches!(def, Def::Const(address @ 1..) if address != u64::from(DESCRIPTOR + BLOCK_TO)) {

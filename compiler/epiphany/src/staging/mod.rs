@@ -12,11 +12,10 @@ mod streams;
 mod traffic;
 
 pub use expression::{Expression, Fact, Interval, Scope, Varies};
-pub(crate) use rewrite::parameter_at;
 pub use traffic::*;
 
 use crate::natives;
-use crate::origins::{Origins, may_be_buffer};
+use crate::origins::{Bases, Origins, may_be_buffer};
 use epicl_abi::ArgKind;
 use epicl_ir::*;
 use linear::Linear;
@@ -173,5 +172,14 @@ pub(crate) fn mark_changing_loads(module: &mut Module, traffic: &Traffic) {
         {
             from.space = AddressSpace::Global;
         }
+    }
+}
+
+impl Bases for Traffic {
+    fn argument_at(&self, function: &Function, address: Value) -> Option<usize> {
+        let parameter = rewrite::parameter_at(function, self, address)?;
+        Some(
+            self.streams.iter().find(|stream| stream.places.iter().any(|place| place.parameter == parameter))?.argument,
+        )
     }
 }

@@ -1,0 +1,242 @@
+//! Looks for a region's cheapest candidate.
+//!
+//! The search starts with one register of lanes along each dimension that could hold them, and doubles the chunk's
+//! length or its rows for as long as that pays.
+
+use super::score::{CHUNK, Scorer};
+use super::spin;
+use crate::candidate::{Candidate, Form, PRIVATE_BUDGET, Vectoriser};
+use epicl_ir::*;
+use epicl_workgroup::{Geometry, Region, is_lockstep};
+
+/// The most registers of words that a chunk's row has, and that the whole chunk has.
+const LONGEST_ROW: u32 = 8;
+const LARGEST_CHUNK: u32 = 16;
+/// What a larger chunk has to gain, since the prices are rough and it leaves more work-items over.
+const LONGER: f32 = 0.95;
+/// The same for more rows and for another dimension, which use the caches less well than a long row.
+const ACROSS: f32 = 0.88;
+/// What it has to gain that all chunks run under masks, whose registers and tests the prices leave out.
+const MASKED: f32 = 0.9;
+
+/// What the options ask for.
+#[derive(Clone, Copy, Default)]
+pub struct Limits {
+    /// Why only sub-groups may have lanes, if that is so.
+    pub scalar: Option<&'static str>,
+    /// Lanes are used even where they seem to lose.
+    pub forces_lanes: bool,
+    /// The most work-items in a row along dimension 0.
+    pub longest_row: Option<u32>,
+    /// Every instruction keeps its place in the source.
+    pub keeps_order: bool,
+}
+
+/// Why a region stays scalar, and the place in the source that caused it.
+pub type Reason = (&'static str, Location);
+
+pub struct Search<'a> {
+    pub vectoriser: &'a Vectoriser<'a>,
+    region: &'a Region,
+    pub limits: Limits,
+    scorer: Scorer<'a>,
+    /// In instructions.
+    size: f32,
+}
+
+impl<'a> Search<'a> {
+    pub fn new(vectoriser: &'a Vectoriser<'a>, region: &'a Region, limits: Limits, share: f32) -> Self {
+        let scorer = Scorer::new(region, vectoriser.group, &vectoriser.machine, share);
+        Self { vectoriser, region, limits, scorer, size: edit::instructions(&region.function).count() as f32 }
+    }
+
+    pub fn build(&self, form: Form) -> Candidate {
+        let selective = self.region.selective.as_ref().filter(|_| !form.assumes);
+        self.vectoriser.build(selective.unwrap_or(&self.region.function), form)
+    }
+
+    pub fn run(&self, mut scalar: Candidate) -> (Candidate, Option<Candidate>, Option<Reason>) {
+        let (function, machine) = (&self.region.function, &self.vectoriser.machine);
+        if edit::instructions(function).any(|instruction| is_lockstep(instruction.op)) {
+            let geometry = Geometry { length: self.vectoriser.group.sub_group_size, ..Geometry::SCALAR };
+            return (self.build(Form { geometry, ..Form::SCALAR }), None, None);
+        }
+        if self.region.selective.is_some() {
+            scalar = self.build(Form::SCALAR);
+        }
+        let reason = self.obstacle();
+        let has_registers =
+            machine.vector_bytes > 0 && !self.limits.keeps_order && self.size < machine.costly_size as f32;
+        let packed = || {
+            has_registers
+                .then(|| self.build(Form { packs: true, ..Form::SCALAR }))
+                .filter(|packed| !packed.notes.is_empty())
+        };
+        let widest = if reason.is_none() { self.widest() } else { None };
+        let missed = widest.as_ref().map_or(0.0, |widest| widest.mispredictions * machine.core.mispredicted_branch);
+        scalar.cost.cycles += missed;
+        let lanes = widest.map(|widest| self.with_rest(widest, &scalar));
+        let mut best = self.scorer.score(&scalar, None);
+        if let Some(mut packed) = packed().filter(|_| lanes.as_ref().is_none_or(|lanes| 4.0 * lanes.2 > best)) {
+            packed.cost.cycles += missed;
+            if self.scorer.score(&packed, None) < LONGER * best {
+                (best, scalar) = (self.scorer.score(&packed, None), packed);
+            }
+        }
+        match lanes {
+            Some((first, rest, score)) if score < best || self.limits.forces_lanes => (first, rest, None),
+            Some((first, ..)) => (scalar, None, Some(("lanes would be slower, most of all here", first.cost.dearest))),
+            None => {
+                (scalar, None, reason.or(Some(("the work-group is too narrow to fill a vector", Location::default()))))
+            }
+        }
+    }
+
+    fn private_bytes(&self) -> u64 {
+        self.region.function.slots.values().map(|slot| u64::from(slot.size)).sum()
+    }
+
+    fn obstacle(&self) -> Option<Reason> {
+        let (vectoriser, region) = (self.vectoriser, self.region);
+        let what = match self.limits.scalar {
+            _ if region.runs_once => "every work-item does the same",
+            Some(why) => why,
+            _ if region.is_serial || self.private_bytes() * 4 > PRIVATE_BUDGET => "its private variables are too large",
+            _ if self.size > 3.0 * vectoriser.machine.costly_size as f32 => {
+                "it is too large to vectorise in reasonable time"
+            }
+            _ => {
+                let place = spin::waiting_loop(&region.function, &vectoriser.module.borrow(), &vectoriser.summaries)?;
+                return Some(("a loop waits for an atomic or volatile value", place));
+            }
+        };
+        Some((what, Location::default()))
+    }
+
+    fn uses_id(&self, dimension: u8) -> bool {
+        let is_id = |op| matches!(op, Op::Query(Query::LocalId | Query::GlobalId, d) if d == dimension);
+        self.scorer.extent(dimension) != Some(1)
+            && edit::instructions(&self.region.function).any(|instruction| is_id(instruction.op))
+    }
+
+    fn fits(&self, geometry: Geometry) -> bool {
+        let Geometry { dimension, length, row_dimension, rows } = geometry;
+        let width = self.vectoriser.machine.width();
+        let holds = |d: u8, step: u32| {
+            step == 1 || self.scorer.extent(d).is_none_or(|extent| step <= extent.next_power_of_two())
+        };
+        let longest =
+            self.limits.longest_row.filter(|_| dimension == 0 && self.vectoriser.group.is_free).unwrap_or(u32::MAX);
+        holds(dimension, length)
+            && holds(row_dimension, rows)
+            && (rows == 1 || self.uses_id(row_dimension))
+            && length <= (LONGEST_ROW * width).min(longest)
+            && (2..=LARGEST_CHUNK * width).contains(&geometry.lanes())
+            && self.private_bytes() * u64::from(geometry.lanes()) <= PRIVATE_BUDGET
+    }
+
+    /// One register of lanes along a dimension, with rows where that is too short.
+    fn start(&self, dimension: u8) -> Option<Geometry> {
+        let row_dimension = (0..3).find(|&d| d != dimension && self.uses_id(d)).unwrap_or((dimension + 1) % 3);
+        let halvings = |most: u32| (0..=most.ilog2()).rev().map(|log| 1 << log);
+        let shapes = halvings(self.vectoriser.machine.width().max(2))
+            .flat_map(|lanes| halvings(lanes).map(move |length| (length, lanes / length)));
+        shapes
+            .map(|(length, rows)| Geometry { dimension, length, row_dimension, rows })
+            .find(|&geometry| geometry.length > 1 && self.fits(geometry))
+    }
+
+    fn widest(&self) -> Option<Candidate> {
+        let (machine, costly) = (&self.vectoriser.machine, self.scorer.costly);
+        // Two versions of a large region would take the back end twice as long.
+        let assumes = self.size < machine.costly_size as f32 / 4.0;
+        let first_long = (0..3).find(|&d| self.scorer.extent(d) != Some(1));
+        let dimensions = (0..3).filter(|&d| Some(d) == first_long || (assumes && self.uses_id(d)));
+        let mut starts = dimensions.filter_map(|d| self.start(d)).map(|geometry| {
+            let whole = self.scorer.filling(geometry).0 > 0.0;
+            self.build(Form { geometry, assumes: assumes && whole, ..Form::SCALAR })
+        });
+        let mut best = starts.next()?;
+        let mut tried = vec![best.form];
+        // Longer chunks will hide the waiting that one register has.
+        let busy = |candidate: &Candidate| {
+            self.scorer.score(candidate, None) * (candidate.cost.busy + CHUNK) / (candidate.cost.cycles + CHUNK)
+        };
+        best = starts.fold(best, |best, other| if busy(&other) < ACROSS * busy(&best) { other } else { best });
+        let improve = |best: &mut Candidate, other: Candidate, margin: f32| {
+            let is_better = self.scorer.score(&other, None) < margin * self.scorer.score(best, None)
+                && (other.form.packs == best.form.packs || busy(&other) < busy(best));
+            if is_better {
+                *best = other;
+            }
+            is_better
+        };
+        loop {
+            let form @ Form { geometry: geometry @ Geometry { length, rows, .. }, .. } = best.form;
+            let resized = |length, rows| Some(Form { geometry: Geometry { length, rows, ..geometry }, ..form });
+            // A short region's gain may only show two steps on, as with lanes of bytes or a transposition.
+            let (can_double, can_quadruple) = (best.cost.size < costly / 4.0, best.cost.size < costly / 40.0);
+            let moves = [
+                (best.can_unroll.then_some(Form { unrolls: true, ..form }), LONGER),
+                (best.has_records.then_some(Form { packs: true, ..form }), LONGER),
+                (resized(2 * length, rows).filter(|_| can_double), LONGER),
+                (resized(length, 2 * rows).filter(|_| can_double), ACROSS),
+                (
+                    resized(length / 2, rows)
+                        .filter(|_| geometry.lanes() == machine.width() && 2 * rows < geometry.lanes()),
+                    LONGER,
+                ),
+                // Work-items that are near each other in both directions share loads, and leave a loop together.
+                (
+                    resized(length / 2, 2 * rows)
+                        .filter(|_| (best.cost.leaps || best.mispredictions > 0.0) && length > 2 * rows),
+                    LONGER,
+                ),
+                (resized(4 * length, rows).filter(|_| can_quadruple), LONGER * LONGER),
+                (resized(length, 4 * rows).filter(|_| can_quadruple), ACROSS * LONGER),
+            ];
+            let mut moved = false;
+            for (index, (form, margin)) in moves.into_iter().enumerate() {
+                let is_new = |form: &Form| {
+                    self.fits(form.geometry)
+                        && !tried.contains(form)
+                        && (!form.assumes || self.scorer.filling(form.geometry).0 > 0.0)
+                };
+                // More rows are weighed against a longer row, and the other moves are taken as they come.
+                if let Some(form) = form.filter(is_new).filter(|_| !moved || index == 3) {
+                    tried.push(form);
+                    moved |= improve(&mut best, self.build(form), margin);
+                }
+            }
+            if !moved {
+                return Some(best);
+            }
+        }
+    }
+
+    /// The cheapest way to run all work-items with such chunks, and its score.
+    fn with_rest(&self, first: Candidate, scalar: &Candidate) -> (Candidate, Option<Candidate>, f32) {
+        let (form, left) = (first.form, self.scorer.left(&first));
+        if !form.assumes || (left == 0.0 && first.failure_rate.is_none()) {
+            let score = self.scorer.score(&first, None);
+            return (first, None, score);
+        }
+        let width = self.vectoriser.machine.width();
+        let length = form.geometry.length.min(width);
+        let smallest = Geometry { length, rows: form.geometry.rows.min(width / length), ..form.geometry };
+        let careful = |geometry| self.build(Form { geometry, assumes: false, unrolls: false, ..form });
+        let masked = (smallest.lanes() > 1)
+            .then(|| careful(smallest))
+            .filter(|masked| self.scorer.score(&first, Some(masked)) < self.scorer.score(&first, Some(scalar)));
+        let score = self.scorer.score(&first, Some(masked.as_ref().unwrap_or(scalar)));
+        let alone =
+            (width > 1).then(|| careful(form.geometry)).filter(|alone| self.scorer.score(alone, None) < MASKED * score);
+        match alone {
+            Some(alone) => {
+                let score = self.scorer.score(&alone, None);
+                (alone, None, score)
+            }
+            None => (first, Some(masked.unwrap_or_else(|| self.build(Form::SCALAR))), score),
+        }
+    }
+}
