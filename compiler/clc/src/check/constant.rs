@@ -7,6 +7,7 @@ use crate::session::Result;
 use crate::types::{Scalar, Type};
 use epicl_abi::AddressSpace;
 use epicl_ir::Linkage;
+use smallvec::SmallVec;
 use std::cmp::Ordering;
 
 /// `None` for a division by zero. The result is not yet cut to its type.
@@ -213,8 +214,13 @@ impl Program {
     }
 
     /// Of a constant that is no aggregate.
-    pub fn constant_bytes(&self, id: ExprId) -> Option<Vec<u8>> {
-        Some(to_bytes(&self.evaluate(id)?, self.representation(self.exprs[id].ty.ty)))
+    pub fn constant_bytes(&self, id: ExprId) -> Option<SmallVec<[u8; 16]>> {
+        let scalar = self.representation(self.exprs[id].ty.ty);
+        // A table's numbers must not allocate: where address space is short, glibc maps each block anew.
+        Some(match self.as_constant(id) {
+            Some(bits) => SmallVec::from_slice(&bits.to_le_bytes()[..scalar.bytes() as usize]),
+            None => to_bytes(&self.evaluate(id)?, scalar).into(),
+        })
     }
 
     fn write(&self, data: &mut Data, offset: u64, id: ExprId) -> Option<()> {
@@ -232,7 +238,7 @@ impl Program {
                 data.pointers.push((offset, target, addend));
                 vec![0; self.types.pointer_bytes as usize]
             }
-            _ => self.constant_bytes(id)?,
+            _ => self.constant_bytes(id)?.into_vec(),
         };
         let range = offset as usize..offset as usize + bytes.len();
         data.bytes.resize(data.bytes.len().max(range.end), 0);
