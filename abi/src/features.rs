@@ -3,6 +3,9 @@
 use crate::Target;
 use crate::image::ImageKind;
 
+/// The native function behind `cl_khr_kernel_clock`, which each back end defines. It gives 64 bits of ticks.
+pub const CLOCK_FUNCTION: &str = "epicl_clock";
+
 #[derive(Clone, Copy)]
 enum On {
     Both,
@@ -51,6 +54,7 @@ const EXTENSIONS: &[(&str, On)] = &[
     ("cl_khr_3d_image_writes", On::Cpu),
     ("cl_khr_image2d_from_buffer", On::Cpu),
     ("cl_khr_depth_images", On::Cpu),
+    ("cl_khr_kernel_clock", On::Cpu),
     ("cl_intel_subgroups", On::Cpu),
     ("cl_intel_subgroups_char", On::Cpu),
     ("cl_intel_subgroups_short", On::Cpu),
@@ -77,6 +81,9 @@ const LANGUAGE_FEATURES: &[(&str, On)] = &[
     ("__opencl_c_ext_fp64_global_atomic_min_max", On::Both),
     ("__opencl_c_ext_fp64_local_atomic_add", On::Both),
     ("__opencl_c_ext_fp64_local_atomic_min_max", On::Both),
+    ("__opencl_c_kernel_clock_scope_device", On::Cpu),
+    ("__opencl_c_kernel_clock_scope_work_group", On::Cpu),
+    ("__opencl_c_kernel_clock_scope_sub_group", On::Cpu),
     ("__opencl_c_images", On::Cpu),
     ("__opencl_c_read_write_images", On::Cpu),
     ("__opencl_c_3d_image_writes", On::Cpu),

@@ -12,6 +12,7 @@ macro_rules! put {
     }};
 }
 
+mod clock;
 mod debug;
 mod fibre;
 mod flags;

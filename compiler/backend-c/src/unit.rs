@@ -70,7 +70,9 @@ pub fn print(module: &Module, target: Target, symbols: Symbols) -> Result<String
                 format!("epicl_{id}_results")
             }
         };
-        if function.is_declaration() && name != fibre::PAUSE {
+        if function.linkage == Linkage::Native && function.name == epicl_abi::features::CLOCK_FUNCTION {
+            put!(code, "static {returns} {name}(void) {{ {} }}", crate::clock::body(target));
+        } else if function.is_declaration() && name != fibre::PAUSE {
             if function.linkage != Linkage::Native || identifier(&function.name) != function.name {
                 return Err(UndefinedFunction(function.name.clone()));
             }

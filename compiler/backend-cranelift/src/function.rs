@@ -53,6 +53,10 @@ fn signature(params: &[Type], returns: &[Type]) -> clif::Signature {
     clif::Signature { params: list(params), returns: list(returns), call_conv: CallConv::SystemV }
 }
 
+pub(crate) fn is_clock(function: &epicl_ir::Function) -> bool {
+    function.is_declaration() && function.name == epicl_abi::features::CLOCK_FUNCTION
+}
+
 pub(crate) fn translate(module: &Module, id: FuncId, target: Target, into: &mut clif::Function) -> Result<(), Error> {
     let source = &module.functions[id];
     if source.is_declaration() {
@@ -197,7 +201,8 @@ impl<'a> Translator<'a> {
         let Instruction { op, ref args, ref results, .. } = *instruction;
         if let Op::Call(id) = op {
             let (callee, args) = (&self.module.functions[id], self.values(args));
-            let values = self.call(Symbol::Function(id), &callee.params, &callee.returns, &args);
+            let symbol = if is_clock(callee) { Symbol::Stub(Stub::Clock) } else { Symbol::Function(id) };
+            let values = self.call(symbol, &callee.params, &callee.returns, &args);
             results.iter().zip(values).for_each(|(&result, value)| self.values[result] = Some(value));
             return Ok(());
         }

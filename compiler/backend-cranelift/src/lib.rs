@@ -70,7 +70,7 @@ pub fn compile(module: &Module, target: Target) -> Result<Compiled, Error> {
     let reach = Reach::of(module, [entry]);
     let (mut linker, mut context) = (Linker::new(target), Context::new());
     let mut stack_bytes = module.functions.table(0);
-    for &id in &reach.functions {
+    for &id in reach.functions.iter().filter(|&&id| !function::is_clock(&module.functions[id])) {
         context.clear();
         function::translate(module, id, target, &mut context.func)?;
         context.compile(&*isa, &mut ControlPlane::default()).map_err(|error| Error::Cranelift(error.inner.into()))?;

@@ -20,6 +20,7 @@ pub const EXTENSIONS: &[&str] = &[
     "SPV_KHR_linkonce_odr",
     "SPV_KHR_no_integer_wrap_decoration",
     "SPV_KHR_non_semantic_info",
+    "SPV_KHR_shader_clock",
     "SPV_KHR_subgroup_rotate",
     "SPV_KHR_uniform_group_instructions",
 ];
@@ -56,6 +57,7 @@ fn has_capability(target: Target, capability: Capability) -> bool {
         GroupNonUniformShuffle => "cl_khr_subgroup_shuffle",
         GroupNonUniformShuffleRelative => "cl_khr_subgroup_shuffle_relative",
         GroupNonUniformRotateKHR => "cl_khr_subgroup_rotate",
+        ShaderClockKHR => "cl_khr_kernel_clock",
         BitInstructions => "cl_khr_extended_bit_ops",
         DotProduct | DotProductInput4x8Bit | DotProductInput4x8BitPacked => "cl_khr_integer_dot_product",
         _ => return false,

@@ -76,6 +76,11 @@ const CL_DEVICE_HALF_FP_ATOMIC_CAPABILITIES_EXT: cl_device_info = 0x4233;
 /// Load and store, add, and min and max, in global and in local memory.
 const ALL_FP_ATOMICS: cl_bitfield = 0b111 << 16 | 0b111;
 
+// From `cl_khr_kernel_clock`.
+const CL_DEVICE_KERNEL_CLOCK_CAPABILITIES_KHR: cl_device_info = 0x1076;
+/// The scopes of the device, the work-group and the sub-group.
+const ALL_CLOCKS: cl_bitfield = 0b111;
+
 pub fn version_string() -> String {
     format!("OpenCL 3.1 epicl {DRIVER_VERSION}")
 }
@@ -187,6 +192,7 @@ fn language(device: &DeviceObject, name: cl_device_info) -> Option<Answer> {
         CL_DEVICE_SINGLE_FP_ATOMIC_CAPABILITIES_EXT | CL_DEVICE_DOUBLE_FP_ATOMIC_CAPABILITIES_EXT => {
             one(ALL_FP_ATOMICS)
         }
+        CL_DEVICE_KERNEL_CLOCK_CAPABILITIES_KHR => one(bits(device, &[("cl_khr_kernel_clock", ALL_CLOCKS)])),
         CL_DEVICE_HALF_FP_ATOMIC_CAPABILITIES_EXT => one::<cl_bitfield>(0),
         _ => return None,
     })

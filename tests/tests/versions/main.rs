@@ -35,3 +35,19 @@ fn opencl_3_1_has_its_language_and_empty_local_arguments() {
         assert_eq!(result.read(), [310]);
     });
 }
+
+#[test]
+fn the_kernel_clock_goes_forward() {
+    let source = "kernel void k(global ulong *ticks) {
+        ticks += 2 * get_global_id(0);
+        ticks[0] = clock_read_sub_group();
+        while (clock_read_device() == ticks[0])
+            ;
+        ticks[1] = as_ulong(clock_read_hilo_sub_group());
+    }";
+    let device = cpu();
+    let ticks = device.zeros::<u64>(80);
+    device.kernel(source).args(&[&ticks]).run(&[40], &[]);
+    assert!(ticks.read().chunks(2).all(|pair| 0 < pair[0] && pair[0] < pair[1]));
+    assert!(device.has_extension("cl_khr_kernel_clock") && !epiphany().has_extension("cl_khr_kernel_clock"));
+}

@@ -49,6 +49,12 @@ impl<'b> Body<'_, 'b> {
         let is_work_group = |body: &Self| body.is_work_group(operands.first::<1>()?[0]);
         Ok(Some(match op {
             Op::GroupAsyncCopy => self.async_copy(ty, operands)?,
+            // One clock serves every scope.
+            Op::ReadClockKHR => match ty.as_numbers()? {
+                (Scalar::Int(8), 1) => self.library("clock_read_device", &[], ty),
+                (Scalar::INT, 2) => self.library("clock_read_hilo_device", &[], ty),
+                _ => bail!("it gives 64 bits, or two halves"),
+            },
             Op::GroupAll | Op::GroupAny => {
                 let group = if is_work_group(self)? { "work_group" } else { "sub_group" };
                 let name = format!("{group}_{}", if op == Op::GroupAll { "all" } else { "any" });
