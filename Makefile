@@ -15,7 +15,7 @@ sources = $(wildcard $(shell git ls-files --cached --others --exclude-standard $
 
 # cargo is parallel by itself, and apt-get cannot be.
 .NOTPARALLEL:
-.PHONY: build demo demo-client picture test lint help FORCE
+.PHONY: build demo demo-client picture test test-builtin lint help FORCE
 
 build: setup-build ## Build libepicl.so, libstdcl.so and epicl in target/release
 	$(CARGO) build --release --package epicl-icd --package epicl-cli --package epicl-stdcl
@@ -35,6 +35,11 @@ demo-client: setup-demo build
 test: setup-build setup-test setup-epiphany ## Run the tests on both devices
 	$(CARGO) build --workspace --all-targets
 	TEST_DRIVER_IS_BUILT=1 $(CARGO) test $(call time_limit,$(TEST_SECONDS)) --workspace --no-fail-fast
+
+test-builtin: setup-build setup-test setup-epiphany ## Run the suites of kernels on the built-in back end
+	$(CARGO) build --workspace --all-targets
+	EPICL_CPU_BACKEND=builtin TEST_DRIVER_IS_BUILT=1 $(CARGO) test $(call time_limit,$(TEST_SECONDS)) --workspace \
+		--no-fail-fast --test kernels --test language --test builtins --test accuracy --test spirv
 
 lint: setup-build setup-lint ## Check the Rust, shell and Python code
 	$(CARGO) fmt --all --check
