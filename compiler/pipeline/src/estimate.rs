@@ -61,8 +61,13 @@ struct Pricer<'a> {
 impl Pricer<'_> {
     /// Each instruction with its price for one run of the function.
     fn each<'f>(&self, function: &'f Function) -> impl Iterator<Item = (&'f Instruction, f32)> {
-        Cfg::of(function).order.into_iter().flat_map(move |block| {
-            let frequency = function.blocks[block].frequency;
+        let cfg = Cfg::of(function);
+        let loops = Loops::of(&cfg, &Dominators::of(&cfg));
+        // Only widened code keeps its frequencies.
+        let is_weighed = function.blocks[Function::ENTRY].frequency > 0.0;
+        cfg.order.into_iter().flat_map(move |block| {
+            let by_depth = TURNS.powi((loops.around(block).count() as i32).min(DEEPEST));
+            let frequency = if is_weighed { function.blocks[block].frequency } else { by_depth };
             function
                 .block_insts(block)
                 .map(move |instruction| (instruction, frequency * self.price(function, instruction)))
