@@ -95,3 +95,14 @@ fn an_id_that_is_narrowed_to_int_may_wrap_within_a_launch() {
     kernel.args(&[&out, &input]).run_at(&[(1 << 31) - 37], &[96], &[]);
     assert_eq!(out.read(), (4..41).chain(64..123).collect::<Vec<_>>());
 }
+
+#[test]
+fn the_last_group_of_an_uneven_launch_indexes_by_its_own_size() {
+    on_both(|device| {
+        let source =
+            "kernel void k(global int *out, global const int *in) { out[get_global_id(0)] = in[get_local_size(0)]; }";
+        let (out, input) = (device.zeros::<i32>(19), device.buffer(&(100..120).collect::<Vec<i32>>()));
+        device.kernel_with(source, "-cl-std=CL3.0").args(&[&out, &input]).run(&[19], &[16]);
+        assert_eq!(out.read(), [&[116; 16][..], &[103; 3]].concat());
+    });
+}

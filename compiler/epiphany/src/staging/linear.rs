@@ -274,7 +274,9 @@ impl<'a> Linear<'a> {
         self.forms[result] = linear.filter(Form::is_sound);
         if self.forms[result].is_none() && self.is_number(result) {
             let unknown = if ty == Type::Bool { Expression::MAYBE } else { Expression::ANY };
-            let expression = self.non_linear(instruction).unwrap_or(unknown);
+            // The last group may be smaller than the size that the host knows.
+            let may_differ = matches!(instruction.op, Op::Query(Query::LocalSize, _)) && !info.uniform_groups;
+            let expression = self.non_linear(instruction).filter(|_| !may_differ).unwrap_or(unknown);
             self.define(result, expression);
         }
     }
