@@ -26,6 +26,7 @@ from typing import Any
 
 import drivers
 import numpy as np
+import timing
 from case import Case, Local
 
 # For each case and driver, the seconds of "run" and "build", or a line that says what went wrong.
@@ -77,9 +78,7 @@ def launch(folder: Path) -> None:
     kernel.set_args(*args)
     first = timed(run)
     cl.enqueue_copy(queue, out, args[0])
-    times, until = [first], time.perf_counter() + job["seconds"]
-    while job["seconds"] and (len(times) < 4 or time.perf_counter() < until):
-        times.append(timed(run))
+    times = [first, *(timing.repeat(lambda: timed(run), job["seconds"], 3) if job["seconds"] else [])]
     (folder / "result").write_bytes(pickle.dumps((out, min(times), build + first - min(times))))
 
 

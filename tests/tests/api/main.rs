@@ -128,7 +128,8 @@ fn the_log_traces_calls_and_says_why_one_failed() {
 #[test]
 fn failures_reach_the_callback_and_standard_error() {
     for finished in run_case(client!(errors), "failures_reach_the_callback", BOTH, &[("EPICL_CHECK", "1")]) {
-        assert_eq!(finished.stderr.matches("epicl: a command failed: ").count(), 2, "{}", finished.stderr);
+        // Both launches fail at one place, which is printed once.
+        assert_eq!(finished.stderr.matches("epicl: a command failed: ").count(), 1, "{}", finished.stderr);
     }
 }
 

@@ -1,8 +1,8 @@
 /* The integers of exact widths. */
 #pragma once
 
-/* Some kernels have macros of these names. */
-#ifndef uint32_t
+/* COPRTHR's dialect has them already, and some kernels have macros of these names. */
+#if !defined __COPRTHR__ && !defined uint32_t
 typedef signed char int8_t;
 typedef uchar uint8_t;
 typedef short int16_t;
