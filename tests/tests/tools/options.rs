@@ -43,8 +43,8 @@ fn quotes_spaces_and_shell_syntax_are_only_text() {
 fn an_unknown_option_gives_each_calls_own_code_and_is_named() {
     on_both(|device| {
         let program = device.program_from_source(SQUARES);
-        assert_eq!(program.try_build("-w -funroll-loops"), CL_INVALID_BUILD_OPTIONS);
-        assert_has(&program.log(), &["-funroll-loops"]);
+        assert_eq!(program.try_build("-w -cl-no-such-option"), CL_INVALID_BUILD_OPTIONS);
+        assert_has(&program.log(), &["-cl-no-such-option"]);
         // SAFETY: the handles are alive, and the options end in NUL.
         unsafe {
             let compile = |options: &std::ffi::CStr| {
