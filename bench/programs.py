@@ -37,7 +37,9 @@ def output(env: dict[str, str], *command: object) -> str:
 def script(name: str, *arguments: str) -> Callable[[dict[str, str]], list[Figure]]:
     def run(env: dict[str, str]) -> list[Figure]:
         lines = output(env, sys.executable, "-B", Path(__file__).with_name(name), *arguments).splitlines()
-        return [Figure(label, float(seconds) * 1e3, "ms") for label, seconds in (line.split("\t") for line in lines)]
+        # OpenMM prints a warning there too.
+        rows = [line.split("\t") for line in lines if "\t" in line]
+        return [Figure(label, float(seconds) * 1e3, "ms") for label, seconds in rows]
 
     return run
 

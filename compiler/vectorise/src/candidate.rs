@@ -214,6 +214,10 @@ impl<'a> Vectoriser<'a> {
                     }
                     shapes = Shapes::of(function, &structure, chunk, &allowed, context);
                 }
+                // Only now, since a scalar pass could reuse a load that another lane has since overwritten.
+                if lanes::forget_volatile(function, AddressSpace::Local) {
+                    shapes = Shapes::of(function, &structure, chunk, &allowed, context);
+                }
             }
             frequency::estimate(function, &structure, &|op| self.is_rare(op), None);
             candidate.has_edge = frequency::has_edge(function, &structure, &shapes);

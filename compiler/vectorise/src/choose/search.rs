@@ -14,8 +14,10 @@ const LONGEST_ROW: u32 = 8;
 const LARGEST_CHUNK: u32 = 16;
 /// What a larger chunk has to gain, since the prices are rough and it leaves more work-items over.
 const LONGER: f32 = 0.95;
-/// The same for more rows and for another dimension, which use the caches less well than a long row.
+/// The same for more rows, which use the caches less well than a long row.
 const ACROSS: f32 = 0.88;
+/// The same for lanes along a later dimension, where each lane of a gather is likely to have its own cache line.
+const SIDEWAYS: f32 = 0.55;
 /// What it has to gain that all chunks run under masks, whose registers and tests the prices leave out.
 const MASKED: f32 = 0.9;
 
@@ -162,7 +164,7 @@ impl<'a> Search<'a> {
         let busy = |candidate: &Candidate| {
             self.scorer.score(candidate, None) * (candidate.cost.busy + CHUNK) / (candidate.cost.cycles + CHUNK)
         };
-        best = starts.fold(best, |best, other| if busy(&other) < ACROSS * busy(&best) { other } else { best });
+        best = starts.fold(best, |best, other| if busy(&other) < SIDEWAYS * busy(&best) { other } else { best });
         let improve = |best: &mut Candidate, other: Candidate, margin: f32| {
             let is_better = self.scorer.score(&other, None) < margin * self.scorer.score(best, None)
                 && (other.form.packs == best.form.packs || busy(&other) < busy(best));

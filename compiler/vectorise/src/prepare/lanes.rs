@@ -6,6 +6,10 @@ use epicl_workgroup::{Area, Geometry, Group};
 
 /// Adds a last parameter for the lane's number, and moves the variables into one that has room for all lanes.
 pub fn copy_variables(function: &mut Function, lanes: u32, vector_bytes: u32, pointer_bytes: u32) {
+    let is_watched = function.slots.values().any(|slot| slot.variable.is_some());
+    if !is_watched && forget_volatile(function, AddressSpace::Private) {
+        clean(function, pointer_bytes);
+    }
     function.params.push(Type::I32);
     let lane = function.add_param(Function::ENTRY, Type::I32);
     if function.slots.is_empty() {
@@ -20,6 +24,24 @@ pub fn copy_variables(function: &mut Function, lanes: u32, vector_bytes: u32, po
     Copies::relocate(function, copies, &|_, _| true, &mut area, pointer_bytes);
     function.slots[all] =
         SlotData { size: area.bytes as u32 * lanes, align: area.align.max(vector_bytes).max(1), variable: None };
+    clean(function, pointer_bytes);
+}
+
+/// Only this thread sees private and local memory, so a volatile access there need not go lane by lane. Gives whether
+/// there was any.
+pub fn forget_volatile(function: &mut Function, space: AddressSpace) -> bool {
+    let mut has_changed = false;
+    for instruction in function.insts.values_mut() {
+        if let Op::Load(access) | Op::Store(access) = &mut instruction.op
+            && access.space == space
+        {
+            has_changed |= std::mem::take(&mut access.volatile);
+        }
+    }
+    has_changed
+}
+
+fn clean(function: &mut Function, pointer_bytes: u32) {
     epicl_passes::clean(function, pointer_bytes);
     epicl_passes::make_reducible(function);
     epicl_passes::compact(function);
