@@ -27,13 +27,15 @@ pub fn copy_variables(function: &mut Function, lanes: u32, vector_bytes: u32, po
     clean(function, pointer_bytes);
 }
 
-/// Only this thread sees private and local memory, so a volatile access there need not go lane by lane. Gives whether
-/// there was any.
+/// Only this thread sees private and local memory, so a volatile access there need not go lane by lane. Private integers
+/// stay volatile, since loops that are meant to take time count with them. Gives whether anything changed.
 pub fn forget_volatile(function: &mut Function, space: AddressSpace) -> bool {
-    let mut has_changed = false;
-    for instruction in function.insts.values_mut() {
-        if let Op::Load(access) | Op::Store(access) = &mut instruction.op
+    let (Function { insts, values, .. }, mut has_changed) = (function, false);
+    for Instruction { op, args, results, .. } in insts.values_mut() {
+        if let Op::Load(access) | Op::Store(access) = op
             && access.space == space
+            && (space != AddressSpace::Private
+                || results.iter().chain(&*args).any(|&value| values[value].ty.is_float()))
         {
             has_changed |= std::mem::take(&mut access.volatile);
         }
