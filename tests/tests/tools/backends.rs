@@ -138,7 +138,7 @@ fn gcc_in_the_background_ends_with_its_kernel_or_its_process() {
         let sandbox = Sandbox::new();
         sandbox.write("tmp/notes", "");
         // This gcc and its child hold a pipe open for as long as they live.
-        let gcc = sandbox.script("gcc", r#"exec 5>"$0.pipe"; touch "$0.started"; sleep 600 & wait"#);
+        let gcc = sandbox.script("gcc", r#"exec 5>"$0.pipe"; sleep 600 & touch "$0.started"; wait"#);
         let (pipe, tmp) = (sandbox.path("gcc.pipe"), sandbox.path("tmp"));
         output(Command::new("mkfifo").arg(&pipe));
         let ended = gcc.with_extension("ended");
