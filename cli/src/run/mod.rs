@@ -79,10 +79,10 @@ pub fn main(arguments: &Arguments) -> Outcome {
 }
 
 /// A folder that registers only this library, which every loader understands. Some read both variables, and would list
-/// the platform twice.
+/// the platform twice. A 32-bit loader cannot list a folder whose entries have numbers of 64 bits.
 fn vendors_folder(library: &Path) -> Option<PathBuf> {
     let (settings, mut hasher) = (epicl_config::settings(), DefaultHasher::new());
-    library.hash(&mut hasher);
+    cfg!(target_pointer_width = "64").then(|| library.hash(&mut hasher))?;
     let folder = settings.cache_folder().filter(|_| settings.cache)?.join(format!("vendors/{:016x}/", hasher.finish()));
     DirBuilder::new().recursive(true).mode(0o700).create(&folder).ok()?;
     // The loader runs whatever the folder names.

@@ -31,7 +31,7 @@ fn units_share_samplers_replace_weak_symbols_and_keep_their_inline_functions() {
     for (name, own, text) in [("a.cl", 3, first), ("b.cl", 4, second)] {
         std::fs::write(folder.path().join(name), format!("#define OWN {own}\n{shared}{text}")).unwrap();
     }
-    run(epicl().current_dir(&folder).args(["build", "--device", "sse2", "a.cl", "b.cl", "-o", "both.bin"])).success();
+    run(epicl().current_dir(&folder).args(["build", "a.cl", "b.cl", "-o", "both.bin"])).success();
     let device = cpu();
     let program = device.program_from_binary(&std::fs::read(folder.path().join("both.bin")).unwrap()).unwrap();
     let results = device.zeros::<i32>(3);
