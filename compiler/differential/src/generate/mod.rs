@@ -19,6 +19,8 @@ use statements::Context;
 pub use style::style_names;
 use style::{Size, Theme};
 
+const DRAWS_OF_ONE_SIZE: u32 = 100;
+
 /// The size and the theme of `seed`, which are far cheaper to find than its case.
 pub fn style(seed: u64) -> String {
     let mut rng = Rng::with_seed(seed);
@@ -28,9 +30,15 @@ pub fn style(seed: u64) -> String {
 /// The case of `seed`, with the bytes that its objects must end with.
 pub fn case(seed: u64) -> (Case, Expected) {
     let mut rng = Rng::with_seed(seed);
-    let (size, theme) = (Size::draw(&mut rng), Theme::draw(&mut rng));
+    let (mut size, theme) = (Size::draw(&mut rng), Theme::draw(&mut rng));
     let must_diverge = theme.is_about_flow() && rng.u32(..8) > 0;
+    let mut draws = 0;
     loop {
+        // Some themes hardly ever give a large case that ends in time.
+        draws += 1;
+        if draws % DRAWS_OF_ONE_SIZE == 0 {
+            size.statements = (size.statements / 2).max(2);
+        }
         let generator = Generator::new(rng.fork(), size, theme);
         let (other_launches, mut case) = (generator.other_launches, Case { style: style(seed), ..generator.case() });
         // Drawing again is far cheaper than compiling code that never runs.
