@@ -12,9 +12,10 @@ pub fn gcc_flags(target: Target, symbols: Symbols) -> Vec<&'static str> {
     flags.extend(["-ffreestanding", "-fno-stack-protector", "-fno-tree-loop-distribute-patterns"]);
     // e-gcc 5 makes wrong code at -Og.
     let debug_level = if target.is_cpu() { "-Og" } else { "-O1" };
+    let level = if target.is_x86() { "-O1" } else { "-O2" };
     match symbols {
-        Symbols::None => flags.extend(["-O2", "-fno-asynchronous-unwind-tables"]),
-        Symbols::Lines => flags.extend(["-O2", "-gdwarf-4", "-g1"]),
+        Symbols::None => flags.extend([level, "-fno-asynchronous-unwind-tables"]),
+        Symbols::Lines => flags.extend([level, "-gdwarf-4", "-g1"]),
         // Variables stay in memory, and gdb finds a function's first statement by its frame pointer.
         Symbols::Variables => {
             flags.extend([debug_level, "-gdwarf-4", "-g", "-fno-var-tracking", "-fno-omit-frame-pointer"])
@@ -23,9 +24,14 @@ pub fn gcc_flags(target: Target, symbols: Symbols) -> Vec<&'static str> {
     // The vectoriser has done what is worth doing. e-gcc crashes on this pass.
     flags.push("-fno-tree-vectorize");
     if target.is_x86() {
-        // These take a third of gcc's time and find next to nothing in optimised IR, for a processor that reorders.
-        flags.extend(["-fno-gcse", "-fno-tree-pre", "-fno-tree-vrp", "-fno-thread-jumps", "-fno-rerun-cse-after-loop"]);
-        flags.extend(["-fno-code-hoisting", "-fno-tree-tail-merge", "-fno-crossjumping", "-fno-schedule-insns2"]);
+        // The IR is optimised already, and the processor reorders. These passes take much time and find next to nothing.
+        flags.extend(["-fno-tree-pta", "-fno-tree-dominator-opts", "-fno-tree-reassoc", "-fno-tree-bit-ccp"]);
+        flags.extend(["-fno-dse", "-fno-tree-dse", "-fno-tree-copy-prop", "-fno-tree-phiprop", "-fno-ssa-backprop"]);
+        flags.extend(["-fno-ipa-pure-const", "-fno-shrink-wrap", "-fno-tree-slsr", "-fno-thread-jumps"]);
+        // These are what -O2 adds that does pay.
+        flags.extend(["-freorder-blocks-algorithm=stc", "-falign-loops", "-fcaller-saves", "-fpeephole2"]);
+        // It takes no account of the registers that the switch to a debugged work-item's stack overwrites.
+        flags.extend((symbols != Symbols::Variables).then_some("-fipa-ra"));
         // This one would undo the order that was chosen for the registers' sake.
         flags.push("-fno-tree-ter");
         // This one takes scalar integers to vector registers and back.

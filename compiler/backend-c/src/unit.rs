@@ -33,6 +33,9 @@ __attribute__((weak, visibility("hidden"))) void *memset(void *to, int byte, __S
 }
 "#;
 
+/// In bytes. On x86, gcc moves a struct of this size without a call.
+const SMALL_RESULTS: u32 = 32;
+
 /// What the module's one kernel reaches.
 pub fn print(module: &Module, target: Target, symbols: Symbols) -> Result<String, UndefinedFunction> {
     let reach = Reach::of(module, [module.kernels[0].function]);
@@ -90,7 +93,8 @@ pub fn print(module: &Module, target: Target, symbols: Symbols) -> Result<String
         }
         let vectors = function.values.values().map(|value| value.ty).filter(|ty| ty.is_vector() && !ty.is_bool());
         widest = vectors.map(|ty| ty.bytes(8)).fold(widest, u32::max);
-        copies_memory |= function.returns.len() > 1
+        let result_bytes: u32 = function.returns.iter().map(|ty| ty.bytes(8)).sum();
+        copies_memory |= (function.returns.len() > 1 && (result_bytes > SMALL_RESULTS || !target.is_x86()))
             || function.insts.values().any(|inst| matches!(inst.op, Op::Copy { .. } | Op::Fill(_)));
     }
 

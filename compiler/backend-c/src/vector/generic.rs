@@ -63,6 +63,19 @@ pub fn expression(op: Op, args: &[(String, Type)], to: Type) -> String {
     }
 }
 
+fn mask_mode(lanes: u32) -> &'static str {
+    ["qi", "hi", "si", "di"][lanes.max(8).ilog2() as usize - 3]
+}
+
+/// One mask of so many lanes from parts that fill it.
+fn unpacked(parts: &[&String], lanes: u32) -> String {
+    if let [only] = parts {
+        return only.to_string();
+    }
+    let (low, high) = parts.split_at(parts.len() / 2);
+    format!("__builtin_ia32_kunpck{}({}, {})", mask_mode(lanes), unpacked(high, lanes / 2), unpacked(low, lanes / 2))
+}
+
 /// On mask registers.
 fn on_bits(op: Op, args: &[(String, Type)], to: Type) -> String {
     let (a, lanes) = (&args[0].0, args[0].1.lanes());
@@ -77,13 +90,19 @@ fn on_bits(op: Op, args: &[(String, Type)], to: Type) -> String {
         if lanes < 8 { format!("({mask} & {all})") } else { mask.into() }
     };
     let joined = |parts: Vec<&String>| {
+        if lanes >= 8 && parts.len() as u32 * lanes == to.lanes() {
+            return unpacked(&parts, to.lanes());
+        }
         list(parts.into_iter().zip(0..), " | ", |(part, n)| {
             format!("({}){} << {}", type_name(to), exact(part), n * lanes)
         })
     };
     match op {
         Op::Unary(_) => format!("~{a}"),
-        Op::Binary(op, _) => format!("{a} {} {}", operator(op).expect("a logical operator"), args[1].0),
+        // With an operator, gcc takes the masks to integer registers and back.
+        Op::Binary(op, _) => {
+            format!("__builtin_ia32_k{}{}({a}, {})", op.name(), mask_mode(lanes), args[1].0)
+        }
         Op::Vector(VectorOp::Splat) if lanes == 1 => format!("-(s64){a}"),
         Op::Vector(VectorOp::Splat) => joined(vec![a; (to.lanes() / lanes) as usize]),
         Op::Vector(VectorOp::Concat) => joined(args.iter().map(|arg| &arg.0).collect()),
