@@ -16,6 +16,9 @@ pub const VERSION: u32 = 1;
 pub const ENTRY_SYMBOL: &str = "epicl_entry";
 /// That of `double16`, the strictest type.
 pub const ALIGNMENT: u32 = 128;
+/// On a CPU, a chunk's inactive lanes may read, and write back, this far past either end of `local` memory and of the
+/// scratch.
+pub const MARGIN: u32 = 4 * ALIGNMENT;
 /// Global ids below this, and those of the lanes that follow them in a chunk, fit an `int`.
 pub const SMALL_IDS: u64 = (1 << 31) - (1 << 16);
 

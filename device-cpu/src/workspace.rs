@@ -1,14 +1,12 @@
 //! Each thread's memory for running work-groups: `local` memory, scratch, and a stack if its own is too small.
 
 use crate::stack;
-use epicl_abi::launch::ALIGNMENT;
 use epicl_os::float;
 use epicl_os::pages::Stack;
 use memmap2::MmapMut;
 use std::cell::Cell;
 
-/// A chunk's inactive lanes may read, and write back, this far past either end of `local` memory and of the scratch.
-const MARGIN: usize = 4 * ALIGNMENT as usize;
+const MARGIN: usize = epicl_abi::launch::MARGIN as usize;
 /// A thread keeps no more than this between launches.
 const KEPT_BYTES: usize = 64 << 20;
 /// Mappings grow in steps of this size.

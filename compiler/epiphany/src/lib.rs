@@ -76,7 +76,7 @@ pub fn lower(module: &mut Module, options: &CodegenOptions) -> Support {
         }
     }
     if !is_debugged && !staging::synchronises(module) {
-        minds_overlap = epicl_passes::ease_memory(module, entry, options.buffers_apart).minds_overlap;
+        minds_overlap = epicl_passes::spare_memory_accesses(module, entry, options.buffers_apart).minds_overlap;
     }
     match if is_debugged { Err(Unstaged::Debugged) } else { staging::lower(module, form.strips, &mut explanation) } {
         Ok(traffic) => summary.traffic = Some(traffic),

@@ -80,6 +80,30 @@ impl<'f> Builder<'f> {
         self.ptr_add(pointer, bytes)
     }
 
+    pub fn scaled(&mut self, value: Value, factor: i64) -> Value {
+        match factor {
+            1 => value,
+            2.. if factor.count_ones() == 1 => self.with_constant(BinaryOp::Shl, value, factor.ilog2().into()),
+            _ => self.with_constant(BinaryOp::Mul, value, factor as u64),
+        }
+    }
+
+    /// The sum of scalar terms and a constant.
+    pub fn address(&mut self, terms: &[Term], offset: i64) -> Value {
+        let size = Type::int(self.pointer_bytes);
+        let base = terms.iter().position(|term| term.factor == 1 && self.function.ty(term.value) == Type::Ptr);
+        let mut address = base.map_or_else(|| self.constant(Type::Ptr, 0), |index| terms[index].value);
+        for (_, term) in terms.iter().enumerate().filter(|&(index, _)| Some(index) != base) {
+            let wide = match term.extension {
+                Some(extension) => self.convert(extension, term.value, size),
+                None => self.bitcast(term.value, size),
+            };
+            let bytes = self.scaled(wide, term.factor);
+            address = self.ptr_add(address, bytes);
+        }
+        self.offset(address, offset as u64)
+    }
+
     pub fn load(&mut self, ty: Type, address: Value, access: Access) -> Value {
         self.value(Op::Load(access), &[address], ty)
     }

@@ -11,9 +11,9 @@ const MAX_INSTRUCTIONS: usize = 6_000;
 
 const UNKNOWN: Buffers = Buffers::MAX;
 
-/// What [`ease_memory`] found.
+/// What [`spare_memory_accesses`] found.
 #[derive(Clone, Copy, Default)]
-pub struct Eased {
+pub struct Spared {
     /// If not, the code is the same whether or not the buffers are apart.
     pub minds_overlap: bool,
     /// The only atomics on global memory are additions that nothing in the launch reads, so they may happen late.
@@ -21,14 +21,14 @@ pub struct Eased {
 }
 
 /// Spares the kernel loads and stores, and with `are_apart` relies on buffers not overlapping for that.
-pub fn ease_memory(module: &mut Module, entry: FuncId, are_apart: bool) -> Eased {
+pub fn spare_memory_accesses(module: &mut Module, entry: FuncId, are_apart: bool) -> Spared {
     let (function, pointer_bytes) = (&mut module.functions[entry], module.pointer_bytes);
     if sink::sink_stores(function, pointer_bytes) | accumulate::hold_in_values(function, None, pointer_bytes) {
         pipeline::tidy(module, entry);
     }
     let only_sums = only_sums(module, entry);
     let minds_overlap = only_sums || spare_accesses(module, entry, are_apart);
-    Eased { minds_overlap, may_defer_sums: only_sums && are_apart }
+    Spared { minds_overlap, may_defer_sums: only_sums && are_apart }
 }
 
 fn only_sums(module: &Module, entry: FuncId) -> bool {

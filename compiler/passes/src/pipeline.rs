@@ -4,7 +4,7 @@ use crate::budget::Budget;
 use crate::error::OptimiseError;
 use crate::inline::{self, Plan};
 use crate::propagate::Propagation;
-use crate::{check, compact, dead, float_sums, flow, fold, hoist, params, slots, spaces, unroll};
+use crate::{check, commoning, compact, dead, float_sums, flow, fold, hoist, params, slots, spaces, unroll};
 use epicl_abi::{CodegenOptions, Target};
 use epicl_ir::*;
 use std::time::{Duration, Instant};
@@ -33,6 +33,7 @@ pub const PASSES: &[&str] = &[
     "float-sums",
     "guesses",
     "overwritten",
+    "commoning",
     "hoist",
     "reducible",
 ];
@@ -85,7 +86,7 @@ pub(crate) fn tidy(module: &mut Module, function: FuncId) {
 /// Folding, value numbering, promotion of slots and the removal of dead code and needless jumps.
 pub fn clean(function: &mut Function, pointer_bytes: u32) {
     if !function.is_declaration() {
-        Passes { function, module: None, pointer_bytes, watch: None }.clean();
+        Passes { function, module: None, pointer_bytes, watch: None, before_inlining: false }.clean();
     }
 }
 
@@ -186,7 +187,8 @@ fn keep_frames(module: &mut Module, entry: FuncId) {
 fn on_function(module: &mut Module, id: FuncId, watch: Option<Watch>, run: impl FnOnce(&mut Passes)) {
     if !module.functions[id].is_declaration() {
         let mut function = std::mem::take(&mut module.functions[id]);
-        run(&mut Passes { function: &mut function, module: Some(module), pointer_bytes: module.pointer_bytes, watch });
+        let pointer_bytes = module.pointer_bytes;
+        run(&mut Passes { function: &mut function, module: Some(module), pointer_bytes, watch, before_inlining: true });
         module.functions[id] = function;
     }
 }
@@ -196,6 +198,7 @@ struct Passes<'a> {
     module: Option<&'a Module>,
     pointer_bytes: u32,
     watch: Option<Watch<'a>>,
+    before_inlining: bool,
 }
 
 impl Passes<'_> {
@@ -210,8 +213,9 @@ impl Passes<'_> {
 
     fn clean(&mut self) {
         let (globals, pointer_bytes) = (self.module.map(|module| &module.globals), self.pointer_bytes);
+        let before_inlining = self.before_inlining;
         self.step("merge", flow::merge_blocks);
-        self.step("slots", |function| slots::promote_once(function, pointer_bytes));
+        self.step("slots", |function| slots::promote_once(function, before_inlining, pointer_bytes));
         for round in 1..=MAX_ROUNDS {
             self.step("fold", |function| fold::fold(function, globals, pointer_bytes));
             self.step("dead", dead::remove_dead_code);
@@ -230,7 +234,7 @@ impl Passes<'_> {
             if let Some(globals) = globals {
                 again |= self.step("spaces", |function| spaces::refine_spaces(function, globals));
             }
-            again |= self.step("slots", |function| slots::promote_once(function, pointer_bytes));
+            again |= self.step("slots", |function| slots::promote_once(function, before_inlining, pointer_bytes));
             if !again {
                 break;
             }
@@ -264,6 +268,7 @@ impl Passes<'_> {
     fn simplify(&mut self, may_have_lanes: bool) {
         let (budget, pointer_bytes) = (Budget::of(self.pointer_bytes), self.pointer_bytes);
         let mut allowance = budget.unrolling;
+        self.before_inlining = false;
         self.clean();
         for _ in 0..2 * MAX_ROUNDS {
             let changed = self.step("rebase", |function| slots::pointers_to_offsets(function, pointer_bytes))
@@ -290,6 +295,9 @@ impl Passes<'_> {
 
     fn finish(&mut self) {
         let pointer_bytes = self.pointer_bytes;
+        if self.step("commoning", |function| commoning::carry_stored_values(function, pointer_bytes)) {
+            self.clean();
+        }
         if self.step("hoist", |function| hoist::hoist(function, pointer_bytes)) {
             self.clean();
         }

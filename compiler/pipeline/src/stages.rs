@@ -4,7 +4,7 @@ use crate::trace::Trace;
 use epicl_abi::{CodegenOptions, Footprint};
 use epicl_ir::*;
 use epicl_target::Machine;
-use epicl_vectorise::{Limits, Stage, Vectoriser, improve, legalise};
+use epicl_vectorise::{Context, Limits, Stage, Vectoriser, improve, legalise};
 use epicl_workgroup::{Launch, TooMuchLocalMemory};
 
 /// What each widened candidate goes through.
@@ -32,7 +32,7 @@ pub fn stage_names() -> Vec<&'static str> {
     for &(name, _) in VECTOR_STAGES {
         names.extend((!names.contains(&name)).then_some(name));
     }
-    names.extend(["price", "segments", "loops", "legal"]);
+    names.extend(["inner-loops", "price", "segments", "loops", "legal"]);
     names
 }
 
@@ -66,10 +66,18 @@ pub fn lower(
     let mut module = vectoriser.into_module();
     let estimate = crate::estimate::estimate(&module, &machine, &plan, &schedules, &explanation);
 
+    let given_functions = module.functions.len();
     let flushes = machine.vectors_flush_denormals && machine.has_vector_floats;
     let footprint = trace.time("loops", || epicl_workgroup::assemble(&mut module, plan, &schedules, &launch, flushes));
     let mut reached = Reach::of(&module, [module.kernels[0].function]).functions;
     reached.retain(|&id| !module.functions[id].is_declaration());
+    if !options.debug {
+        let context = Context::new(&machine, &|_, _| None);
+        let is_new = |id: &&FuncId| id.index() >= given_functions;
+        trace.time("loops", || {
+            reached.iter().filter(is_new).for_each(|&id| improve::clean::run(&mut module.functions[id], &context))
+        });
+    }
     trace.check("loops", &module, reached.iter().map(|&id| &module.functions[id]));
     trace.time("legal", || reached.iter().for_each(|&id| legalise::scalars::run(&mut module.functions[id], &machine)));
     reached.iter().for_each(|&id| epicl_passes::expand_float_sums(&mut module.functions[id], machine.pointer_bytes));

@@ -13,8 +13,8 @@ pub struct Machine {
     pub vector_bytes: u32,
     pub vector_registers: u32,
     pub scalar_registers: u32,
-    /// Masks have registers of their own, with a bit for each lane.
-    pub has_mask_registers: bool,
+    /// The registers that have a bit for each lane of a mask. Without any, masks are vectors.
+    pub mask_registers: u32,
     /// The registers that one instruction can permute words from by run-time indices: 0, 1 or 2.
     pub permuted_registers: u32,
     /// Other threads share global memory, and instructions make atomics and fences on it.
@@ -50,6 +50,10 @@ impl Machine {
     /// The lanes of this element that the widest register has. 1 means that there is none.
     pub fn lanes(&self, element: Type) -> u32 {
         (self.vector_bytes / element.element().bytes(self.pointer_bytes)).max(1)
+    }
+
+    pub fn has_mask_registers(&self) -> bool {
+        self.mask_registers > 0
     }
 
     /// The lanes of 32 bits, which is what users mean by a width.

@@ -116,7 +116,7 @@ const AVX512: &[Row] = &[
     ("ftos ftou", "f32>i32 f64>i64", 1.0, 4.0),
     ("masked_load", ALL, 1.0, 8.0),
     ("masked_store", ALL, 1.5, 1.0),
-    ("gather", WORDS_AND_MORE, 5.0, 30.0),
+    ("gather", WORDS_AND_MORE, 5.0, 44.0),
     ("scatter", WORDS_AND_MORE, 10.0, 1.0),
 ];
 
@@ -229,7 +229,7 @@ impl Machine {
             vector_bytes: if target.lanes() > 1 { 4 * target.lanes() } else { 0 },
             vector_registers: 16,
             scalar_registers: 15,
-            has_mask_registers: false,
+            mask_registers: 0,
             permuted_registers: 0,
             has_atomics: true,
             cache_line: 64,
@@ -248,7 +248,7 @@ impl Machine {
             },
             Target::Avx512 => Self {
                 vector_registers: 32,
-                has_mask_registers: true,
+                mask_registers: 7,
                 permuted_registers: 2,
                 operations: operations!(&[SCALAR], &[VECTORS, DOUBLES_AND_DIVISION, SSE2, AVX2, AVX512]),
                 ..sse2

@@ -95,7 +95,7 @@ impl Scattered {
             return offset;
         }
         let wide = builder.resize(offset, self.indexing.signed, Type::int(builder.pointer_bytes));
-        let (base, bytes) = (builder.splat(self.base, ty.lanes()), scaled(builder, wide, self.indexing.scale.into()));
+        let (base, bytes) = (builder.splat(self.base, ty.lanes()), builder.scaled(wide, self.indexing.scale.into()));
         builder.ptr_add(base, bytes)
     }
 
@@ -124,14 +124,6 @@ pub fn is_far(access: Access) -> bool {
 /// With no more alignment than any one element has.
 pub fn unaligned(access: Access, ty: Type, pointer_bytes: u32) -> Access {
     Access { align: access.align.min(ty.element().bytes(pointer_bytes)), ..access }
-}
-
-pub fn scaled(builder: &mut Builder, value: Value, factor: i64) -> Value {
-    match factor {
-        1 => value,
-        2.. if (factor as u64).is_power_of_two() => builder.with_constant(BinaryOp::Shl, value, factor.ilog2().into()),
-        _ => builder.with_constant(BinaryOp::Mul, value, factor as u64),
-    }
 }
 
 /// Whether so many bytes from `start` lie in one page, so that all can be read if one can.
@@ -179,20 +171,4 @@ pub fn spread_lane(builder: &mut Builder, element: Type, (scalar, constant): (Op
         Some(scalar) if element == Type::Ptr || constant == 0 => builder.offset(scalar, constant as u64),
         Some(scalar) => builder.with_constant(BinaryOp::Add, scalar, constant as u64),
     }
-}
-
-/// The address that is the sum of scalar terms and a constant.
-pub fn sum(builder: &mut Builder, terms: &[Term], offset: i64) -> Value {
-    let size = Type::int(builder.pointer_bytes);
-    let base = terms.iter().position(|term| term.factor == 1 && builder.function.ty(term.value) == Type::Ptr);
-    let mut address = base.map_or_else(|| builder.constant(Type::Ptr, 0), |index| terms[index].value);
-    for (_, term) in terms.iter().enumerate().filter(|&(index, _)| Some(index) != base) {
-        let wide = match term.extension {
-            Some(extension) => builder.convert(extension, term.value, size),
-            None => builder.bitcast(term.value, size),
-        };
-        let bytes = scaled(builder, wide, term.factor);
-        address = builder.ptr_add(address, bytes);
-    }
-    builder.offset(address, offset as u64)
 }

@@ -32,10 +32,13 @@ pub struct Form {
     pub assumes: bool,
     pub unrolls: bool,
     pub packs: bool,
+    /// One work-item runs at a time, with the turns of its inner loops in the lanes.
+    pub has_inner_loops: bool,
 }
 
 impl Form {
-    pub const SCALAR: Self = Self { geometry: Geometry::SCALAR, assumes: false, unrolls: false, packs: false };
+    pub const SCALAR: Self =
+        Self { geometry: Geometry::SCALAR, assumes: false, unrolls: false, packs: false, has_inner_loops: false };
 }
 
 pub struct Candidate {
@@ -104,7 +107,12 @@ impl<'a> Vectoriser<'a> {
         self.module.into_inner()
     }
 
-    fn observe<T>(&self, stage: &'static str, function: &mut Function, run: impl FnOnce(&mut Function) -> T) -> T {
+    pub(crate) fn observe<T>(
+        &self,
+        stage: &'static str,
+        function: &mut Function,
+        run: impl FnOnce(&mut Function) -> T,
+    ) -> T {
         let start = Instant::now();
         let result = run(function);
         self.observer.after(stage, start.elapsed(), &self.module.borrow(), function, self.is_chosen.get());
@@ -124,10 +132,14 @@ impl<'a> Vectoriser<'a> {
             lanes::skip_absent(&mut function, form.geometry, self.group, self.machine.pointer_bytes);
         }
         let params = vec![Shape::UNIFORM; function.params.len()];
+        if form.geometry.lanes() > 1 {
+            lanes::add_number(&mut function);
+        }
         self.lower(function, form, params, false)
     }
 
-    fn lower(&self, mut function: Function, form: Form, params: Vec<Shape>, takes_mask: bool) -> Candidate {
+    /// With several lanes, the function's last parameter is the lane's number, which `params` leaves out.
+    pub(crate) fn lower(&self, mut function: Function, form: Form, params: Vec<Shape>, takes_mask: bool) -> Candidate {
         let bounds = |query, dimension| self.group.bounds(query, dimension);
         let context = Context::new(&self.machine, &bounds);
         let (cost, notes) = Default::default();
@@ -182,7 +194,7 @@ impl<'a> Vectoriser<'a> {
         takes_mask: bool,
         context: &Context,
     ) {
-        let Form { geometry, assumes, unrolls, packs } = candidate.form;
+        let Form { geometry, assumes, unrolls, packs, .. } = candidate.form;
         let (lanes, pointer_bytes, summaries) = (geometry.lanes(), context.pointer_bytes(), &self.summaries);
         params.push(Shape::counting(lanes));
         let chunk = Chunk { geometry, extent: self.group.extent(), params: &params, summaries };
@@ -205,6 +217,10 @@ impl<'a> Vectoriser<'a> {
                     epicl_passes::clean(function, pointer_bytes);
                     (structure, allowed, shapes) = analyse(function);
                 }
+                // Only now, since a scalar pass could reuse a load that another lane has since overwritten.
+                if lanes::forget_volatile(function, AddressSpace::Local) {
+                    shapes = Shapes::of(function, &structure, chunk, &allowed, context);
+                }
                 if let Some(tests) = (Records { shapes: Some(&shapes), allowed: &allowed, pointer_bytes })
                     .join(function, &structure.cfg.order)
                 {
@@ -212,10 +228,6 @@ impl<'a> Vectoriser<'a> {
                     if packs && components::pack(function, pointer_bytes, &mut structure) {
                         context.note(Location::default(), "some vectors' components are lanes too");
                     }
-                    shapes = Shapes::of(function, &structure, chunk, &allowed, context);
-                }
-                // Only now, since a scalar pass could reuse a load that another lane has since overwritten.
-                if lanes::forget_volatile(function, AddressSpace::Local) {
                     shapes = Shapes::of(function, &structure, chunk, &allowed, context);
                 }
             }
@@ -252,7 +264,7 @@ impl<'a> Vectoriser<'a> {
 
     /// Built-ins keep out of line what hardly ever runs.
     fn is_rare(&self, op: Op) -> bool {
-        matches!(op, Op::Call(callee) if !self.summaries.has_effect(op) && {
+        matches!(op, Op::Call(callee) if self.summaries.0.get(callee).is_some_and(|summary| summary.is_pure) && {
             let callee = &self.module.borrow().functions[callee];
             callee.inlining == Inlining::Never && callee.location.line == 0
         })
@@ -262,7 +274,7 @@ impl<'a> Vectoriser<'a> {
         price::cost(function, &self.machine, &|callee| CALL + self.cycles(callee))
     }
 
-    fn scalar_cost(&self, function: &Function) -> Cost {
+    pub(crate) fn scalar_cost(&self, function: &Function) -> Cost {
         let mut function = function.clone();
         epicl_passes::make_reducible(&mut function);
         let structure = canonicalise(&mut function);
@@ -293,7 +305,7 @@ impl<'a> Vectoriser<'a> {
     }
 
     fn build_variant(&self, &(callee, lanes, ref is_uniform, takes_mask): &VariantKey) -> Option<FuncId> {
-        let function = self.module.borrow().functions[callee].clone();
+        let mut function = self.module.borrow().functions[callee].clone();
         let summary = self.summaries.0[callee];
         let private_bytes: u64 = function.slots.values().map(|slot| u64::from(slot.size)).sum();
         let is_small =
@@ -317,16 +329,23 @@ impl<'a> Vectoriser<'a> {
         let shapes =
             is_uniform.iter().map(|&is_uniform| if is_uniform { Shape::UNIFORM } else { Shape::BY_DATA }).collect();
         let form = Form { geometry: Geometry { length: lanes, ..Geometry::SCALAR }, ..Form::SCALAR };
+        lanes::add_number(&mut function);
         let Candidate { mut function, cost, .. } = self.lower(function, form, shapes, takes_mask);
         // The lanes' own calls need no more code.
         let scalar = lanes as f32 * (CALL + self.cycles(callee));
         (cost.cycles * (1.0 + cost.size / self.machine.costly_size as f32) < scalar).then_some(())?;
         function.inlining = Inlining::Never;
-        let functions = &mut self.module.borrow_mut().functions;
-        let (declared, defined) = (functions.push(declaration), functions.push(function));
+        let declared = self.module.borrow_mut().functions.push(declaration);
+        let defined = self.define(function, cost.cycles);
         self.definitions.borrow_mut().insert(declared, defined);
-        self.cycles.borrow_mut().insert(defined, cost.cycles);
         Some(declared)
+    }
+
+    /// Adds a legal function, one call of which takes so many cycles.
+    pub(crate) fn define(&self, function: Function, cycles: f32) -> FuncId {
+        let id = self.module.borrow_mut().functions.push(function);
+        self.cycles.borrow_mut().insert(id, cycles);
+        id
     }
 
     /// Once a call's operands are in registers, it goes to the variant's definition.

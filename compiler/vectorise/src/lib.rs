@@ -10,6 +10,7 @@ mod candidate;
 mod choose;
 mod context;
 pub mod improve;
+mod inner_loops;
 mod lane_loop;
 pub mod legalise;
 mod prepare;

@@ -5,7 +5,7 @@ use epicl_ir::*;
 use rustc_hash::FxHashMap;
 
 /// From so many bytes a turn on, the hardware's prefetchers do not keep up.
-const FAR: u64 = 1024;
+const FAR: u64 = 512;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Step {

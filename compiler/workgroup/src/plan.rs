@@ -21,6 +21,7 @@ pub struct Group {
     /// The item area's arrays are longer than the group by this much and up to as much again, which keeps them
     /// aligned and in different cache sets.
     pub(crate) item_padding: u64,
+    pub(crate) has_vectors: bool,
     pub(crate) minds_overlap: bool,
     pub(crate) defers_sums: bool,
 }

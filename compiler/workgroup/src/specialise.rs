@@ -28,8 +28,14 @@ pub fn specialise(
     }
     // Without caches and atomic instructions, another stage decides how memory is reached.
     let spares = machine.has_atomics && !launch.is_debugged() && !launch.is_checked();
-    let spared =
-        if spares { epicl_passes::ease_memory(module, entry, launch.buffers_apart()) } else { Default::default() };
+    let spared = if spares {
+        epicl_passes::spare_memory_accesses(module, entry, launch.buffers_apart())
+    } else {
+        Default::default()
+    };
+    if spares && machine.vector_bytes > 0 {
+        epicl_passes::separate_fields(module, entry);
+    }
 
     let is_free = !observes_groups(module, entry);
     let function = &mut module.functions[entry];
@@ -56,6 +62,7 @@ pub fn specialise(
         local,
         local_bytes,
         item_padding: (machine.cache_line / 4).into(),
+        has_vectors: machine.vector_bytes > 0,
         minds_overlap: spared.minds_overlap,
         defers_sums: spared.may_defer_sums,
     };

@@ -66,6 +66,7 @@ impl Folder<'_> {
             Add | Sub | Or | Xor | Shl | LShr | AShr | RotateLeft | UMax if bits == 0 => a,
             Mul | SDiv | UDiv if bits == 1 => a,
             Mul | And if bits == 0 => self.constant(ty, 0),
+            UMulHi if bits <= 1 => self.constant(ty, 0),
             SRem | URem if bits == 1 => self.constant(ty, 0),
             And if possible & !bits == 0 => a,
             UMin if possible <= bits => a,

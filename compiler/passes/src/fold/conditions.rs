@@ -44,6 +44,20 @@ impl Folder<'_> {
         }
     }
 
+    /// As [`Folder::as_truths`], where `b` is a lowest bit or its negation, such as `-(id & 1)`.
+    fn as_truth_and_bit(&mut self, a: Value, b: Value) -> Option<(Value, Value, u64)> {
+        let ((condition, truth, 0), None) = (self.as_choice(a)?, self.function.as_const(b)) else { return None };
+        let bit = match self.as_binary(b) {
+            Some((BinaryOp::Sub, _, zero, bit)) if self.function.as_const(zero) == Some(0) => {
+                (truth == ones(self.function.ty(b))).then_some(bit)?
+            }
+            _ => (truth == 1).then_some(b)?,
+        };
+        (self.possible(bit) == 1).then_some(())?;
+        let zero = self.constant(self.function.ty(bit), 0);
+        Some((condition, self.compare(Ne, bit, zero), truth))
+    }
+
     pub(super) fn logic(&mut self, op: BinaryOp, a: Value, b: Value) -> Option<Value> {
         let ty = self.function.ty(a);
         if op == BinaryOp::Add {
@@ -52,7 +66,8 @@ impl Folder<'_> {
         if self.as_unary(a, UnaryOp::Not) == Some(b) || self.as_unary(b, UnaryOp::Not) == Some(a) {
             return Some(self.constant(ty, if op == BinaryOp::And { 0 } else { u64::MAX }));
         }
-        let (x, y, truth) = self.as_truths(a, b)?;
+        let (x, y, truth) =
+            self.as_truths(a, b).or_else(|| self.as_truth_and_bit(a, b)).or_else(|| self.as_truth_and_bit(b, a))?;
         let condition = self.binary(op, NoWrap::NONE, x, y);
         let (truth, zero) = (self.constant(ty, truth), self.constant(ty, 0));
         Some(self.select(condition, truth, zero))

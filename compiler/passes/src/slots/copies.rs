@@ -13,7 +13,8 @@ const BATCH: usize = 16;
 /// The types that the bytes of slots are used as, by offset.
 type Shapes = Table<Slot, BTreeMap<i64, Type>>;
 
-pub fn expand_copies(function: &mut Function, cfg: &Cfg, uses: &SlotUses, pointer_bytes: u32) -> bool {
+/// `may_learn` says that inlining may yet show the types of a copy's bytes.
+pub fn expand_copies(function: &mut Function, cfg: &Cfg, uses: &SlotUses, may_learn: bool, pointer_bytes: u32) -> bool {
     let insts = || cfg.order.iter().flat_map(|&block| function.block_insts(block));
     let chosen: Vec<_> = insts().filter(|inst| length(function, uses, inst).is_some()).collect();
     if chosen.is_empty() {
@@ -39,20 +40,30 @@ pub fn expand_copies(function: &mut Function, cfg: &Cfg, uses: &SlotUses, pointe
             }
         }
     }
+    let mut changed = false;
     for &block in &cfg.order {
         for inst in std::mem::take(&mut function.blocks[block].insts) {
-            let Some(bytes) = length(function, uses, &function.insts[inst]) else {
+            let instruction = &function.insts[inst];
+            let planned = length(function, uses, instruction).and_then(|bytes| {
+                let shape = instruction.args[..2].iter().find_map(|&pointer| uses.splittable(pointer));
+                let shape = shape.map(|(slot, start)| (&shapes[slot], start));
+                let is_known =
+                    shape.is_some_and(|(types, start)| types.range(start..start + bytes as i64).next().is_some());
+                // A `long` or a `double` that is cut into words is never put together again.
+                let may_be_wide = matches!(instruction.op, Op::Copy { to, from } if to.align.min(from.align) >= 8);
+                (is_known || !(may_learn && may_be_wide))
+                    .then(|| fields(bytes, alignment(uses, instruction), shape, pointer_bytes))
+            });
+            let Some(fields) = planned else {
                 function.blocks[block].insts.push(inst);
                 continue;
             };
-            let inst = function.insts[inst].clone();
-            let shape = inst.args[..2].iter().find_map(|&pointer| uses.splittable(pointer));
-            let shape = shape.map(|(slot, start)| (&shapes[slot], start));
-            let fields = fields(bytes, alignment(uses, &inst), shape, pointer_bytes);
+            let inst = instruction.clone();
             expand(&mut Builder { function, block, location: inst.location, pointer_bytes }, &inst, &fields);
+            changed = true;
         }
     }
-    true
+    changed
 }
 
 /// Of the sides that stay in memory, and at most that of a 32-bit lane.

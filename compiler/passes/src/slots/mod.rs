@@ -20,11 +20,12 @@ pub use promote::promote;
 pub use rebase::pointers_to_offsets;
 pub use separate::separate;
 pub use split::reinterpret;
-pub use uses::SlotUses;
+pub use uses::{SlotUses, accessed_type};
 
 use crate::address;
 use crate::edit::Replacements;
 use epicl_ir::*;
+use rustc_hash::FxHashMap;
 
 /// A variable whose address is kept in another can go only in the round after that one.
 const MAX_ROUNDS: usize = 8;
@@ -32,24 +33,40 @@ const MAX_ROUNDS: usize = 8;
 /// Slots that have a `variable` stay, for the debugger.
 pub fn promote_slots(function: &mut Function, pointer_bytes: u32) {
     for _ in 0..MAX_ROUNDS {
-        if function.is_declaration() || !promote_once(function, pointer_bytes) {
+        if function.is_declaration() || !promote_once(function, false, pointer_bytes) {
             break;
         }
     }
 }
 
-/// Gives whether anything changed.
-pub fn promote_once(function: &mut Function, pointer_bytes: u32) -> bool {
+/// Makes values of those slots that are only loaded and stored whole. Unlike [`promote_slots`], it suits vector code too.
+pub fn promote_variables(function: &mut Function, variables: &[(Value, Type)]) {
+    let cfg = Cfg::of(function);
+    let mut types: FxHashMap<Value, Type> = variables.iter().copied().collect();
+    for &block in cfg.order.iter().filter(|_| !variables.is_empty()) {
+        for inst in function.block_insts(block) {
+            let is_whole = accessed_type(function, inst).is_some_and(|ty| types.get(&inst.args[0]) == Some(&ty));
+            inst.args[usize::from(is_whole)..].iter().for_each(|arg| _ = types.remove(arg));
+        }
+        function.blocks[block].terminator.uses().for_each(|value| _ = types.remove(&value));
+    }
+    let simple: Vec<_> = variables.iter().copied().filter(|(address, _)| types.contains_key(address)).collect();
+    promote(function, &cfg, &simple);
+}
+
+/// Gives whether anything changed. `before_inlining` leaves the copies whose members' types are still unknown.
+pub fn promote_once(function: &mut Function, before_inlining: bool, pointer_bytes: u32) -> bool {
     let cfg = Cfg::of(function);
     let mut uses = SlotUses::of(function, &cfg);
     let mut changed = remove_unread(function, &cfg, &uses) | read_originals(function, &cfg, &uses, pointer_bytes);
     if changed {
         uses = SlotUses::of(function, &cfg);
     }
-    if copies::expand_copies(function, &cfg, &uses, pointer_bytes) {
+    if copies::expand_copies(function, &cfg, &uses, before_inlining, pointer_bytes) {
         uses = SlotUses::of(function, &cfg);
         changed = true;
     }
+    uses.keep_copied(function, &cfg);
     let whole = split::split(function, &cfg, &uses, pointer_bytes);
     promote(function, &cfg, &whole);
     changed || !whole.is_empty()

@@ -67,6 +67,14 @@ impl SlotUses {
         }
     }
 
+    /// Slots that a copy still touches cannot become values yet.
+    pub fn keep_copied(&mut self, function: &Function, cfg: &Cfg) {
+        let insts = cfg.order.iter().flat_map(|&block| function.block_insts(block));
+        for copy in insts.filter(|inst| matches!(inst.op, Op::Copy { .. })) {
+            copy.args[..2].iter().for_each(|&pointer| self.note_escape(pointer));
+        }
+    }
+
     pub fn slot_of(&self, pointer: Value) -> Option<Slot> {
         Some((*self.places.get(pointer)?)?.0)
     }

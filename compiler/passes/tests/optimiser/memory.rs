@@ -62,17 +62,17 @@ fn a_buffer_is_aligned_no_better_than_by_malloc() {
     assert!(module.to_string().contains("copy.global.16.constant.16"), "{module}");
 }
 
-fn eased(body: &str) -> (epicl_passes::Eased, String) {
+fn spared(body: &str) -> (epicl_passes::Spared, String) {
     let helper = "__attribute__((noinline)) void wait(volatile global int *q) { while (*q) {} }";
     let mut module = optimised(&format!("typedef struct {{ int a[99]; }} S; {helper}\n{HEAD} {{ {body} }}"));
     let entry = module.kernels[0].function;
-    (epicl_passes::ease_memory(&mut module, entry, true), module.functions[entry].to_string())
+    (epicl_passes::spare_memory_accesses(&mut module, entry, true), module.functions[entry].to_string())
 }
 
 #[test]
 fn no_load_or_store_crosses_what_may_synchronise() {
     let loads = |between: &str| {
-        let (_, text) = eased(&format!("for (int i = 0; i < m; i++) {{ p[0] += q[1] + i; {between}; }}"));
+        let (_, text) = spared(&format!("for (int i = 0; i < m; i++) {{ p[0] += q[1] + i; {between}; }}"));
         (text.matches("load.global").count(), text.matches("store.global").count())
     };
     assert_eq!(loads(""), (1, 1));
@@ -83,7 +83,7 @@ fn no_load_or_store_crosses_what_may_synchronise() {
 
 #[test]
 fn a_sum_is_not_deferred_past_a_signal() {
-    let defers = |after: &str| eased(&format!("atomic_add(p, n); {after};")).0.may_defer_sums;
+    let defers = |after: &str| spared(&format!("atomic_add(p, n); {after};")).0.may_defer_sums;
     assert!(defers("*q = 1"));
     for after in ["mem_fence(CLK_GLOBAL_MEM_FENCE); *q = 1", "*(volatile global int *)q = 1", "wait(q)"] {
         assert!(!defers(after), "{after}");

@@ -12,7 +12,7 @@ pub const CHUNK: f32 = 2.0;
 /// The second version is a function of its own, which costs the back end less.
 const REST_SIZE: f32 = 0.5;
 /// The bytes that a core streams from a buffer in a cycle.
-const BANDWIDTH: f32 = 16.0;
+const BANDWIDTH: f32 = 8.0;
 /// How much slower that is for each doubling of the rows, which are streams of their own.
 const ROW_STREAMS: f32 = 0.4;
 /// An assumption about a border is mostly one of a pair.
@@ -22,6 +22,8 @@ const LEFT_OVER: f32 = 0.02;
 /// Under a bound that changes, one work-item in so many is taken to work, of so many where the size is unknown.
 const WORKING: u32 = 4;
 const TYPICAL_GROUP: u32 = 256;
+/// How many whole chunks the one at such a bound is worth.
+const AT_EDGE: u32 = 3;
 /// The share of a region's runs in which only some work-items wait there, if that can happen.
 const APART: f32 = 0.25;
 
@@ -75,19 +77,19 @@ impl<'a> Scorer<'a> {
         let cycles = match rest {
             _ if !first.form.assumes => each(first),
             Some(rest) => each(first) + self.left(first) * (each(rest) - each(first)).max(0.0),
-            // While the search goes on, what is left is taken to run at half the speed.
-            None => each(first) * (1.0 + self.left(first)),
+            // While the search goes on, what is left is taken to run at a third of the speed.
+            None => each(first) * (1.0 + 2.0 * self.left(first)),
         };
         let size = first.cost.size + rest.map_or(0.0, |rest| REST_SIZE * rest.cost.size);
         let streaming = self.streaming * (1.0 + ROW_STREAMS * first.form.geometry.rows.ilog2() as f32);
         (cycles * self.idling(first) + streaming) * (1.0 + size / self.costly)
     }
 
-    /// Where a local id decides who works, the chunk at the edge runs in full for part of its lanes.
+    /// Where a local id decides who works, the chunk at the edge runs in full for part of its lanes, and under masks.
     fn idling(&self, first: &Candidate) -> f32 {
         let geometry = first.form.geometry;
         if let Some(working) = working_items(self.region, self.group) {
-            return (working + geometry.steps()[0] - 1) as f32 / working as f32;
+            return (working + AT_EDGE * (geometry.steps()[0] - 1)) as f32 / working as f32;
         }
         let items = self.group.extent().filter(|_| first.has_edge).map(|extent| extent.iter().product::<u32>());
         items.map_or(1.0, |items| 1.0 + geometry.lanes() as f32 / items as f32)

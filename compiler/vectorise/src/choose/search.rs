@@ -6,20 +6,32 @@
 use super::score::{CHUNK, Scorer};
 use super::spin;
 use crate::candidate::{Candidate, Form, PRIVATE_BUDGET, Vectoriser};
+use crate::inner_loops;
 use epicl_ir::*;
 use epicl_workgroup::{Geometry, Region, is_lockstep};
 
 /// The most registers of words that a chunk's row has, and that the whole chunk has.
 const LONGEST_ROW: u32 = 8;
 const LARGEST_CHUNK: u32 = 16;
+/// The same where data parts the lanes, so that many may wait for a few.
+const LARGEST_DIVERGENT: u32 = 4;
+/// How much slower a chunk may be for the sake of less code, if it has the whole of the time.
+const SMALLER: f32 = 1.15;
+/// Only a chunk whose instructions wait so long for each other gains from more variables than there are registers.
+const WAITS: f32 = 1.25;
 /// What a larger chunk has to gain, since the prices are rough and it leaves more work-items over.
 const LONGER: f32 = 0.95;
+/// The same where it is known to leave none.
+const FITTING: f32 = 0.975;
 /// The same for more rows, which use the caches less well than a long row.
 const ACROSS: f32 = 0.88;
 /// The same for lanes along a later dimension, where each lane of a gather is likely to have its own cache line.
 const SIDEWAYS: f32 = 0.55;
 /// What it has to gain that all chunks run under masks, whose registers and tests the prices leave out.
 const MASKED: f32 = 0.9;
+
+/// The most that one work-item alone gains from vectors, as a rule.
+const ALONE: f32 = 4.0;
 
 /// What the options ask for.
 #[derive(Clone, Copy, Default)]
@@ -54,7 +66,21 @@ impl<'a> Search<'a> {
 
     pub fn build(&self, form: Form) -> Candidate {
         let selective = self.region.selective.as_ref().filter(|_| !form.assumes);
+        if form.has_inner_loops {
+            return self.with_inner_loops(selective.unwrap_or(&self.region.function).clone(), form);
+        }
         self.vectoriser.build(selective.unwrap_or(&self.region.function), form)
+    }
+
+    fn with_inner_loops(&self, mut function: Function, form: Form) -> Candidate {
+        let (vectoriser, is_forced) = (self.vectoriser, self.limits.forces_lanes);
+        let (notes, spared) = vectoriser
+            .observe("inner-loops", &mut function, |function| inner_loops::vectorise(vectoriser, function, is_forced));
+        let mut candidate = vectoriser.build(&function, form);
+        candidate.notes.extend(notes);
+        candidate.cost.cycles -=
+            (spared * vectoriser.machine.core.mispredicted_branch).min(candidate.cost.cycles / 2.0);
+        candidate
     }
 
     pub fn run(&self, mut scalar: Candidate) -> (Candidate, Option<Candidate>, Option<Reason>) {
@@ -69,20 +95,24 @@ impl<'a> Search<'a> {
         let reason = self.obstacle();
         let has_registers =
             machine.vector_bytes > 0 && !self.limits.keeps_order && self.size < machine.costly_size as f32;
-        let packed = || {
-            has_registers
-                .then(|| self.build(Form { packs: true, ..Form::SCALAR }))
-                .filter(|packed| !packed.notes.is_empty())
-        };
         let widest = if reason.is_none() { self.widest() } else { None };
         let missed = widest.as_ref().map_or(0.0, |widest| widest.mispredictions * machine.core.mispredicted_branch);
         scalar.cost.cycles += missed;
         let lanes = widest.map(|widest| self.with_rest(widest, &scalar));
         let mut best = self.scorer.score(&scalar, None);
-        if let Some(mut packed) = packed().filter(|_| lanes.as_ref().is_none_or(|lanes| 4.0 * lanes.2 > best)) {
-            packed.cost.cycles += missed;
-            if self.scorer.score(&packed, None) < LONGER * best {
-                (best, scalar) = (self.scorer.score(&packed, None), packed);
+        if has_registers && lanes.as_ref().is_none_or(|lanes| ALONE * lanes.2 > best) {
+            // A loop's turns are often too few to fill the lanes, which the prices cannot know.
+            let has_loops = self.limits.scalar.is_none()
+                && !self.region.runs_once
+                && lanes.as_ref().is_none_or(|lanes| lanes.2 > best);
+            let in_loops = has_loops.then_some(Form { has_inner_loops: true, ..Form::SCALAR });
+            for form in [Form { packs: true, ..Form::SCALAR }].into_iter().chain(in_loops) {
+                let mut other = self.build(form);
+                other.cost.cycles += missed;
+                let (score, is_forced) = (self.scorer.score(&other, None), self.limits.forces_lanes && !form.packs);
+                if !other.notes.is_empty() && (score < LONGER * best || is_forced) {
+                    (best, scalar) = (score, other);
+                }
             }
         }
         match lanes {
@@ -165,9 +195,14 @@ impl<'a> Search<'a> {
             self.scorer.score(candidate, None) * (candidate.cost.busy + CHUNK) / (candidate.cost.cycles + CHUNK)
         };
         best = starts.fold(best, |best, other| if busy(&other) < SIDEWAYS * busy(&best) { other } else { best });
+        let each = |candidate: &Candidate| candidate.cost.cycles / candidate.form.geometry.lanes() as f32;
         let improve = |best: &mut Candidate, other: Candidate, margin: f32| {
             let is_better = self.scorer.score(&other, None) < margin * self.scorer.score(best, None)
-                && (other.form.packs == best.form.packs || busy(&other) < busy(best));
+                && (other.form.packs == best.form.packs || busy(&other) < busy(best))
+                && (best.cost.spills_variables
+                    || !other.cost.spills_variables
+                    || best.cost.cycles > WAITS * best.cost.busy)
+                && each(&other) < SMALLER * each(best) * machine.costly_size as f32 / costly;
             if is_better {
                 *best = other;
             }
@@ -176,12 +211,29 @@ impl<'a> Search<'a> {
         loop {
             let form @ Form { geometry: geometry @ Geometry { length, rows, .. }, .. } = best.form;
             let resized = |length, rows| Some(Form { geometry: Geometry { length, rows, ..geometry }, ..form });
+            let packed_in = |lanes: u32| {
+                let fewer = resized(length.min(lanes), lanes.div_ceil(length)).filter(|_| lanes > 1);
+                fewer
+                    .filter(|_| best.has_records && best.cost.spills_variables)
+                    .map(|form| Form { packs: true, ..form })
+            };
+            let longer = if self.scorer.filling(Geometry { length: 2 * length, ..geometry }).0 == 1.0 {
+                FITTING
+            } else {
+                LONGER
+            };
             // A short region's gain may only show two steps on, as with lanes of bytes or a transposition.
-            let (can_double, can_quadruple) = (best.cost.size < costly / 4.0, best.cost.size < costly / 40.0);
+            let (can_double, can_quadruple) = {
+                let has_room = best.mispredictions == 0.0 || geometry.lanes() < LARGEST_DIVERGENT * machine.width();
+                (
+                    has_room && best.cost.size < costly / 4.0,
+                    best.mispredictions == 0.0 && best.cost.size < costly / 40.0,
+                )
+            };
             let moves = [
                 (best.can_unroll.then_some(Form { unrolls: true, ..form }), LONGER),
                 (best.has_records.then_some(Form { packs: true, ..form }), LONGER),
-                (resized(2 * length, rows).filter(|_| can_double), LONGER),
+                (resized(2 * length, rows).filter(|_| can_double), longer),
                 (resized(length, 2 * rows).filter(|_| can_double), ACROSS),
                 (
                     resized(length / 2, rows)
@@ -194,6 +246,9 @@ impl<'a> Search<'a> {
                         .filter(|_| (best.cost.leaps || best.mispredictions > 0.0) && length > 2 * rows),
                     LONGER,
                 ),
+                // With its components as lanes, a work-item may fill so many registers that fewer serve better.
+                (packed_in(geometry.lanes() / 2), LONGER),
+                (packed_in(geometry.lanes() / 4), LONGER),
                 (resized(4 * length, rows).filter(|_| can_quadruple), LONGER * LONGER),
                 (resized(length, 4 * rows).filter(|_| can_quadruple), ACROSS * LONGER),
             ];

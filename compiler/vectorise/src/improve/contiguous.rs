@@ -130,7 +130,7 @@ impl Addresses {
             ..term
         };
         let terms: Vec<Term> = self.classes[class].iter().map(leader).collect();
-        access::sum(builder, &terms, bytes)
+        builder.address(&terms, bytes)
     }
 }
 

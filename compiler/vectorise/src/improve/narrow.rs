@@ -120,7 +120,7 @@ fn worthwhile(
         return candidates;
     }
     let mut webs = Webs(function.values.ids().collect());
-    let mut gains = function.values.table(0);
+    let (mut gains, mut frequencies) = (function.values.table(0), function.values.table(0.0));
     let (mut is_widened, mut is_packed) = (function.values.table(false), function.values.table(false));
     let is_word = |value: Value| function.ty(value).element() == Type::I32;
     let is_uniform = |value: Value| {
@@ -134,6 +134,7 @@ fn worthwhile(
                 args.iter().for_each(|&arg| is_widened[arg] = true);
                 continue;
             };
+            frequencies[result] = function.blocks[block].frequency;
             gains[result] += match op {
                 Op::Binary(BinaryOp::SDiv | BinaryOp::UDiv | BinaryOp::SRem | BinaryOp::URem, _) => 10,
                 Op::Convert(Conversion::Narrow) => PACKING,
@@ -151,11 +152,14 @@ fn worthwhile(
         }
         function.blocks[block].terminator.uses().for_each(|value| is_widened[value] = true);
     }
-    let mut totals = function.values.table(0);
-    for &value in candidates.keys() {
-        totals[webs.leader(value)] += gains[value] - if is_widened[value] && is_word(value) { WIDENING } else { 0 };
+    // Each web's gain in a call, and its highest frequency.
+    let mut totals = function.values.table((0.0, 0.0f32));
+    for value in function.values.ids().filter(|value| candidates.contains_key(value)) {
+        let gain = gains[value] - if is_widened[value] && is_word(value) { WIDENING } else { 0 };
+        let (total, highest) = &mut totals[webs.leader(value)];
+        (*total, *highest) = (*total + gain as f32 * frequencies[value], highest.max(frequencies[value]));
     }
-    candidates.retain(|&value, _| totals[webs.leader(value)] > 1);
+    candidates.retain(|&value, _| matches!(totals[webs.leader(value)], (total, highest) if total > highest));
     candidates
 }
 

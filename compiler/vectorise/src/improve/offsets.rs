@@ -1,6 +1,6 @@
 //! Splits the addresses of a gather or scatter into one base and a vector of offsets, of 32 bits where they fit.
 
-use crate::access::{self, Scattered, scaled};
+use crate::access::{self, Scattered};
 use crate::context::Context;
 use epicl_ir::*;
 
@@ -36,7 +36,7 @@ fn split(builder: &mut Builder, access: Scattered, ranges: &Ranges) -> Option<Sc
         ..term
     };
     let uniform: Vec<Term> = uniform.into_iter().map(scalar).collect();
-    let base = access::sum(builder, &uniform, offset);
+    let base = builder.address(&uniform, offset);
 
     let is_signed = |term: &Term| term.extension != Some(Conversion::ZExt);
     let bytes_of = |term: &Term| {
@@ -62,7 +62,7 @@ fn split(builder: &mut Builder, access: Scattered, ranges: &Ranges) -> Option<Sc
                     }
                     _ => builder.resize(term.value, is_signed(term), ty),
                 };
-                scaled(builder, resized, term.factor / scale)
+                builder.scaled(resized, term.factor / scale)
             };
             let parts: Vec<Value> = varying.iter().map(part).collect();
             (

@@ -10,20 +10,25 @@ use epicl_ir::*;
 
 /// How often the lanes are neighbours.
 const CHANCE: f32 = 0.9;
-/// How deep an index is taken apart.
-const DEPTH: u32 = 10;
+/// How many operations of an index are looked at.
+const MOST_STEPS: u32 = 100;
 
 pub fn run(function: &mut Function, context: &Context) {
     let machine = context.machine;
     edit::expand(function, context.pointer_bytes(), |builder, instruction| {
         let access = Scattered::of(builder.function, instruction)?;
         let (lanes, record) = (access.lanes(builder.function), access.record(builder.function));
-        let (width, bytes) = (machine.width().min(lanes), access.ty.element().bytes(context.pointer_bytes()) * record);
-        let is_candidate = builder.function.ty(access.offsets).is_int() && u32::from(access.indexing.scale) == bytes;
+        let (width, bytes) = (machine.width().min(lanes), access.ty.element().bytes(context.pointer_bytes()));
+        let scale = u32::from(access.indexing.scale);
+        // Pairs that overlap are the two sides of an interpolation.
+        let permutes = machine.permuted_registers >= record && access.stored.is_none() && (bytes, scale) == (4, 4);
+        let is_candidate = builder.function.ty(access.offsets).is_int() && (permutes || scale == bytes * record);
         let is_cold = builder.function.blocks[builder.block].is_cold;
-        (is_candidate && width > 1 && !is_cold && counts(builder.function, access.offsets, width, DEPTH) == Some(true))
-            .then_some(())?;
-        let permutes = machine.permuted_registers > 0 && access.stored.is_none() && record == 1 && bytes == 4;
+        (is_candidate
+            && width > 1
+            && !is_cold
+            && counts(builder.function, access.offsets, width, &mut { MOST_STEPS }) == Some(true))
+        .then_some(())?;
         let is_aligned = builder
             .function
             .producer(access.offsets)
@@ -38,7 +43,7 @@ pub fn run(function: &mut Function, context: &Context) {
 
 /// Whether lanes that count up reach the index through operations that mostly keep them so. `None` if anything but ids
 /// does, or a row's start with the lanes as rows.
-fn counts(function: &Function, index: Value, width: u32, depth: u32) -> Option<bool> {
+fn counts(function: &Function, index: Value, width: u32, steps: &mut u32) -> Option<bool> {
     use BinaryOp::*;
     if let Some(lanes) = access::spread(function, index) {
         let lanes = &lanes[..lanes.len().min(width as usize)];
@@ -46,27 +51,40 @@ fn counts(function: &Function, index: Value, width: u32, depth: u32) -> Option<b
         let counts = lanes.iter().zip(0..).all(|(&lane, number)| lane == (lanes[0].0, lanes[0].1 + number));
         return (is_flat || counts).then_some(!is_flat);
     }
-    let Instruction { op, args, .. } = function.producer(index).filter(|_| depth > 0)?;
-    let operands = |from: usize| {
-        args[from..].iter().try_fold(false, |any, &arg| Some(counts(function, arg, width, depth - 1)? | any))
-    };
+    *steps = steps.checked_sub(1)?;
+    let Instruction { op, args, .. } = function.producer(index)?;
+    let mut operands =
+        |from: usize| args[from..].iter().try_fold(false, |any, &arg| Some(counts(function, arg, width, steps)? | any));
     match op {
+        // What is left of an id without its low bits.
+        Op::Binary(Sub, _) if is_low_bits(function, args[1], args[0]) => operands(0).map(|_| false),
         Op::Binary(Add | Sub | And | Or | Xor | SMin | SMax | UMin | UMax | SRem | URem, _) => operands(0),
         Op::Convert(Conversion::SExt | Conversion::ZExt | Conversion::Narrow) if function.ty(args[0]).is_int() => {
             operands(0)
         }
         Op::Select => operands(1),
+        // A coordinate that is normalised and scaled back, or shifted by a fraction.
+        Op::Convert(Conversion::SToF | Conversion::UToF | Conversion::FToS | Conversion::FToU)
+        | Op::Binary(FAdd | FSub | FMul | FDiv | FMin | FMax, _)
+        | Op::Unary(UnaryOp::FAbs | UnaryOp::FNeg | UnaryOp::Floor | UnaryOp::Rint)
+        | Op::Fma => operands(0),
         Op::Binary(SDiv | UDiv | LShr | AShr, _) => operands(0).map(|_| false),
         Op::Binary(Mul | Shl, _) => operands(0).filter(|&counts| !counts),
         _ => None,
     }
 }
 
+fn is_low_bits(function: &Function, part: Value, whole: Value) -> bool {
+    function.producer(part).is_some_and(|Instruction { op, args, .. }| {
+        matches!(op, Op::Binary(BinaryOp::And | BinaryOp::SRem | BinaryOp::URem, _)) && args.contains(&whole)
+    })
+}
+
 /// Whether the active lanes pass a test, and indices from `first` on do not wrap.
 fn holds(builder: &mut Builder, access: Scattered, first: Value, passes: Value) -> Value {
-    let (fails, lanes) = (builder.unary(UnaryOp::Not, passes), access.lanes(builder.function));
+    let (fails, reach) = (builder.unary(UnaryOp::Not, passes), access.ty.lanes());
     let fails = builder.binary(BinaryOp::And, fails, access.mask);
-    let (fails, last) = (builder.any(fails), builder.with_constant(BinaryOp::Add, first, u64::from(lanes) - 1));
+    let (fails, last) = (builder.any(fails), builder.with_constant(BinaryOp::Add, first, u64::from(reach) - 1));
     let passes = builder.unary(UnaryOp::Not, fails);
     if access.is_own() {
         return passes;
@@ -93,22 +111,32 @@ fn move_contiguous(builder: &mut Builder, access: Scattered) -> Values {
     results.into()
 }
 
-/// The window starts at the first lane or, if `is_aligned`, at the multiple of its length below that.
+/// The window is a register long for each element of a lane. It starts at the first lane or, if `is_aligned`, at the
+/// multiple of its length below that. A longer one starts at the last lane if that is lower.
 fn load_window(builder: &mut Builder, gather: Scattered, is_aligned: bool) -> Values {
     let (mut first, lanes) = (builder.slice(gather.offsets, 0, 1), gather.lanes(builder.function));
-    if is_aligned {
+    let record = gather.record(builder.function);
+    if record > 1 {
+        let last = builder.slice(gather.offsets, lanes - 1, 1);
+        first = builder.binary(if gather.indexing.signed { BinaryOp::SMin } else { BinaryOp::UMin }, first, last);
+    } else if is_aligned {
         first = builder.with_constant(BinaryOp::And, first, u64::from(lanes).wrapping_neg());
     }
     let firsts = builder.splat(first, lanes);
     let places = builder.binary(BinaryOp::Sub, gather.offsets, firsts);
-    let beyond = builder.with_constant(BinaryOp::And, places, u64::from(lanes).wrapping_neg());
-    let passes = builder.compare_with(Predicate::Eq, beyond, 0);
+    let passes = match record {
+        1 => {
+            let beyond = builder.with_constant(BinaryOp::And, places, u64::from(lanes).wrapping_neg());
+            builder.compare_with(Predicate::Eq, beyond, 0)
+        }
+        _ => builder.compare_with(Predicate::ULe, places, (record * (lanes - 1)).into()),
+    };
     let (holds, start, has_any) =
         (holds(builder, gather, first, passes), gather.address(builder, first), builder.any(gather.mask));
     // The window holds an element that a lane reads.
     let mut is_safe = builder.binary(BinaryOp::And, holds, has_any);
     if !gather.is_own() {
-        let is_within = is_within_page(builder, start, 4 * lanes);
+        let is_within = is_within_page(builder, start, 4 * gather.ty.lanes());
         is_safe = builder.binary(BinaryOp::And, is_safe, is_within);
     }
     let results = builder.if_else(is_safe, CHANCE, |builder, is_safe| match is_safe {
@@ -117,7 +145,12 @@ fn load_window(builder: &mut Builder, gather: Scattered, is_aligned: bool) -> Va
                 builder.load(gather.ty, start, Access { align: 1, ..gather.access }),
                 builder.resize(places, false, Type::I32),
             );
-            vec![builder.value(Op::Vector(VectorOp::Permute), &[window, places], gather.ty)]
+            let element = |number: u32| {
+                let places = builder.with_constant(BinaryOp::Add, places, number.into());
+                builder.value(Op::Vector(VectorOp::Permute), &[window, places], gather.ty.with_lanes(lanes))
+            };
+            let elements: Vec<Value> = (0..record).map(element).collect();
+            vec![builder.interleave(&elements)]
         }
         false => gather.emit(builder).to_vec(),
     });

@@ -2,7 +2,7 @@
 //!
 //! The next work-items are likely to go on from there, but the hardware loses track of that at each loop's end.
 
-use crate::access::{self, is_far};
+use crate::access::is_far;
 use epicl_ir::*;
 
 const MOST_ARRAYS: usize = 4;
@@ -40,7 +40,7 @@ pub fn run(function: &mut Function, pointer_bytes: u32) {
     for (block, terms) in found.chunk_by(|a, b| a.0 == b.0).flat_map(|arrays| arrays.iter().take(MOST_ARRAYS)) {
         let builder = &mut Builder::new(function, *block, pointer_bytes);
         for ahead in AHEAD {
-            let address = access::sum(builder, terms, ahead);
+            let address = builder.address(terms, ahead);
             builder.push(Op::Prefetch, &[address], &[]);
         }
     }

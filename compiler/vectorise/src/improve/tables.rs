@@ -1,6 +1,6 @@
 //! Turns a gather whose index can reach only a few registers' worth of memory into loads and permutations.
 
-use crate::access::{Scattered, is_within_page, scaled};
+use crate::access::{Scattered, is_within_page};
 use crate::context::Context;
 use epicl_ir::*;
 
@@ -32,27 +32,37 @@ pub fn run(function: &mut Function, context: &Context) {
         let (is_within, has_any) =
             (is_within_page(builder, gather.base, registers * 4 * width), builder.any(gather.mask));
         let is_safe = builder.binary(BinaryOp::And, is_within, has_any);
-        let results = builder.if_else(is_safe, 1.0 - CROSSES_PAGE, |builder, is_safe| match is_safe {
+        // The two ways join as words, since narrow entries are mostly extended again.
+        let found = builder.if_else(is_safe, 1.0 - CROSSES_PAGE, |builder, is_safe| match is_safe {
             true => vec![look_up(builder, gather, registers * width)],
-            false => gather.emit(builder).to_vec(),
+            false => {
+                let gathered = gather.emit(builder)[0];
+                vec![as_type(builder, gathered, gather.ty.with_element(Type::I32))]
+            }
         });
-        Some(results.into())
+        Some([as_type(builder, found[0], gather.ty)][..].into())
     });
 }
 
+fn as_type(builder: &mut Builder, value: Value, ty: Type) -> Value {
+    let are_ints = ty.is_int() && builder.function.ty(value).is_int();
+    if are_ints { builder.resize(value, false, ty) } else { builder.bitcast(value, ty) }
+}
+
+/// Gives words whose low bits are the entries.
 fn look_up(builder: &mut Builder, gather: Scattered, words: u32) -> Value {
     let table = builder.load(Type::I32.with_lanes(words), gather.base, Access { align: 1, ..gather.access });
     let (index, scale) = (gather.offsets, i64::from(gather.indexing.scale));
     let word = if scale < 4 {
         builder.with_constant(BinaryOp::LShr, index, (4 / scale).ilog2().into())
     } else {
-        scaled(builder, index, scale / 4)
+        builder.scaled(index, scale / 4)
     };
     let mut found = builder.value(Op::Vector(VectorOp::Permute), &[table, word], gather.ty.with_element(Type::I32));
     if scale < 4 {
         // Shifts take their count modulo 32.
-        let bit = scaled(builder, index, 8 * scale);
+        let bit = builder.scaled(index, 8 * scale);
         found = builder.binary(BinaryOp::LShr, found, bit);
     }
-    if gather.ty.is_int() { builder.resize(found, false, gather.ty) } else { builder.bitcast(found, gather.ty) }
+    found
 }

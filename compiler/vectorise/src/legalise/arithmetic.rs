@@ -83,7 +83,7 @@ impl Expander<'_, '_> {
                 Some(self.select(mask, more, other))
             }
             // A mask that is -1 can be subtracted.
-            (Op::Select, &[mask, more, less]) if !self.machine.has_mask_registers && self.ty(mask).is_vector() => {
+            (Op::Select, &[mask, more, less]) if !self.machine.has_mask_registers() && self.ty(mask).is_vector() => {
                 let sum = function.producer(more).filter(|sum| matches!(sum.op, Op::Binary(Add, _)))?;
                 (sum.args[0] == less && function.as_const(sum.args[1]) == Some(1)).then_some(())?;
                 let minus_one = self.convert(Conversion::SExt, mask, ty);

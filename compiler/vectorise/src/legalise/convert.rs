@@ -11,11 +11,16 @@ impl Expander<'_, '_> {
     pub fn conversion(&mut self, conversion: Conversion, a: Value, to: Type) -> Option<Value> {
         let from = self.ty(a);
         let has = |conversion, from, to| self.machine.converts(Op::Convert(conversion), from, to);
+        // One shuffle takes the low halves of two registers, where a conversion takes those of one.
+        let halves_two = conversion == Narrow
+            && self.machine.permuted_registers == 2
+            && (from.bits(8), to.bits(8)) == (64, 32)
+            && to.lanes() >= self.machine.lanes(to);
         if conversion == Bitcast {
             return None;
         } else if from.is_bool() {
             return self.convert_mask(conversion, a, to);
-        } else if has(conversion, from, to) {
+        } else if has(conversion, from, to) && !halves_two {
             return None;
         }
         let (from_bits, to_bits) = (from.bits(8), to.bits(8));
@@ -79,7 +84,7 @@ impl Expander<'_, '_> {
 
     /// Where masks are integers, the sign extension is the mask itself.
     fn convert_mask(&mut self, conversion: Conversion, mask: Value, to: Type) -> Option<Value> {
-        match (conversion, self.machine.has_mask_registers) {
+        match (conversion, self.machine.has_mask_registers()) {
             (SExt, false) => None,
             (_, false) => {
                 let minus_one = self.convert(SExt, mask, to);

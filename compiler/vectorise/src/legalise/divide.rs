@@ -34,13 +34,17 @@ impl Expander<'_, '_> {
         };
         is_possible.then_some(())?;
 
-        let magnitude = if signed { self.unary(UnaryOp::Abs, a) } else { a };
+        let is_positive = !signed || self.is_natural(a);
+        let magnitude = if is_positive { a } else { self.unary(UnaryOp::Abs, a) };
         let is_small = signed || self.is_natural(a);
+        let mut remainder = None;
         let mut quotient = match (constant, uniform) {
             (Some(divisor @ 1..), _) => self.by_constant(magnitude, divisor, is_small)?,
             (_, Some(divisor)) => {
                 let divisor = if signed { self.builder.unary(UnaryOp::Abs, divisor) } else { divisor };
-                self.by_uniform(magnitude, divisor)?
+                let [quotient, rest] = self.by_uniform(magnitude, divisor)?;
+                remainder = is_positive.then_some(rest);
+                quotient
             }
             _ => {
                 let divisor = if signed { self.unary(UnaryOp::Abs, b) } else { b };
@@ -48,11 +52,14 @@ impl Expander<'_, '_> {
             }
         };
         if signed {
-            let differing = self.binary(Xor, a, b);
+            let differing = if is_positive { b } else { self.binary(Xor, a, b) };
             let signs = self.signs(differing);
             quotient = self.with_signs(quotient, signs);
         }
-        let result = if matches!(op, SDiv | UDiv) { quotient } else { self.remainder(a, b, quotient) };
+        let result = match op {
+            SDiv | UDiv => quotient,
+            _ => remainder.unwrap_or_else(|| self.remainder(a, b, quotient)),
+        };
         if constant.is_some_and(|divisor| divisor != 0) {
             return Some(result);
         }
@@ -89,8 +96,8 @@ impl Expander<'_, '_> {
         Some(self.with_constant(LShr, product, log.into()))
     }
 
-    /// The product with a scalar reciprocal that is rounded down is at most 1 too small.
-    fn by_uniform(&mut self, a: Value, divisor: Value) -> Option<Value> {
+    /// The product with a scalar reciprocal that is rounded down is at most 1 too small. Also gives the remainder.
+    fn by_uniform(&mut self, a: Value, divisor: Value) -> Option<[Value; 2]> {
         let (ty, largest) = (self.ty(a), self.constant(self.ty(divisor), u64::MAX));
         let reciprocal = self.builder.binary(UDiv, largest, divisor);
         let [reciprocal, divisor] = [reciprocal, divisor].map(|scalar| self.builder.splat(scalar, ty.lanes()));
@@ -98,7 +105,8 @@ impl Expander<'_, '_> {
         let rest = self.remainder(a, divisor, estimate);
         let (is_short, more) =
             (self.compare(Predicate::UGe, rest, divisor), self.builder.with_constant(Add, estimate, 1));
-        Some(self.select(is_short, more, estimate))
+        let less = self.binary(Sub, rest, divisor);
+        Some([self.select(is_short, more, estimate), self.binary(UMin, rest, less)])
     }
 
     /// A quotient of words, rounded to 53 bits, truncates to the right integer.

@@ -1,7 +1,7 @@
 //! Replaces the vector operations that the machine lacks, or has a cheaper form of, by others.
 
 use super::expander::Expander;
-use super::memory;
+use super::{extending, memory};
 use crate::access::Scattered;
 use crate::context::Context;
 use epicl_ir::*;
@@ -14,6 +14,7 @@ pub fn run(function: &mut Function, context: &Context) {
             None => memory::masked(builder, machine, instruction),
         }
     });
+    extending::run(function, machine);
     let ranges = context.ranges(function);
     edit::rewrite(function, context.pointer_bytes(), |builder, Instruction { op, args, results, .. }| {
         let ty = builder.function.ty(*results.first().filter(|_| op.is_pure())?);

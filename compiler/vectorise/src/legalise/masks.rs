@@ -60,7 +60,7 @@ pub fn padded(builder: &mut Builder, mask: Value, ty: Type) -> Value {
 fn lane_of(builder: &mut Builder, machine: &Machine, mask: &Parts, lane: u32) -> Value {
     let (register, lane) = mask.source(lane);
     let extracted = builder.slice(register, lane, 1);
-    if mask.lanes == 1 || machine.has_mask_registers {
+    if mask.lanes == 1 || machine.has_mask_registers() {
         extracted
     } else {
         builder.compare_with(Predicate::Ne, extracted, 0)

@@ -1,8 +1,9 @@
 //! Gathers, scatters and masked accesses in terms of what the machine has.
 
 use super::expander::Expander;
-use crate::access::{self, Scattered, is_own, is_within_page, scaled, unaligned};
+use crate::access::{self, Scattered, is_own, is_within_page, unaligned};
 use crate::lane_loop::{Array, for_each_lane};
+use epicl_abi::launch::MARGIN;
 use epicl_ir::*;
 use epicl_target::{Machine, SMALLEST_REGISTER};
 
@@ -24,6 +25,10 @@ impl Expander<'_, '_> {
             let loaded = self.scattered(whole).unwrap_or_else(|| whole.emit(self.builder));
             return Some(loaded.into_iter().map(|value| self.builder.bitcast(value, access.ty)).collect());
         }
+        if let Some(loaded) = self.in_words(access) {
+            return Some([loaded][..].into());
+        }
+        let function = &*self.builder.function;
         let is_cold = function.blocks[self.builder.block].is_cold;
         let op = if access.stored.is_some() {
             Op::Scatter(access.access, access.indexing)
@@ -34,11 +39,38 @@ impl Expander<'_, '_> {
             .machine
             .price(op, &[access.ty; 3], Some(access.ty))
             .filter(|_| record == 1 && lanes.min(self.machine.lanes(Type::I64)) >= 4);
-        let by_hand = if access.stored.is_some() { 2.0 * BY_HAND } else { BY_HAND };
+        let takes_two = access.stored.is_some() && access::spread(function, access.offsets).is_none();
+        let by_hand = if takes_two { 2.0 * BY_HAND } else { BY_HAND };
         if price.is_some_and(|price| price.instructions <= by_hand || is_cold || access.is_masked(function)) {
             return self.for_instruction(access).map(|access| access.emit(self.builder));
         }
         Some(if is_cold { in_loop(self.builder, access) } else { self.by_hand(access) })
+    }
+
+    /// A masked gather of bytes or shorts, from the aligned words that hold them.
+    fn in_words(&mut self, access: Scattered) -> Option<Value> {
+        let (builder, Indexing { scale, signed }) = (&mut *self.builder, access.indexing);
+        let (ty, bytes) = (builder.function.ty(access.offsets), access.ty.element().bytes(builder.pointer_bytes));
+        let is_narrow = bytes < 4 && u32::from(scale) == bytes && access.access.align >= bytes;
+        let is_plain = access.stored.is_none() && ty == access.ty.with_element(Type::I32) && ty.lanes() >= 4;
+        let has_gather = self.machine.has(Op::Gather(access.access, access.indexing), Type::I32);
+        (is_narrow && is_plain && has_gather && access.is_masked(builder.function)).then_some(())?;
+        let bits = builder.bitcast(access.base, Type::int(builder.pointer_bytes));
+        let (excess, zero) = (builder.with_constant(BinaryOp::And, bits, 4 - u64::from(bytes)), builder.size(0));
+        let back = builder.binary(BinaryOp::Sub, zero, excess);
+        let (base, excess) = (builder.ptr_add(access.base, back), builder.resize(excess, false, Type::I32));
+        let excess = builder.with_constant(BinaryOp::LShr, excess, bytes.ilog2().into());
+        // The low bits are added apart, since the whole index might wrap.
+        let (excess, log) = (builder.splat(excess, ty.lanes()), u64::from((4 / bytes).ilog2()));
+        let low = builder.with_constant(BinaryOp::And, access.offsets, (1 << log) - 1);
+        let place = builder.binary(BinaryOp::Add, low, excess);
+        let high = builder.with_constant(if signed { BinaryOp::AShr } else { BinaryOp::LShr }, access.offsets, log);
+        let carry = builder.with_constant(BinaryOp::LShr, place, log);
+        let (offsets, indexing) = (builder.binary(BinaryOp::Add, high, carry), Indexing { scale: 4, signed: true });
+        let words = Scattered { base, offsets, indexing, ty, ..access }.emit(builder)[0];
+        let count = builder.scaled(place, 8 * i64::from(bytes));
+        let shifted = builder.binary(BinaryOp::LShr, words, count);
+        Some(builder.resize(shifted, false, access.ty))
     }
 
     /// The instructions take signed offsets, and scales of 1, 2, 4 and 8.
@@ -65,7 +97,7 @@ impl Expander<'_, '_> {
                 let offsets =
                     if stays_word { access.offsets } else { builder.resize(access.offsets, signed, Type::I64) };
                 Some(Scattered {
-                    offsets: scaled(builder, offsets, (scale / factor).into()),
+                    offsets: builder.scaled(offsets, (scale / factor).into()),
                     indexing: Indexing { scale: factor, signed: true },
                     ..access
                 })
@@ -80,6 +112,11 @@ impl Expander<'_, '_> {
         let ty = access.ty.with_lanes(record);
         if access.is_masked(builder.function) {
             let harmless = builder.function.add_slot(ty.bytes(builder.pointer_bytes), access.access.align);
+            // What the stack holds is often a denormal number, on which arithmetic is slow.
+            if access.stored.is_none() && ty.is_float() {
+                let zero = builder.constant(ty, 0);
+                builder.store(harmless, zero, Access::new(AddressSpace::Private, 1));
+            }
             let harmless = builder.value(Op::Opaque, &[harmless], Type::Ptr);
             let (addresses, harmless) = (access.address(builder, access.offsets), builder.splat(harmless, lanes));
             access.offsets = builder.select(access.mask, addresses, harmless);
@@ -87,6 +124,8 @@ impl Expander<'_, '_> {
         let offsets = lanes_of(builder, self.machine, access.offsets, 1);
         let stored = access.stored.map(|value| lanes_of(builder, self.machine, value, record));
         let (memory, mut loaded) = (unaligned(access.access, ty, builder.pointer_bytes), Vec::new());
+        // Each register is finished before the next begins, so that few addresses are alive.
+        let (mut registers, together) = (Vec::new(), (self.machine.lanes(ty) / record).clamp(1, lanes) as usize);
         for lane in 0..lanes {
             let offset = offsets(builder, lane);
             let address = access.address(builder, offset);
@@ -97,8 +136,12 @@ impl Expander<'_, '_> {
                 }
                 None => loaded.push(builder.load(ty, address, memory)),
             }
+            if loaded.len() == together && record.is_power_of_two() {
+                registers.push(builder.concat(&std::mem::take(&mut loaded)));
+            }
         }
-        if loaded.is_empty() { Values::new() } else { [builder.concat(&loaded)][..].into() }
+        registers.extend(loaded);
+        if registers.is_empty() { Values::new() } else { [builder.concat(&registers)][..].into() }
     }
 }
 
@@ -145,6 +188,26 @@ fn in_loop(builder: &mut Builder, access: Scattered) -> Values {
     if access.stored.is_some() { Values::new() } else { [values.whole(builder)][..].into() }
 }
 
+/// One active lane shows that all of them lie within the memory or its margins, and no other thread sees either. So
+/// those that are off can read, and write back what they find.
+fn within_margin(
+    builder: &mut Builder,
+    (access, address, mask): (Access, Value, Value),
+    stored: Option<Value>,
+    ty: Type,
+) -> Values {
+    let has_any = builder.any(mask);
+    let loaded = builder.if_else(has_any, 0.9, |builder, has_any| {
+        let old = if has_any { builder.load(ty, address, access) } else { builder.constant(ty, 0) };
+        if let Some(value) = stored.filter(|_| has_any) {
+            let blended = builder.select(mask, value, old);
+            builder.store(address, blended, access);
+        }
+        Vec::from_iter(stored.is_none().then_some(old))
+    });
+    loaded.into()
+}
+
 /// Does a masked load or store a register at a time, behind tests that mostly find a whole one will do. `None` if an
 /// instruction does it as it is.
 pub fn masked(
@@ -160,13 +223,16 @@ pub fn masked(
     let (mask, ty) = (args[args.len() - 1], builder.function.ty(stored.unwrap_or_else(|| results[0])));
     let lanes = machine.lanes(ty).min(1 << ty.lanes().trailing_zeros());
     let (piece, bytes) = (ty.with_lanes(lanes), ty.with_lanes(lanes).bytes(builder.pointer_bytes));
-    let is_register = lanes > 1 && (bytes >= SMALLEST_REGISTER || machine.has_mask_registers);
+    let is_register = lanes > 1 && (bytes >= SMALLEST_REGISTER || machine.has_mask_registers());
     let as_int = if ty.element() == Type::Ptr { piece.with_element(Type::int(builder.pointer_bytes)) } else { piece };
     let price = machine.price(*op, &[Type::Ptr, as_int], Some(as_int)).filter(|_| is_register);
     // Local memory is read soon after it is written, and a masked access cannot take its data from a pending store.
     let is_read_soon = access.space == AddressSpace::Local && bytes >= SMALLEST_REGISTER;
     if price.is_some_and(|price| price.instructions <= CHEAP) && !is_read_soon {
         return None;
+    }
+    if is_read_soon && lanes > 1 && ty.bytes(builder.pointer_bytes) <= MARGIN {
+        return Some(within_margin(builder, (access, args[0], mask), stored, ty));
     }
     let mut loaded = Vec::new();
     for first in (0..ty.lanes()).step_by(lanes as usize) {

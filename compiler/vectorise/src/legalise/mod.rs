@@ -8,6 +8,7 @@ mod convert;
 mod divide;
 pub mod expand;
 mod expander;
+mod extending;
 mod masks;
 mod memory;
 mod rearrange;

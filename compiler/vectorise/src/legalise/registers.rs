@@ -28,7 +28,7 @@ impl Layout {
 
     /// Of a mask that selects between such registers. A mask register has just the lanes that are in use.
     pub fn of_mask(self, machine: &Machine) -> Self {
-        let register = match self.lanes == 1 || machine.has_mask_registers {
+        let register = match self.lanes == 1 || machine.has_mask_registers() {
             true => Type::Bool.with_lanes(self.lanes),
             false => self.register.with_element(Type::int(self.register.bits(8) / 8)),
         };

@@ -42,10 +42,13 @@ pub fn estimate(
             // Unrolling leaves the number of joined turns on the new loop, and 0 on the one for what is left over.
             let turns = match function.blocks[data.header].unroll {
                 Some(0) => 0.25,
-                Some(joined @ 2..=8) => TURNS / joined as f32,
+                Some(joined @ 2..=16) => TURNS / joined as f32,
                 _ => TURNS,
             };
-            turns * if by_data[structure.owner[structure.preheader(id)]] { waiting } else { 1.0 }
+            // Lanes that wait in an outer loop anyway lose little more in an inner one.
+            let mut parting =
+                structure.loops.around(data.header).filter(|&id| by_data[structure.owner[structure.preheader(id)]]);
+            turns * if (parting.next(), parting.next()) == (Some(id), None) { waiting } else { 1.0 }
         })
         .collect();
     let is_guard: Table<HammockId, bool> =
@@ -115,6 +118,12 @@ fn parts_by_data(function: &Function, shapes: &Shapes, block: Block) -> bool {
         let Some(value) = conditions.pop() else { return false };
         match function.producer(value) {
             _ if !shapes.of[value].is_varying() => {}
+            // Whether what is computed from ids hits one number is as good as chance.
+            Some(Instruction { op: Op::Compare(Predicate::Eq | Predicate::Ne), args, .. })
+                if args.iter().any(|&arg| shapes.of[arg].is_varying()) =>
+            {
+                return true;
+            }
             Some(producer) if producer.op.is_pure() && !function.ty(value).is_float() => {
                 conditions.extend(&producer.args)
             }

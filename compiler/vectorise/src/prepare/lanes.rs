@@ -4,14 +4,19 @@ use epicl_ir::*;
 use epicl_workgroup::private::Copies;
 use epicl_workgroup::{Area, Geometry, Group};
 
-/// Adds a last parameter for the lane's number, and moves the variables into one that has room for all lanes.
+/// Adds a last parameter for the lane's number.
+pub fn add_number(function: &mut Function) -> Value {
+    function.params.push(Type::I32);
+    function.add_param(Function::ENTRY, Type::I32)
+}
+
+/// Moves the variables into one that has room for all lanes.
 pub fn copy_variables(function: &mut Function, lanes: u32, vector_bytes: u32, pointer_bytes: u32) {
     let is_watched = function.slots.values().any(|slot| slot.variable.is_some());
     if !is_watched && forget_volatile(function, AddressSpace::Private) {
         clean(function, pointer_bytes);
     }
-    function.params.push(Type::I32);
-    let lane = function.add_param(Function::ENTRY, Type::I32);
+    let lane = function.blocks[Function::ENTRY].params[function.params.len() - 1];
     if function.slots.is_empty() {
         return;
     }

@@ -1,6 +1,7 @@
 //! Changes to one work-item's code that ready it for a particular chunk.
 
 pub mod components;
+pub mod count;
 pub mod frequency;
 pub mod lanes;
 pub mod records;

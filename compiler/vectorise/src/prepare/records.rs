@@ -8,6 +8,8 @@ use rustc_hash::FxHashMap;
 
 /// The most elements that OpenCL's vectors have.
 const LONGEST_RECORD: i64 = 16;
+/// In bytes. No unmapped page fits between two accesses that are so near.
+const NEAR: i64 = 1024;
 /// Bounds the time that a block of many unrelated accesses takes.
 const OPEN_LIMIT: usize = 64;
 
@@ -30,8 +32,8 @@ struct Key {
     stride: Option<i64>,
 }
 
-/// The members of one record, in memory's order, and the number of its elements. A load may have gaps.
-struct Run(Key, Vec<Member>, u32);
+/// The members of one record, in memory's order, the number of its elements and its offset. A load may have gaps.
+struct Run(Key, Vec<Member>, u32, i64);
 
 /// A joined load is right only if no lane of `index` is within `count` of wrapping.
 #[derive(Clone, Copy)]
@@ -58,7 +60,7 @@ impl Records<'_> {
             has_joined |= !runs.is_empty();
             let old = std::mem::take(&mut function.blocks[block].insts);
             let (mut is_joined, mut at) = (vec![false; old.len()], FxHashMap::default());
-            for run @ Run(key, members, _) in &runs {
+            for run @ Run(key, members, ..) in &runs {
                 members.iter().for_each(|member| is_joined[member.position] = true);
                 let place =
                     members.iter().max_by_key(|member| if key.is_store { member.position } else { !member.position });
@@ -142,16 +144,23 @@ fn runs((key, mut members): (Key, Vec<Member>)) -> Vec<Run> {
             let run = &rest[..rest.iter().take_while(within).count()];
             let is_in_step =
                 |two: &[Member]| two[1].offset > two[0].offset && (two[1].offset - two[0].offset) % bytes == 0;
-            // A gap can be read if it lies between members, or within an aligned piece that has one.
-            let is_covered = run[run.len() - 1].offset - first.offset == (count - 1) * bytes
-                || i64::from(first.align) >= count * bytes;
-            let is_enough =
-                if key.is_store { run.len() as i64 == count } else { 2 * run.len() as i64 > count && is_covered };
+            // A gap can be read if it lies between near members of the group, or within an aligned piece that has one.
+            let (last, reach) = (run[run.len() - 1].offset, (count - 1) * bytes);
+            let has_member = |offsets: std::ops::RangeInclusive<i64>| {
+                members.iter().any(|member| member.may_wrap.is_none() && offsets.contains(&member.offset))
+            };
+            let start = match first.offset {
+                start if last - start == reach || i64::from(first.align) >= count * bytes => start,
+                _ if first.may_wrap.is_some() => return None,
+                start if has_member(start + reach..=start + reach + NEAR) => start,
+                _ => Some(last - reach).filter(|&start| has_member(start - NEAR..=start))?,
+            };
+            let is_enough = if key.is_store { run.len() as i64 == count } else { 2 * run.len() as i64 > count };
             // The headroom is tested at the first load, for those that come after it in memory.
             let starts_first = first.may_wrap.is_some() && run.iter().all(|member| member.position >= first.position);
             let can_test = starts_first || run.iter().all(|member| member.may_wrap.is_none());
             (run.windows(2).all(is_in_step) && is_enough && can_test)
-                .then(|| Run(key.clone(), run.to_vec(), count as u32))
+                .then(|| Run(key.clone(), run.to_vec(), count as u32, start))
         };
         let run = counts.iter().find_map(record);
         rest = &rest[run.as_ref().map_or(1, |run| run.1.len())..];
@@ -161,7 +170,7 @@ fn runs((key, mut members): (Key, Vec<Member>)) -> Vec<Run> {
 }
 
 /// In the place of `here`, the only member whose address is sure to have been computed by now. Gives the access.
-fn emit(builder: &mut Builder, Run(key, members, count): &Run, here: &Member, old: &[Inst]) -> Inst {
+fn emit(builder: &mut Builder, &Run(ref key, ref members, count, first): &Run, here: &Member, old: &[Inst]) -> Inst {
     let moved = |builder: &Builder, member: &Member| {
         let instruction = &builder.function.insts[old[member.position]];
         if key.is_store { instruction.args[1] } else { instruction.results[0] }
@@ -169,7 +178,7 @@ fn emit(builder: &mut Builder, Run(key, members, count): &Run, here: &Member, ol
     let Instruction { ref args, location, .. } = builder.function.insts[old[here.position]];
     let (address, element) = (args[0], builder.function.ty(moved(builder, &members[0])));
     builder.location = location;
-    let start = builder.offset(address, (members[0].offset - here.offset) as u64);
+    let start = builder.offset(address, (first - here.offset) as u64);
     let access = Access::new(key.space, members[0].align.min(key.bytes));
     if key.is_store {
         let values: Vec<Value> =
@@ -178,13 +187,11 @@ fn emit(builder: &mut Builder, Run(key, members, count): &Run, here: &Member, ol
         builder.store(start, record, access);
         return Inst::new(builder.function.insts.len() - 1);
     }
-    let record = builder.load(element.with_lanes(*count), start, access);
+    let record = builder.load(element.with_lanes(count), start, access);
     let load = Inst::new(builder.function.insts.len() - 1);
     for member in members {
-        let slice = Op::Vector(VectorOp::Slice {
-            first: ((member.offset - members[0].offset) / i64::from(key.bytes)) as u16,
-            step: 1,
-        });
+        let slice =
+            Op::Vector(VectorOp::Slice { first: ((member.offset - first) / i64::from(key.bytes)) as u16, step: 1 });
         let (op, operand) = match builder.function.ty(moved(builder, member)) == element {
             true => (slice, record),
             false => (Op::Convert(Conversion::Bitcast), builder.value(slice, &[record], element)),

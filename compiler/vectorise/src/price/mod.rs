@@ -35,6 +35,8 @@ pub struct Cost {
     pub dearest: Location,
     /// Some loop walks down columns of memory.
     pub leaps: bool,
+    /// Some loop has more variables than there are registers.
+    pub spills_variables: bool,
 }
 
 /// Instructions of each kind, times their frequencies.
@@ -121,7 +123,7 @@ pub fn cost(function: &Function, machine: &Machine, call: &dyn Fn(FuncId) -> f32
         if let Some(variables) =
             place.and_then(|id| pressure::spilled_variables(function, machine, loops.all[id].header))
         {
-            recurrence += RELOAD;
+            (recurrence, cost.spills_variables) = (recurrence + RELOAD, true);
             throughput += turns * SPILLING * variables as f32;
         }
         // The next turn or chunk starts as soon as the window reaches it.
@@ -211,6 +213,18 @@ fn chains(
                     None => {}
                 }
                 done += share * prices[inst].latency;
+                // Lanes that go through memory, one by one or to a stack of their own, are soon read from there.
+                match *op {
+                    Op::Store(_)
+                        if matches!(function.def(args[0]), Def::Slot(_)) && function.ty(args[1]).is_vector() =>
+                    {
+                        ready.insert(args[0], done + share * RELOAD);
+                    }
+                    Op::Scatter(access, _) if access.space == AddressSpace::Private => {
+                        ready.insert(args[0], done + share * RELOAD);
+                    }
+                    _ => {}
+                }
                 ready.extend(results.iter().map(|&result| (result, done)));
                 *end = end.max(done);
             }

@@ -9,6 +9,7 @@ const RESERVED_SCALARS: u32 = 3;
 const WORKING_VECTORS: u32 = 2;
 /// A back end spills about so many values for each that has no register.
 const SPREAD: f32 = 1.5;
+const VARIABLES_SPREAD: u32 = 3;
 
 /// Times their frequencies.
 #[derive(Default)]
@@ -21,23 +22,43 @@ pub fn is_in_vector_register(ty: Type) -> bool {
     (ty.is_vector() && !ty.is_bool()) || ty.is_float()
 }
 
-/// The number of a loop's own variables, if they leave too few registers for the work on them.
+#[derive(Clone, Copy, PartialEq)]
+enum File {
+    Vector,
+    Scalar,
+    Mask,
+}
+
+impl File {
+    /// A condition is in the flags, and a constant integer in its instruction.
+    fn of(function: &Function, value: Value) -> Option<Self> {
+        match function.ty(value) {
+            ty if is_in_vector_register(ty) => Some(Self::Vector),
+            ty if ty == Type::Bool || function.as_const(value).is_some() => None,
+            ty => Some(if ty.is_bool() { Self::Mask } else { Self::Scalar }),
+        }
+    }
+}
+
+/// How many of a loop's own variables live in memory, if they leave too few registers for the work on them.
 pub fn spilled_variables(function: &Function, machine: &Machine, header: Block) -> Option<u32> {
     let carried = function.blocks[header].params.iter().filter(|&&param| is_in_vector_register(function.ty(param)));
-    Some(carried.count() as u32).filter(|count| count + WORKING_VECTORS > machine.vector_registers)
+    let count = carried.count() as u32;
+    let excess = (count + WORKING_VECTORS).checked_sub(machine.vector_registers).filter(|&excess| excess > 0)?;
+    Some(count.min(VARIABLES_SPREAD * excess))
 }
 
 /// `blocks` are those of one loop, without its inner loops. `changes` says whether a value changes there; the others
 /// are read from memory if no register is left.
 pub fn spills(function: &Function, machine: &Machine, blocks: &[Block], changes: &dyn Fn(Value) -> bool) -> Spills {
     let mut spills = Spills::default();
-    for is_vector in [true, false] {
-        let registers =
-            if is_vector { machine.vector_registers } else { machine.scalar_registers - RESERVED_SCALARS } as usize;
-        let is_of_kind = |value: Value| {
-            let ty = function.ty(value);
-            is_in_vector_register(ty) == is_vector && !ty.is_bool() && (is_vector || function.as_const(value).is_none())
-        };
+    let files = [
+        (File::Vector, machine.vector_registers),
+        (File::Scalar, machine.scalar_registers - RESERVED_SCALARS),
+        (File::Mask, machine.mask_registers),
+    ];
+    for (file, registers) in files.into_iter().filter(|&(_, registers)| registers > 0) {
+        let (registers, is_of_kind) = (registers as usize, |value: Value| File::of(function, value) == Some(file));
         let (mut live, mut invariants) = (FxHashSet::default(), FxHashSet::default());
         let (mut most, mut invariant_uses) = (0, 0.0);
         for &block in blocks.iter().rev() {

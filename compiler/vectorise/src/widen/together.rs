@@ -11,7 +11,7 @@ const COPY_LIMIT: usize = 600;
 /// How often the lanes part.
 const PARTING: f32 = 0.1;
 /// How deep a condition is taken apart.
-const DEPTH: u32 = 4;
+const DEPTH: u32 = 7;
 
 /// Where the masked copy takes over.
 enum Handover {

@@ -45,7 +45,7 @@ pub fn build(module: &mut Module, outer: &Outer, regions: &[FuncId], flushes_den
     builder.block = end;
     builder.terminate(Terminator::Return(Vec::new()));
     epicl_passes::remove_dead_code(&mut function);
-    epicl_passes::remove_trivial_params(&mut function);
+    items::straighten(&mut function);
     function
 }
 
@@ -98,7 +98,10 @@ fn run_group(builder: &mut Builder, module: &Module, outer: &Outer, regions: &[F
         let [taken, written] = items::state(region);
         let state = taken.iter().map(|&index| carried[1 + index as usize]);
         let args: Vec<Value> = given.iter().copied().chain([carried[0]]).chain(state).collect();
-        let results = builder.push(Op::Call(callee), &args, &module.functions[callee].returns);
+        let results = match &module.functions[callee] {
+            small if small.inlining == Inlining::Always => edit::splice(builder, small, &args, |_, _| None),
+            large => builder.push(Op::Call(callee), &args, &large.returns).to_vec(),
+        };
         written.iter().zip(&results[2..]).for_each(|(&index, &next)| carried[1 + index as usize] = next);
         if let Some(scheduler) = scheduler {
             let agree = builder.compare(Predicate::Eq, results[0], results[1]);

@@ -47,10 +47,8 @@ pub fn region(module: &mut Module, outer: &Outer, number: usize, schedule: &Sche
     let mut results = Vec::new();
     let mut result = |builder: &mut Builder, initial: Value| {
         let ty = builder.function.ty(initial);
-        let bytes = ty.bytes(pointer_bytes);
-        let (slot, access) = (builder.function.add_slot(bytes, bytes), Access::new(AddressSpace::Private, bytes));
-        builder.store(slot, initial, access);
-        results.push((ty, slot, access));
+        let slot = variable(builder, initial);
+        results.push((slot, ty));
         slot
     };
     let mut input = |input: Input| match input {
@@ -72,8 +70,10 @@ pub fn region(module: &mut Module, outer: &Outer, number: usize, schedule: &Sche
     }
     for_each_chunk(builder, &order(schedule), (zeros, ends, steps), &mut |builder, at| {
         let Some(rest) = rest else { return drop(chunk.run(builder, at)) };
-        let mut is_whole = in_step;
-        for d in (0..3).filter(|&d| steps[d] > 1) {
+        let mut is_whole = if plan.waiting.is_some() { in_step } else { builder.constant(Type::Bool, 1) };
+        let may_be_partial =
+            |&d: &usize| steps[d] > 1 && plan.group.extent().is_none_or(|extent| !extent[d].is_multiple_of(steps[d]));
+        for d in (0..3).filter(may_be_partial) {
             let end = builder.with_constant(BinaryOp::Add, at[d], steps[d].into());
             let fits = builder.compare(Predicate::ULe, end, frame.extent[d]);
             is_whole = builder.binary(BinaryOp::And, is_whole, fits);
@@ -87,18 +87,50 @@ pub fn region(module: &mut Module, outer: &Outer, number: usize, schedule: &Sche
             _ => builder.jump(next, &[]),
         }
         builder.block = other;
-        builder.push(Op::Call(rest), &[frame_params, &at, &inputs[OWN_INPUTS..]].concat(), &[]);
+        with_copies(builder, &results, &inputs[OWN_INPUTS..], |builder, own| {
+            builder.push(Op::Call(rest), &[frame_params, &at, own].concat(), &[]);
+        });
         builder.jump(next, &[]);
         builder.block = next;
     });
-    let results = results.into_iter().map(|(ty, slot, access)| builder.load(ty, slot, access)).collect();
-    builder.terminate(Terminator::Return(results));
+    let values = results.iter().map(|&(slot, ty)| builder.load(ty, slot, access(builder, ty))).collect();
+    builder.terminate(Terminator::Return(values));
 
-    finish(&mut function, outer, &frame, pointer_bytes);
+    finish(&mut function, outer, &frame, &results, pointer_bytes);
     let is_small = edit::instructions(&function).count() <= INLINED_SIZE && !outer.is_debugged;
     function.inlining = if is_small { Inlining::Always } else { Inlining::Never };
     function.location = location;
     module.functions.push(function)
+}
+
+fn access(builder: &Builder, ty: Type) -> Access {
+    Access::new(AddressSpace::Private, ty.bytes(builder.pointer_bytes))
+}
+
+fn variable(builder: &mut Builder, initial: Value) -> Value {
+    let access = access(builder, builder.function.ty(initial));
+    let slot = builder.function.add_slot(access.align, access.align);
+    builder.store(slot, initial, access);
+    slot
+}
+
+/// Hands `call` copies of the `variables` among `args`, so that the originals can stay in registers.
+fn with_copies(
+    builder: &mut Builder,
+    variables: &[(Value, Type)],
+    args: &[Value],
+    call: impl FnOnce(&mut Builder, &[Value]),
+) {
+    let copy = |&(original, ty): &(Value, Type)| {
+        let value = builder.load(ty, original, access(builder, ty));
+        (original, variable(builder, value))
+    };
+    let copies: FxHashMap<Value, Value> = variables.iter().map(copy).collect();
+    call(builder, &args.iter().map(|arg| *copies.get(arg).unwrap_or(arg)).collect::<Vec<_>>());
+    for &(original, ty) in variables {
+        let value = builder.load(ty, copies[&original], access(builder, ty));
+        builder.store(original, value, access(builder, ty));
+    }
 }
 
 /// The inputs from this one on do not follow from the frame.
@@ -143,16 +175,32 @@ fn rest_of_chunk(
     let dimensions: Vec<usize> = order(schedule).into_iter().filter(|&d| small[d] < large[d]).collect();
     for_each_chunk(builder, &dimensions, (starts, ends, small), &mut |builder, at| drop(chunk.run(builder, at)));
     builder.terminate(Terminator::Return(Vec::new()));
-    finish(&mut function, outer, &frame, pointer_bytes);
+    finish(&mut function, outer, &frame, &[], pointer_bytes);
     function.inlining = Inlining::Never;
     function
 }
 
-fn finish(function: &mut Function, outer: &Outer, frame: &Frame, pointer_bytes: u32) {
+/// Makes values of those `variables` that are only loaded and stored.
+fn finish(function: &mut Function, outer: &Outer, frame: &Frame, variables: &[(Value, Type)], pointer_bytes: u32) {
     if let Some(offset) = outer.sums {
         sums::defer(function, frame.serial_area, offset, pointer_bytes);
     }
     epicl_passes::remove_dead_code(function);
+    if !outer.is_debugged {
+        epicl_passes::remove_trivial_params(function);
+        epicl_passes::promote_variables(function, variables);
+        epicl_passes::remove_dead_code(function);
+        straighten(function);
+    }
+}
+
+/// Removes the jumps and tests that joining functions leaves behind.
+pub fn straighten(function: &mut Function) {
+    for _ in 0..2 {
+        epicl_passes::remove_trivial_params(function);
+        epicl_passes::merge_blocks(function);
+        epicl_passes::bypass_empty_blocks(function, true);
+    }
 }
 
 /// The dimensions of the loops, outermost first.

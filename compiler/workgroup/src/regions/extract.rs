@@ -1,6 +1,6 @@
 //! Copies one region out of the kernel, with the code that hands its values on to the next.
 
-use super::live::{Live, Place, stored_type};
+use super::live::{Field, Live, Place, stored_type};
 use crate::inputs::Input;
 use crate::plan::Group;
 use crate::private::Copies;
@@ -101,9 +101,9 @@ impl Extraction<'_> {
         self.builder.function.blocks[Function::ENTRY].params[index]
     }
 
-    fn element(&mut self, offset: u64, ty: Type) -> Value {
-        let bytes = ty.bytes(self.whole.pointer_bytes).into();
-        self.copies.address(&mut self.builder, offset, bytes)
+    fn element(&mut self, Field { array, record_bytes, offset }: Field) -> Value {
+        let record = self.copies.address(&mut self.builder, array, record_bytes);
+        self.builder.offset(record, offset)
     }
 
     fn access(&self, ty: Type) -> Access {
@@ -171,8 +171,8 @@ impl Extraction<'_> {
                     let word = self.input(Input::State(index));
                     self.restore(word, ty)
                 }
-                Place::Array(offset) => {
-                    let address = self.element(offset, stored_type(ty));
+                Place::Array(field) => {
+                    let address = self.element(field);
                     self.load(address, ty)
                 }
             };
@@ -222,7 +222,7 @@ impl Extraction<'_> {
             }
             let address = match place {
                 Place::State(index) => self.input(Input::NextState(index)),
-                Place::Array(offset) => self.element(offset, stored_type(source.ty(value))),
+                Place::Array(field) => self.element(field),
             };
             let given = self.read(given);
             self.store(address, given);
@@ -232,7 +232,7 @@ impl Extraction<'_> {
     fn leave(&mut self, next: u32, has_choice: bool) {
         let next = self.builder.constant(Type::I32, next.into());
         if let Some(offset) = self.whole.waiting {
-            let own = self.element(offset, Type::I32);
+            let own = self.element(Field::whole(offset, 4));
             self.store(own, next);
             for (bound, op) in [(Input::NextRegion, BinaryOp::UMin), (Input::LastRegion, BinaryOp::UMax)] {
                 let address = self.input(bound);

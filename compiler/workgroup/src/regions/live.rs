@@ -3,6 +3,7 @@
 //! Cheap ones are computed again. Of the rest, those that all work-items share stay scalar and the others get an array.
 //! A loop variable and its next value share one place, so that nothing is copied from turn to turn.
 
+use super::accumulators::COMPONENTS;
 use crate::area::Area;
 use epicl_ir::*;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -10,8 +11,22 @@ use rustc_hash::{FxHashMap, FxHashSet};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Place {
     State(u32),
-    /// The offset in one work-item's share of the item area.
-    Array(u64),
+    Array(Field),
+}
+
+/// A place in an array of the item area that has a record for each work-item.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Field {
+    /// The record's offset in one work-item's share of the area.
+    pub array: u64,
+    pub record_bytes: u64,
+    pub offset: u64,
+}
+
+impl Field {
+    pub fn whole(array: u64, bytes: u32) -> Self {
+        Self { array, record_bytes: bytes.into(), offset: 0 }
+    }
 }
 
 pub struct Live {
@@ -35,7 +50,7 @@ pub fn analyse(
     function: &Function,
     structure: &Structure,
     is_shared: &Table<Value, bool>,
-    cuts: &[Block],
+    (cuts, accumulators): (&[Block], &[[Value; COMPONENTS]]),
     (area, pointer_bytes): (&mut Area, u32),
 ) -> Live {
     let costs = recompute_costs(function, structure, is_shared);
@@ -68,6 +83,16 @@ pub fn analyse(
 
     let leaders = share_places(function, &structure.cfg, is_shared, crossed);
     let mut places = FxHashMap::default();
+    let kept: FxHashSet<Value> = live.kept.values().flatten().map(|&value| leaders[value]).collect();
+    for components in accumulators.iter().map(|variables| variables.map(|variable| leaders[variable])) {
+        if components.iter().all(|leader| kept.contains(leader) && !is_shared[*leader] && !places.contains_key(leader))
+        {
+            let bytes = 4 * COMPONENTS as u32;
+            let record = Field::whole(area.place(bytes.into(), bytes), bytes);
+            let fields = (0..).step_by(4).map(|offset| Place::Array(Field { offset, ..record }));
+            places.extend(components.into_iter().zip(fields));
+        }
+    }
     for &value in cuts.iter().flat_map(|cut| &live.kept[cut]) {
         let place = *places.entry(leaders[value]).or_insert_with(|| {
             let ty = stored_type(function.ty(value));
@@ -75,7 +100,8 @@ pub fn analyse(
                 live.state.push(ty);
                 Place::State(live.state.len() as u32 - 1)
             } else {
-                Place::Array(area.place(ty.bytes(pointer_bytes).into(), ty.bytes(pointer_bytes)))
+                let bytes = ty.bytes(pointer_bytes);
+                Place::Array(Field::whole(area.place(bytes.into(), bytes), bytes))
             }
         });
         live.places.insert(value, place);

@@ -4,6 +4,7 @@
 //! work-item loops, and no code is repeated. Where a barrier stands under a branch that may diverge, each work-item
 //! records the region that it waits at, so that those that left early disturb nothing.
 
+mod accumulators;
 mod bound;
 mod cuts;
 mod extract;
@@ -70,7 +71,8 @@ fn cut(
 ) -> Vec<(extract::Piece, usize)> {
     let (function, pointer_bytes, summaries) = (&mut function, module.pointer_bytes, Summaries::of(module));
     let structure = canonicalise(function);
-    let analyse = |function: &Function| shared::analyse(function, &structure, barriers, &summaries);
+    let extent = plan.group.extent();
+    let analyse = |function: &Function| shared::analyse(function, &structure, barriers, &summaries, extent);
     let mut shared = analyse(function);
     if induction::share_counters(function, &structure, &shared.of, barriers, pointer_bytes) {
         shared = analyse(function);
@@ -84,7 +86,10 @@ fn cut(
         keep_private_variables(function, &structure.cfg, &starts, plan, pointer_bytes);
         shared = analyse(function);
     }
-    let live = live::analyse(function, &structure, &shared.of, &starts, (&mut plan.item_area, pointer_bytes));
+    let accumulators =
+        if plan.group.has_vectors { accumulators::find(function, &structure.cfg, pointer_bytes) } else { Vec::new() };
+    let live =
+        live::analyse(function, &structure, &shared.of, (&starts, &accumulators), (&mut plan.item_area, pointer_bytes));
     let whole = extract::Whole {
         function,
         group: &plan.group,

@@ -9,9 +9,10 @@ pub fn analyse(
     structure: &Structure,
     barriers: &[Block],
     summaries: &Summaries,
+    extent: Option<[u32; 3]>,
 ) -> Uniformity<bool> {
     let is_ordered = after_synchronisation(function, &structure.cfg, barriers, summaries);
-    uniformity::analyse(function, structure, &mut Shared { function, summaries, is_ordered })
+    uniformity::analyse(function, structure, &mut Shared { function, summaries, is_ordered, extent })
 }
 
 /// The instructions that may follow an atomic or the like with no barrier between. Work-items can take turns there,
@@ -46,6 +47,7 @@ struct Shared<'a> {
     function: &'a Function,
     summaries: &'a Summaries,
     is_ordered: Table<Inst, bool>,
+    extent: Option<[u32; 3]>,
 }
 
 impl Domain for Shared<'_> {
@@ -58,7 +60,9 @@ impl Domain for Shared<'_> {
     fn computed(&mut self, _: Block, inst: Inst, is_shared: &Table<Value, bool>) -> bool {
         let Instruction { op, args, .. } = &self.function.insts[inst];
         let follows_operands = match *op {
-            Op::Query(query, _) => !matches!(query, Query::LocalId | Query::GlobalId),
+            Op::Query(Query::LocalId | Query::GlobalId, d) => {
+                self.extent.is_some_and(|extent| extent[usize::from(d)] == 1)
+            }
             Op::Load(access) => !access.volatile && (access.space == AddressSpace::Constant || !self.is_ordered[inst]),
             op => !self.summaries.has_effect(op),
         };
