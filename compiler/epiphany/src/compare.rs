@@ -1,6 +1,6 @@
-//! The chip cannot compare floats, so e-gcc calls a helper. Against a constant, the bits tell in one or two steps.
+//! The chip cannot compare floats, so e-gcc calls a helper. Their bits tell sooner, above all against a constant.
 
-use epicl_ir::{BinaryOp, Builder, Cfg, Conversion, Function, Op, Predicate, Type, UnaryOp, Value};
+use epicl_ir::*;
 
 const SIGN: u32 = 1 << 31;
 const INFINITY: u32 = f32::INFINITY.to_bits();
@@ -46,47 +46,81 @@ fn mirrored(predicate: Predicate) -> Predicate {
     }
 }
 
-/// Appends all but the test's last instruction, and gives that one.
-fn build(builder: &mut Builder, test: Test, x: Value) -> (Op, [Value; 2]) {
+fn build(builder: &mut Builder, test: Test, x: Value) -> Value {
     let is_magnitude = builder.function.producer(x).is_some_and(|inst| inst.op == Op::Unary(UnaryOp::FAbs));
-    let bits = builder.convert(Conversion::Bitcast, x, Type::I32);
-    let mut constant = |number: u32| builder.constant(Type::I32, number.into());
+    let bits = builder.bitcast(x, Type::I32);
     match test {
         Test::Within { first, count } => {
-            let (first, count) = (constant(first), constant(count));
-            (Op::Compare(Predicate::ULt), [builder.binary(BinaryOp::Sub, bits, first), count])
+            let distance = builder.with_constant(BinaryOp::Sub, bits, first.into());
+            builder.compare_with(Predicate::ULt, distance, count.into())
         }
-        Test::AtMost { signed, .. } if is_magnitude => (Op::Compare(Predicate::SLe), [bits, constant(signed)]),
+        Test::AtMost { signed, .. } if is_magnitude => builder.compare_with(Predicate::SLe, bits, signed.into()),
         Test::AtMost { signed, unsigned } => {
-            let (signed, unsigned) = (constant(signed), constant(unsigned));
-            let both = [builder.compare(Predicate::SLe, bits, signed), builder.compare(Predicate::ULe, bits, unsigned)];
-            (Op::Binary(BinaryOp::And, epicl_ir::NoWrap::NONE), both)
+            let signed = builder.compare_with(Predicate::SLe, bits, signed.into());
+            let unsigned = builder.compare_with(Predicate::ULe, bits, unsigned.into());
+            builder.binary(BinaryOp::And, signed, unsigned)
         }
         Test::Masked { mask, bits: wanted, equal } => {
-            let (mask, wanted) = (constant(mask), constant(wanted));
-            let predicate = if equal { Predicate::Eq } else { Predicate::Ne };
-            (Op::Compare(predicate), [builder.binary(BinaryOp::And, bits, mask), wanted])
+            let masked = builder.with_constant(BinaryOp::And, bits, mask.into());
+            builder.compare_with(if equal { Predicate::Eq } else { Predicate::Ne }, masked, wanted.into())
         }
     }
 }
 
-pub fn lower(function: &mut Function) {
-    for block in Cfg::of(function).order {
-        for inst in std::mem::take(&mut function.blocks[block].insts) {
-            let instruction = &function.insts[inst];
-            if let (Op::Compare(predicate), &[a, b]) = (instruction.op, &instruction.args[..])
-                && function.ty(a) == Type::F32
-            {
-                let against = |x, predicate, constant| Some((x, test(predicate, function.as_const(constant)? as u32)?));
-                if let Some((x, test)) = against(a, predicate, b).or_else(|| against(b, mirrored(predicate), a)) {
-                    let location = instruction.location;
-                    let (op, args) = build(&mut Builder { function, block, location, pointer_bytes: 4 }, test, x);
-                    (function.insts[inst].op, function.insts[inst].args) = (op, args[..].into());
-                }
-            }
-            function.blocks[block].insts.push(inst);
+/// A number that rises with the float, from 0 at minus infinity to twice [`INFINITY`]. A NaN's is greater than that.
+fn rank(builder: &mut Builder, x: Value) -> Value {
+    let bits = builder.bitcast(x, Type::I32);
+    let mirror = builder.constant(Type::I32, (SIGN | INFINITY).into());
+    let below = builder.binary(BinaryOp::Sub, mirror, bits);
+    let above = builder.with_constant(BinaryOp::Add, bits, INFINITY.into());
+    let is_negative = builder.compare_with(Predicate::SLt, bits, 0);
+    builder.select(is_negative, below, above)
+}
+
+fn between_variables(builder: &mut Builder, predicate: Predicate, a: Value, b: Value) -> Option<Value> {
+    let order = match predicate {
+        Predicate::FLt => Predicate::ULt,
+        Predicate::FLe => Predicate::ULe,
+        Predicate::FGt | Predicate::FGe => return between_variables(builder, mirrored(predicate), b, a),
+        _ => return None,
+    };
+    let [a, b] = [a, b].map(|x| rank(builder, x));
+    let (is_less, is_number) =
+        (builder.compare(order, a, b), builder.compare_with(Predicate::ULe, b, (2 * INFINITY).into()));
+    Some(builder.binary(BinaryOp::And, is_less, is_number))
+}
+
+/// Two variables take a dozen instructions, which are worth their SRAM only in a loop.
+fn compare(builder: &mut Builder, predicate: Predicate, [a, b]: [Value; 2], is_in_loop: bool) -> Option<Value> {
+    let against = |x, predicate, constant| Some((x, test(predicate, builder.function.as_const(constant)? as u32)?));
+    match against(a, predicate, b).or_else(|| against(b, mirrored(predicate), a)) {
+        Some((x, test)) => Some(build(builder, test, x)),
+        None if a == b && matches!(predicate, Predicate::FEq | Predicate::FNe) => {
+            let bits = builder.bitcast(a, Type::I32);
+            let doubled = builder.with_constant(BinaryOp::Shl, bits, 1);
+            let predicate = if predicate == Predicate::FEq { Predicate::ULe } else { Predicate::UGt };
+            Some(builder.compare_with(predicate, doubled, (2 * INFINITY).into()))
         }
+        None if is_in_loop => between_variables(builder, predicate, a, b),
+        None => None,
     }
+}
+
+pub fn lower(function: &mut Function) {
+    let cfg = Cfg::of(function);
+    let loops = Loops::of(&cfg, &Dominators::of(&cfg));
+    edit::rewrite(function, 4, |builder, Instruction { op, args, .. }| {
+        let (&[a, b], is_in_loop) = (&args[..], loops.innermost[builder.block].is_some()) else { return None };
+        match *op {
+            _ if builder.function.ty(a) != Type::F32 => None,
+            Op::Compare(predicate) => compare(builder, predicate, [a, b], is_in_loop),
+            Op::Binary(op, _) => {
+                let takes_first = compare(builder, op.picks_first()?, [a, b], is_in_loop)?;
+                Some(builder.select(takes_first, a, b))
+            }
+            _ => None,
+        }
+    });
 }
 
 #[cfg(test)]

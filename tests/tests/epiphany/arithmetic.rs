@@ -33,6 +33,36 @@ fn division_is_correctly_rounded_and_comparisons_are_exact() {
     }
 }
 
+/// In a loop the comparisons are inline.
+#[test]
+fn comparisons_in_a_loop_are_exact() {
+    let source = "
+    kernel void k(global const float *values, int count, global uint *tests, global float2 *bounds) {
+        int i = get_global_id(0);
+        for (int j = 0; j < count; j++) {
+            float a = values[i], b = values[j];
+            tests[i * count + j] = (a < b) | (a <= b) << 1 | (a > b) << 2 | (a >= b) << 3 | (b != b) << 4;
+            bounds[i * count + j] = (float2)(fmin(a, b), fmax(a, b));
+        }
+    }";
+    let least_nan = f32::from_bits(f32::INFINITY.to_bits() + 1);
+    let values = [0.0, 1.0, 1f32.next_up(), f32::MIN_POSITIVE, f32::MAX, f32::INFINITY, least_nan, f32::NAN];
+    let values = values.map(|x| [x, -x]).concat();
+    let (device, count) = (epiphany(), values.len());
+    let (tests, bounds) = (device.zeros::<u32>(count * count), device.zeros::<f32>(2 * count * count));
+    device.kernel(source).args(&[&device.buffer(&values), &(count as i32), &tests, &bounds]).run(&[count], &[]);
+    let pairs = values.iter().flat_map(|&a| values.iter().map(move |&b| (a, b)));
+    for (((a, b), found), bounds) in pairs.zip(tests.read()).zip(bounds.read().chunks(2)) {
+        let holds = [a < b, a <= b, a > b, a >= b, b.is_nan()];
+        assert_eq!(found, holds.iter().rev().fold(0, |bits, &holds| bits << 1 | u32::from(holds)), "{a:e} and {b:e}");
+        let (least, most) = if a.is_nan() { (b, b) } else { (if b < a { b } else { a }, if b > a { b } else { a }) };
+        assert!(
+            bounds == [least, most] || (a.is_nan() && b.is_nan() && bounds.iter().all(|x| x.is_nan())),
+            "{a:e} {b:e}"
+        );
+    }
+}
+
 /// With these values on the stack, e-gcc would divide the group's number by itself to find its third index.
 #[test]
 fn a_divisor_survives_the_loading_of_its_dividend() {

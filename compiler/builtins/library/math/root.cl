@@ -1,10 +1,12 @@
 // Square and cube roots.
 
-// 1 / sqrt(x) within 2^-17, for a positive normal x. Halving the bits roughly halves the logarithm.
+// 1 / sqrt(x) within 2^-19, for a positive normal x. Halving the bits roughly halves the logarithm.
+// Newton's steps need no factor of 1/2 if the guesses are 2^(-4/9) and 2^(-1/3) times the result. The two constants are
+// near three times the squares of those, and were moved to make the largest error least.
 float __rsqrt_by_newton(float x) {
-    float y = as_float(0x5f376000u - (as_uint(x) >> 1));
-    y = __MAD(0.5f * y, __MAD(-x * y, y, 1), y);
-    return __MAD(0.5f * y, __MAD(-x * y, y, 1), y);
+    float y = as_float(0x5eff0000u - (as_uint(x) >> 1));
+    y *= __MAD(-(x * y), y, 0x1.9f1a74p+0f);
+    return y * __MAD(-(x * y), y, 0x1.e3cf62p+0f);
 }
 // What sqrt gives for a value that is not positive and normal.
 float __sqrt_special(float x) { return __vanishes(x) ? as_float(__sign_of(x)) : x < 0 ? NAN : x; }
@@ -50,7 +52,7 @@ float rsqrt(float x) {
     return 1 / __ir_sqrt(x);
 #else
     float y = __rsqrt_by_newton(x);
-    return __rsqrt_or_special(x, __MAD(0.5f * y, __MAD(-x * y, y, 1), y));
+    return __rsqrt_or_special(x, __MAD(0.5f * y, __MAD(-(x * y), y, 1), y));
 #endif
 }
 double sqrt(double x) {
@@ -64,8 +66,10 @@ double rsqrt(double x) { return 1 / sqrt(x); }
 
 // Where denormals are flushed: y if x is positive and normal, else what rsqrt gives.
 float __rsqrt_or_special(float x, float y) {
-    float special = __vanishes(x) ? copysign(INFINITY, x) : x == INFINITY ? 0 : NAN;
-    return __is_positive_normal(x) ? y : special;
+    uint bits = as_uint(x), infinity = as_uint(INFINITY);
+    // These steps do not wait for y, so a core makes them beside those that compute it.
+    uint of_zero = (bits ^ infinity) & ~0x007fffffu, of_others = bits == infinity ? 0 : as_uint(NAN);
+    return __is_positive_normal(x) ? y : as_float(bits & infinity ? of_others : of_zero);
 }
 
 @for T in float double
