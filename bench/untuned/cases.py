@@ -3,202 +3,172 @@ import hashlib
 import itertools
 
 import numpy as np
-from case import Case, Local, Size, close, exact, padded
+from case import Case, Local, Size, close, exact, mostly, padded
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.random import Generator
 
-f16, f32, f64, i32, u8, u32, u64 = np.float16, np.float32, np.float64, np.int32, np.uint8, np.uint32, np.uint64
+f16, f32, f64, i32, u8, u32 = np.float16, np.float32, np.float64, np.int32, np.uint8, np.uint32
 
 
-def colour_grade(rng: Generator, size: Size) -> Case:
-    w, h = size((1600, 1000), (30, 20))
-    image, exposure, saturation = rng.random((h, w, 4), f32) ** 2, 0.4, 0.3
-    to_xyz = f32([[0.45, 0.4, 0.15], [0.22, 0.72, 0.06], [0.02, 0.12, 0.86]])
-    to_rgb, curve = np.linalg.inv(to_xyz), np.linspace(0, 1, 1024, dtype=f32) ** 0.8
-    xyz = image[..., :3].astype(float) * 2**exposure @ to_xyz.T
-    x, y, z = np.moveaxis(np.where(xyz > 216 / 24389, np.cbrt(xyz), (24389 / 27 * xyz + 16) / 116), -1, 0)
-    light, a, b = 1.16 * y - 0.16, 500 * (x - y), 200 * (y - z)
-    light = np.interp(light, np.linspace(0, 1, 1024), curve) + 0.25 * np.log(light.clip(1))
-    y, boost = (light + 0.16) / 1.16, 1 + saturation / (1 + np.hypot(a, b) / 50)
-    t = np.stack([y + a * boost / 500, y, y - b * boost / 200], -1)
-    rgb = (np.where(t > 6 / 29, t**3, (116 * t - 16) * 27 / 24389) @ to_rgb.T).clip(0, 1)
-    want = image.copy()
-    want[..., :3] = np.where(rgb <= 0.0031308, 12.92 * rgb, 1.055 * rgb ** (1 / 2.4) - 0.055)
-    settings = f32([*to_xyz.flat, *to_rgb.flat, exposure, saturation])
-    return Case([image, curve, settings, i32(w), i32(h)], (padded(w, 16), padded(h, 8)), None, want, close(2e-4))
+def back_projection(rng: Generator, size: Size) -> Case:
+    n, depth, count, side = size((120, 24, 32, 192), (12, 4, 5, 20))
+    images, views = rng.random((count, side, side), f32), np.zeros((count, 3, 4), f32)
+    z, y, x = np.indices((depth, n, n)) / n - 0.5
+    want = np.zeros(x.shape)
+    for image, view, angle in zip(images, views, np.linspace(0, np.pi, count), strict=True):
+        view[2] = [-0.3 * np.sin(angle), 0.3 * np.cos(angle), 0, 1]
+        view[:2] = side * (0.8 * f32([[np.cos(angle), np.sin(angle), 0, 0], [0, 0, 1, 0]]) + 0.5 * view[2])
+        u, v, w = np.tensordot(view, [x, y, z, np.ones(x.shape)], 1)
+        (column, right), (row, down) = np.divmod(u / w, 1), np.divmod(v / w, 1)
+        framed = np.pad(image, 1)
+        for dy, dx in np.ndindex(2, 2):
+            seen = framed[i32(row + dy + 1).clip(0, side + 1), i32(column + dx + 1).clip(0, side + 1)]
+            want += seen * (right if dx else 1 - right) * (down if dy else 1 - down) / w**2
+    args = [images, views, i32(count), i32(side), i32(n)]
+    return Case(args, (padded(n, 16), padded(n, 4), depth), (16, 4, 1), f32(want), close())
 
 
-def patch_denoise(rng: Generator, size: Size) -> Case:
-    w, h = size((960, 540), (40, 24))
-    image, strength = rng.integers(90, 150, (h, w), u8), f32(2e-4)
-    wide, sums, weights = np.pad(image, 4, "reflect").astype(f32), np.zeros((h, w)), np.zeros((h, w))
-    for y, x in itertools.product(range(7), repeat=2):
-        other = wide[y : y + h + 2, x : x + w + 2]
-        squares = (wide[3:-3, 3:-3] - other) ** 2
-        weight = np.exp(-strength * sum(squares[j : j + h, i : i + w] for j, i in np.ndindex(3, 3)))
-        sums += weight * other[1:-1, 1:-1]
-        weights += weight
-    args = [image, i32(w), i32(h), strength]
-    return Case(args, (padded(w, 16), padded(h, 16)), (16, 16), f32(sums / weights), close(1e-5))
+def trimmed_stack(rng: Generator, size: Size) -> Case:
+    pixels, count, trim = size(300_000, 200), 15, 3
+    frames, gains = rng.integers(900, 1100, (count, pixels), np.uint16), f32(rng.uniform(0.95, 1.05, count))
+    want = np.sort(frames * gains[:, None], 0)[trim:-trim].mean(0)
+    return Case([frames, gains, i32(count), i32(pixels), i32(trim)], (padded(pixels, 128),), None, want, close(1e-5))
 
 
-def gas_dynamics(rng: Generator, size: Size) -> Case:
-    nx, ny = size((1000, 700), (20, 12))
-    density, pressure = rng.uniform(0.9, 1.1, (2, ny, nx))
-    velocity = np.array(np.meshgrid(*[1.6 * np.sin(np.arange(n) * 2 * np.pi / n) for n in (nx, ny)]))
-    now = f32([density, *(density * velocity), pressure / 0.4 + 0.5 * density * (velocity**2).sum(0)])
+def maxwell_step(rng: Generator, size: Size) -> Case:
+    n = size(140, 10)
+    electric, magnetic = rng.standard_normal((2, 3, n, n, n), f32)
+    kinds, materials = rng.integers(0, 5, (n, n, n), u8), rng.random((5, 2), f32)
 
-    def physical(s: np.ndarray, axis: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        p, speed = 0.4 * (s[3] - 0.5 * (s[1] ** 2 + s[2] ** 2) / s[0]), s[1 + axis] / s[0]
-        flux = speed * s
-        flux[1 + axis] += p
-        flux[3] += p * speed
-        return flux, speed, np.sqrt(1.4 * p / s[0])
+    def slope(component: int, axis: int) -> np.ndarray:
+        return magnetic[component % 3] - np.roll(magnetic[component % 3], 1, 2 - axis % 3)
 
-    u = now.astype(float)
-    want = u.copy()
-    for axis in range(2):
-        below, above = u - np.roll(u, 1, 2 - axis), np.roll(u, -1, 2 - axis) - u
-        slope = np.where(below * above <= 0, 0, np.where(abs(below) < abs(above), below, above))
-        left, right = np.roll(u + slope / 2, 1, 2 - axis), u - slope / 2
-        (fl, vl, cl), (fr, vr, cr) = physical(left, axis), physical(right, axis)
-        slowest, fastest = np.minimum(vl - cl, vr - cr).clip(None, 0), np.maximum(vl + cl, vr + cr).clip(0)
-        flux = (fastest * fl - slowest * fr + slowest * fastest * (right - left)) / (fastest - slowest)
-        want += 0.1 * (flux - np.roll(flux, -1, 2 - axis))
-    return Case([now, i32(nx), i32(ny), f32(0.1)], (padded(nx, 32), padded(ny, 4)), (32, 4), f32(want), close(1e-5))
+    curl = np.array([slope(c + 2, c + 1) - slope(c + 1, c + 2) for c in range(3)])
+    want = materials[kinds, 0] * electric + materials[kinds, 1] * curl
+    return Case([electric, magnetic, kinds, materials, i32(n)], (padded(n, 32), n, n), (32, 2, 1), want, close())
 
 
-def charge_spread(rng: Generator, size: Size) -> Case:
-    n, side = size((60_000, 72), (100, 9))
-    particles = f32(np.column_stack([rng.uniform(-4, 12, (n, 3)), rng.choice([-0.8, 0.4, 0.4, 0], n)]))
-    particles = particles[np.lexsort(np.floor(particles[:, 2::-1] % 8).T)]
-    corner, t = np.divmod(particles[:, :3].astype(float) / 8 % 1 * side, 1)
-    weights = np.array([(1 - t) ** 3, 3 * t**3 - 6 * t**2 + 4, -3 * t**3 + 3 * t**2 + 3 * t + 1, t**3]) / 6
-    want = np.zeros((side,) * 3)
-    for a, b, c in np.ndindex(4, 4, 4):
-        places = tuple(((corner.astype(int) + [a, b, c]) % side).T)
-        np.add.at(want, places, particles[:, 3] * weights[a, :, 0] * weights[b, :, 1] * weights[c, :, 2])
-    return Case([particles, i32(n), i32(side), f32(1 / 8)], (size(4096, 64),), (64,), f32(want), close(1e-4))
+def fluid_particles(rng: Generator, size: Size) -> Case:
+    side, viscosity = size(20, 3), 0.3
+    count = 6 * side**3
+    places = rng.random((count, 3), f32) * f32(side - 0.001)
+    cells = i32(places) @ [1, side, side * side]
+    places, starts = places[cells.argsort()], np.searchsorted(np.sort(cells), np.arange(side**3 + 1))
+    speeds, (density, pressure) = rng.standard_normal((count, 3), f32), 1 + rng.random((2, count), f32)
+    want = np.zeros((count, 4), f32)
+    for shift in itertools.product((-1, 0, 1), repeat=3):
+        near = i32(places) + shift
+        a = np.flatnonzero(((near >= 0) & (near < side)).all(1))
+        cell = near[a] @ [1, side, side * side]
+        b, end = starts[cell], starts[cell + 1]
+        while (b < end).any():
+            a, b, end = a[b < end], b[b < end], end[b < end]
+            apart = places[a] - places[b]
+            distance = np.linalg.norm(apart, axis=1)
+            closeness = (1 - distance).clip(0)
+            push = closeness**2 / distance.clip(1e-20) * (pressure[a] + pressure[b]) / 2
+            want[a, :3] += ((apart.T * push + (speeds[b] - speeds[a]).T * viscosity * closeness) / density[b]).T
+            b = b + 1
+    args = [np.column_stack([places, density, speeds, pressure]), u32(starts), i32(count), i32(side), f32(viscosity)]
+    return Case(args, (padded(count, 64),), (64,), want, close())
 
 
-def voxel_rays(rng: Generator, size: Size) -> Case:
-    side, pixels = size((96, 384), (12, 16))
-    clouds = (rng.random((side // 4,) * 3) < 0.15).repeat(4, 0).repeat(4, 1).repeat(4, 2)
-    voxels, materials = u8(clouds * rng.integers(1, 16, clouds.shape)), rng.random((16, 4), f32)
-    materials[0] = 0
-    px, py = (grid.ravel() for grid in np.meshgrid(range(pixels), range(pixels)))
-    direction = np.column_stack([(px + 0.37) / pixels - 0.5, (py + 0.61) / pixels - 0.5, np.full(px.size, 0.8)])
-    direction /= np.linalg.norm(direction, axis=1, keepdims=True)
-    origin = np.array([side / 2 + 0.3, side / 2 + 0.4, 0.5])
-    cell = np.tile(origin.astype(int), (px.size, 1))
-    walls, rays = (cell + (direction > 0) - origin) / direction, np.arange(px.size)
-    colour, light, travelled = np.zeros((px.size, 3)), np.ones(px.size), np.zeros(px.size)
-    while rays.size:
-        axis = walls[rays].argmin(1)
-        material = materials[voxels[tuple(cell[rays, ::-1].T)]]
-        passes = np.exp(-material[:, 3] * (walls[rays, axis] - travelled[rays]))
-        colour[rays] += (light[rays] * (1 - passes))[:, None] * material[:, :3]
-        light[rays] *= passes
-        travelled[rays] = walls[rays, axis]
-        walls[rays, axis] += abs(1 / direction[rays, axis])
-        cell[rays, axis] += np.where(direction[rays, axis] < 0, -1, 1)
-        rays = rays[(light[rays] > 0.002) & (cell[rays, axis] >= 0) & (cell[rays, axis] < side)]
-    want = f32(np.column_stack([colour, 1 - light]))
-    return Case([voxels, materials, i32(side), i32(pixels)], (pixels, pixels), (8, 8), want, close(5e-3))
+def sphere_tracer(rng: Generator, size: Size) -> Case:
+    (w, h), count, sun = size((800, 600), (40, 30)), 40, np.array([0.48, 0.64, -0.6])
+    spheres = f32(rng.uniform([-6, -4, 10, 0.5, 0, 0, 0, 0.2], [6, 4, 18, 1.3, 1, 1, 1, 0.7], (count, 8)))
+
+    def unit(vectors: np.ndarray) -> np.ndarray:
+        return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+
+    def intersect(origin: np.ndarray, direction: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        nearest, index = np.full(len(origin), np.inf), np.full(len(origin), -1)
+        for number, sphere in enumerate(spheres):
+            centre = sphere[:3] - origin
+            along = np.einsum("ij,ij->i", centre, np.broadcast_to(direction, centre.shape))
+            inside = along**2 - np.einsum("ij,ij->i", centre, centre) + sphere[3] ** 2
+            distance = along - np.sqrt(inside.clip(0))
+            is_nearer = (inside >= 0) & (distance > 0.01) & (distance < nearest)
+            nearest[is_nearer], index[is_nearer] = distance[is_nearer], number
+        return nearest, index
+
+    rays, colour, origin, weight = np.arange(w * h), np.zeros((w * h, 3)), np.zeros((w * h, 3)), np.ones((w * h, 1))
+    direction = unit(np.column_stack([rays % w - w / 2, rays // w - h / 2, np.full(w * h, w)]))
+    for _ in range(3):
+        distance, index = intersect(origin, direction)
+        hits = index >= 0
+        colour[rays[~hits]] += 0.2 * weight[~hits]
+        rays, direction, weight, sphere = rays[hits], direction[hits], weight[hits], spheres[index[hits]]
+        origin = origin[hits] + distance[hits, None] * direction
+        normal = unit(origin - sphere[:, :3])
+        colour[rays] += weight * ((normal @ sun).clip(0) * (intersect(origin, sun)[1] < 0))[:, None] * sphere[:, 4:7]
+        direction, weight = direction - 2 * (direction * normal).sum(1, keepdims=True) * normal, weight * sphere[:, 7:]
+    want = u8(np.column_stack([colour * 63, np.full(w * h, 255)]))
+    return Case([spheres, i32(count), i32(w), i32(h)], (padded(w, 8), padded(h, 8)), (8, 8), want, mostly(0.995))
 
 
-def prime_transform(rng: Generator, size: Size) -> Case:
-    batch, prime = size(2048, 2), 2**64 - 2**32 + 1
-    signal = rng.integers(0, prime, (batch, 512), u64)
-    roots = np.array([pow(7, (prime - 1) // 512 * k, prime) for k in range(256)], object)
-
-    def transform(x: np.ndarray) -> np.ndarray:
-        if x.shape[1] == 1:
-            return x
-        even, odd = transform(x[:, ::2]), transform(x[:, 1::2]) * roots[:: 512 // x.shape[1]]
-        return np.hstack([even + odd, even - odd]) % prime
-
-    want = transform(signal.astype(object)).astype(u64)
-    return Case([signal, roots.astype(u64), Local(512 * 8)], (batch * 128,), (128,), want, exact)
+def spectrogram(rng: Generator, size: Size) -> Case:
+    frames, hop, window = size(12_000, 6), 128, f32(np.hanning(256))
+    samples = rng.integers(-2000, 2000, (frames + 1) * hop, np.int16)
+    want = f32(abs(np.fft.rfft(sliding_window_view(samples, 256)[::hop] * window)[:, :128]) ** 2)
+    return Case([samples, window, i32(hop)], (frames * 64,), (64,), want, close())
 
 
-def packed_convolution(rng: Generator, size: Size) -> Case:
-    w, h, blocks = size((110, 84, 16), (10, 6, 2))
-    image, bias = rng.random((blocks, h, w, 4), f32), rng.random((blocks, 4), f32)
-    weights = (rng.random((blocks, blocks, 3, 3, 4, 4), f32) - f32(0.5)) / 2
-    windows = sliding_window_view(np.pad(image, [(0, 0), (1, 1), (1, 1), (0, 0)]), (3, 3), (1, 2))
-    want = (np.einsum("byxirs,obrsij->oyxj", windows, weights, optimize=True) + bias[:, None, None]).clip(0, 6)
-    args = [image, weights, bias, i32(w), i32(h), i32(blocks)]
-    return Case(args, (padded(w, 16) // 4, h, blocks), None, np.ascontiguousarray(want), close(1e-5))
+def pointwise_layer(rng: Generator, size: Size) -> Case:
+    pixels, inputs, outputs = size((112 * 112, 128, 256), (36, 8, 16))
+    image, biases = rng.standard_normal((inputs // 4, pixels, 4), f32), rng.standard_normal(outputs, f32)
+    weights = rng.standard_normal((outputs // 8, inputs, 8), f32) / 4
+    sums = image.swapaxes(0, 1).reshape(pixels, inputs) @ weights.swapaxes(0, 1).reshape(inputs, outputs) + biases
+    want = np.ascontiguousarray(sums.clip(0, 6).reshape(pixels, -1, 4).swapaxes(0, 1))
+    args = [image, weights, biases, i32(pixels), i32(inputs // 4), f32(6)]
+    return Case(args, (padded(pixels // 4, 16), outputs // 8), (16, 2), want, close())
 
 
-def rc4_streams(_rng: Generator, size: Size) -> Case:
-    n, first = size(1 << 16, 64), 0x12_3456_FFF0
-    keys = (first + np.arange(n, dtype=u64)).view(u8).reshape(n, 8)
-    box, own = np.tile(np.arange(256, dtype=u8)[:, None], n), np.arange(n)
-    j = np.zeros(n, u8)
-    for i in range(256):
-        j += box[i] + keys[:, i % 5]
-        box[j, own], box[i] = box[i].copy(), box[j, own]
-    j, want = np.zeros(n, u8), np.zeros((n, 16), u8)
-    for i in range(1, 17):
-        j += box[i]
-        box[j, own], box[i] = box[i].copy(), box[j, own]
-        want[:, i - 1] = box[box[i] + box[j, own], own]
-    return Case([u64(first)], (n,), (64,), want, exact)
+def feistel_sectors(rng: Generator, size: Size) -> Case:
+    sectors, key = size(16_384, 64), rng.integers(0, 2**32, 18 + 1024, u32)
+    plain, boxes = rng.integers(0, 2**32, (sectors, 64, 2), u32), key[18:].reshape(4, 256)
+    want, x, y = np.zeros_like(plain), np.arange(sectors, dtype=u32), np.zeros(sectors, u32)
+    for block in range(64):
+        x, y = x ^ plain[:, block, 0], y ^ plain[:, block, 1]
+        for subkey in key[:16]:
+            x = x ^ subkey
+            a, b, c, d = (box[x >> shift & 255] for box, shift in zip(boxes, (24, 16, 8, 0), strict=True))
+            x, y = y ^ (((a + b) ^ c) + d), x
+        x, y = y ^ key[17], x ^ key[16]
+        want[:, block] = np.column_stack([x, y])
+    return Case([plain, key], (sectors,), (64,), want, exact)
 
 
-def salted_hashes(rng: Generator, size: Size) -> Case:
-    n, rounds = size((8192, 30), (32, 4))
-    words = np.zeros(n + 1, [("length", u32), ("text", u8, 28)])
-    words["length"], words["text"] = rng.integers(6, 29, n + 1), rng.integers(33, 127, (n + 1, 28))
-    words["length"][0] = 18
-    salt, *passwords = (text[:length].tobytes() for length, text in words)
-
-    def stretched(password: bytes) -> bytes:
-        digest = bytes(20)
-        for turn in range(rounds):
-            first, last = (password, digest) if turn % 2 else (digest, password)
-            digest = hashlib.sha1(first + (salt if turn % 3 else b"") + last).digest()
-        return digest
-
-    want = np.frombuffer(b"".join(map(stretched, passwords)), u8)
-    return Case([words[1:], words[:1], u32(rounds)], (n,), None, want, exact)
+def merkle_leaves(rng: Generator, size: Size) -> Case:
+    leaves, most = size(32_768, 64), 1024
+    file, lengths = rng.integers(0, 256, (leaves, most), u8), rng.integers(700, most + 1, leaves, u32)
+    digests = b"".join(hashlib.blake2s(leaf[:n].tobytes()).digest() for leaf, n in zip(file, lengths, strict=True))
+    return Case([file, lengths, u32(most // 4)], (leaves,), None, np.frombuffer(digests, u32), exact)
 
 
-def trial_factors(rng: Generator, size: Size) -> Case:
-    n, first, exponent = size(1 << 17, 64), 1 << 58, 332_192_831
-    survivors = np.cumsum(rng.integers(1, 40, n)).astype(u32)
-    residues = (pow(2, exponent, 2 * (first + int(k)) * exponent + 1) for k in survivors)
-    want = np.frombuffer(b"".join(residue.to_bytes(16, "little") for residue in residues), u64)
-    return Case([survivors, u64(first), u32(exponent)], (n,), (64,), want, exact)
+def curve_field(rng: Generator, size: Size) -> Case:
+    count, squarings = size((16_384, 50), (64, 5))
+    numbers = rng.integers(0, 2**32, (count, 8), u32)
+    powers = (pow(int.from_bytes(number.tobytes(), "little"), 2**squarings + 1, 2**255 - 19) for number in numbers)
+    want = np.frombuffer(b"".join(power.to_bytes(32, "little") for power in powers), u32)
+    return Case([numbers, i32(squarings)], (count,), (64,), want, exact)
 
 
-def cached_attention(rng: Generator, size: Size) -> Case:
-    caches, sharing, tokens = size((32, 4, 3000), (2, 2, 70))
-    queries = rng.standard_normal((caches, sharing, 64), f32)
-    keys, values = rng.standard_normal((2, caches, tokens, 64), f32).astype(f16)
-    scores = np.exp(queries @ f32(keys).swapaxes(1, 2) / 8, dtype=float)
-    want = f32(scores @ f32(values) / scores.sum(2, keepdims=True))
-    args = [queries, keys, values, Local(4 * tokens), i32(tokens), i32(sharing), f32(1 / 8)]
-    return Case(args, (caches * sharing * 64,), (64,), want, close(1e-4))
+def embedding_search(rng: Generator, size: Size) -> Case:
+    rows, blocks, group = size(16_000, 10), 48, 16
+    scales, values = f16(rng.uniform(0.001, 0.01, (rows, blocks, 1))), rng.integers(-127, 128, (rows, blocks, 32), np.int8)
+    query = rng.standard_normal(blocks * 32, f32)
+    stored, want = np.concatenate([scales.view(np.int8), values], 2), (f32(scales) * values).reshape(rows, -1) @ query
+    return Case([stored, query, Local(4 * group), i32(blocks)], (rows * group,), (group,), want, close())
 
 
-def nerve_cells(rng: Generator, size: Size) -> Case:
-    (n, steps), dt, celsius = size((20_000, 50), (50, 5)), 0.01, 12.0
-    before = np.column_stack([rng.uniform(-75, -45, n), rng.uniform(0.8, 1.2, (n, 3)) * [0.05, 0.6, 0.32]])
-    cells = rng.uniform(0.8, 1.2, (n, 4)) * [120, 36, 0.3, 10]
-    (sodium, potassium, leak, stimulus), v, gates = cells.T, before[:, 0], before[:, 1:].T
-
-    def rising(x: np.ndarray) -> np.ndarray:
-        return -x / np.expm1(-x)
-
-    for _ in range(steps):
-        current = sodium * gates[0] ** 3 * gates[1] * (v - 50) + potassium * gates[2] ** 4 * (v + 77) + leak * (v + 54.4)
-        opening = np.array([rising((v + 40) / 10), 0.07 * np.exp(-(v + 65) / 20), 0.1 * rising((v + 55) / 10)])
-        closing = np.array([4 * np.exp(-(v + 65) / 18), 1 / (1 + np.exp(-(v + 35) / 10)), 0.125 * np.exp(-(v + 65) / 80)])
-        settled = opening / (opening + closing)
-        gates = settled + (gates - settled) * np.exp(-dt * 3 ** ((celsius - 6.3) / 10) * (opening + closing))
-        v = v + dt * (stimulus - current)
-    args = [before, cells, i32(n), i32(steps), f64(dt), f64(celsius)]
-    return Case(args, (padded(n, 64),), (64,), np.ascontiguousarray(np.column_stack([v, *gates])), close(1e-8))
+def orbit_positions(rng: Generator, size: Size) -> Case:
+    count, seconds = size(200_000, 100), 86_400.0
+    orbits = rng.uniform([7000, 0, 0, 0, 0, 0], [42_000, 0.9, np.pi, 2 * np.pi, 2 * np.pi, 2 * np.pi], (count, 6))
+    axis, e, inclination, node, perigee, start = orbits.T
+    mean, anomaly = (start + seconds * np.sqrt(398600.4418 / axis**3)) % (2 * np.pi), np.full(count, np.pi)
+    for _ in range(20):
+        anomaly -= (anomaly - e * np.sin(anomaly) - mean) / (1 - e * np.cos(anomaly))
+    in_plane = axis * (np.cos(anomaly) - e + 1j * np.sqrt(1 - e**2) * np.sin(anomaly)) * np.exp(1j * perigee)
+    flat = (in_plane.real + 1j * in_plane.imag * np.cos(inclination)) * np.exp(1j * node)
+    want = np.column_stack([flat.real, flat.imag, in_plane.imag * np.sin(inclination)])
+    return Case([orbits, i32(count), f64(seconds)], (padded(count, 64),), None, want, close(1e-9))

@@ -1,0 +1,1 @@
+"""More kernels in the style of applications."""
