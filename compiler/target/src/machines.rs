@@ -99,7 +99,9 @@ const AVX2: &[Row] = &[
 
 const AVX512: &[Row] = &[
     ("select", ALL, 0.5, 1.0),
-    ("add sub and or xor not", INTEGERS, 1.0, 2.0),
+    ("add sub", INTEGERS, 1.0, 2.0),
+    // Two in a row are one instruction.
+    ("and or xor not", INTEGERS, 0.6, 2.0),
     ("shl lshr ashr", "i16 i32", 1.0, 2.0),
     ("shuffle", "i16 i32 i64 f32 f64", 1.5, 4.0),
     ("shuffle", "i8", 4.0, 6.0),

@@ -20,7 +20,7 @@ const SMALLER: f32 = 1.15;
 /// Only a chunk whose instructions wait so long for each other gains from more variables than there are registers.
 const WAITS: f32 = 1.25;
 /// What a larger chunk has to gain, since the prices are rough and it leaves more work-items over.
-const LONGER: f32 = 0.95;
+const LONGER: f32 = 0.96;
 /// The same where it is known to leave none.
 const FITTING: f32 = 0.975;
 /// The same for more rows, which use the caches less well than a long row.

@@ -8,6 +8,7 @@ pub mod narrow;
 pub mod offsets;
 pub mod prefetch;
 pub mod probe;
+pub mod reassociate;
 pub(crate) mod segments;
 pub mod sums;
 pub mod tables;

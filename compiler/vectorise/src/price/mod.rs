@@ -19,6 +19,8 @@ const FORWARDING: f32 = 3.0;
 const RELOAD: f32 = 10.0;
 /// The cycles in each turn for each variable of a loop whose variables go that way.
 const SPILLING: f32 = 0.7;
+/// The share of reloads that are instructions of their own, and not operands of others.
+const UNFOLDED: f32 = 0.5;
 /// How much of an instruction is left where a back end moves it out of its loop.
 const HOISTED: f32 = 0.05;
 /// Cold code costs the back end less time, and no room in the cache.
@@ -109,8 +111,11 @@ pub fn cost(function: &Function, machine: &Machine, call: &dyn Fn(FuncId) -> f32
     let core = machine.core;
     for (place, (blocks, mut work)) in places {
         let spills = pressure::spills(function, machine, &blocks, &|value| changes_in[value] == Some(place));
-        (work.all, work.loads, work.stores) =
-            (work.all + spills.loads + spills.stores, work.loads + spills.loads, work.stores + spills.stores);
+        (work.all, work.loads, work.stores) = (
+            work.all + UNFOLDED * spills.loads + spills.stores,
+            work.loads + spills.loads,
+            work.stores + spills.stores,
+        );
         let bounds = [
             work.all / core.instructions,
             work.vector / core.vector_instructions,

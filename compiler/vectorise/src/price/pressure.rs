@@ -2,7 +2,7 @@
 
 use epicl_ir::*;
 use epicl_target::Machine;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// What a back end keeps for the work-item loops and for its own use.
 const RESERVED_SCALARS: u32 = 3;
@@ -10,6 +10,8 @@ const WORKING_VECTORS: u32 = 2;
 /// A back end spills about so many values for each that has no register.
 const SPREAD: f32 = 1.5;
 const VARIABLES_SPREAD: u32 = 3;
+/// A value stays in its register if it is used again within so many instructions.
+const SOON: usize = 6;
 
 /// Times their frequencies.
 #[derive(Default)]
@@ -59,11 +61,13 @@ pub fn spills(function: &Function, machine: &Machine, blocks: &[Block], changes:
     ];
     for (file, registers) in files.into_iter().filter(|&(_, registers)| registers > 0) {
         let (registers, is_of_kind) = (registers as usize, |value: Value| File::of(function, value) == Some(file));
-        let (mut live, mut invariants) = (FxHashSet::default(), FxHashSet::default());
-        let (mut most, mut invariant_uses) = (0, 0.0);
+        // Each live value with the place of its next use, counted from the end, and whether it has to wait for any.
+        let (mut live, mut invariants) = (FxHashMap::default(), FxHashSet::default());
+        let (mut most, mut invariant_uses, mut place) = (0, 0.0, SOON);
         for &block in blocks.iter().rev() {
             let BlockData { params, insts, terminator, frequency, .. } = &function.blocks[block];
-            live.extend(terminator.uses().filter(|&value| is_of_kind(value) && changes(value)));
+            let passed = terminator.uses().filter(|&value| is_of_kind(value) && changes(value));
+            live.extend(passed.map(|value| (value, (0, true))));
             for Instruction { op, args, results, .. } in insts.iter().rev().map(|&inst| &function.insts[inst]) {
                 if results.first().is_some_and(|&result| !changes(result)) {
                     continue;
@@ -72,13 +76,16 @@ pub fn spills(function: &Function, machine: &Machine, blocks: &[Block], changes:
                 let excess = SPREAD * live.len().saturating_sub(registers) as f32;
                 let spilled = frequency * (excess / live.len().max(1) as f32).min(1.0);
                 most = most.max(live.len());
-                let is_loaded = op.reads().is_some();
-                spills.stores +=
-                    spilled * results.iter().filter(|result| live.remove(result) && !is_loaded).count() as f32;
+                place += 1;
+                let waits = |(next, waits): (usize, bool)| waits || place - next > SOON;
+                let stored =
+                    results.iter().filter(|result| live.remove(result).is_some_and(waits) && op.reads().is_none());
+                spills.stores += spilled * stored.count() as f32;
                 for &arg in args.iter().filter(|&&arg| is_of_kind(arg)) {
                     if changes(arg) {
-                        live.insert(arg);
-                        spills.loads += spilled;
+                        let later = live.get(&arg).copied();
+                        live.insert(arg, (place, later.is_some_and(waits)));
+                        spills.loads += if later.is_some_and(|(next, _)| place - next <= SOON) { 0.0 } else { spilled };
                     } else {
                         invariants.insert(arg);
                         invariant_uses += frequency;
