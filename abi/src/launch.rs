@@ -135,6 +135,9 @@ pub struct Footprint {
     /// The code is wrong for a launch with [`crate::CodegenOptions::large_ids`].
     #[serde(default)]
     pub needs_small_ids: bool,
+    /// The most instructions of the IR that a work-item runs, if the kernel has no loops.
+    #[serde(default)]
+    pub most_instructions: Option<u32>,
 }
 
 impl Footprint {

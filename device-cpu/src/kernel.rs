@@ -15,6 +15,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 /// A kernel whose work-items' private variables would pass this in one group gets a smaller maximum group.
 const GROUP_PRIVATE_BYTES: u64 = 256 << 20;
+/// A launch with no more instructions of the IR takes a few microseconds.
+const BRIEF_INSTRUCTIONS: u64 = 16_000;
 const MAX_IMAGE_VARIANTS: usize = 4;
 /// printf's records hold their format too, so the buffer is larger than the output that the device promises.
 const PRINTF_OVERHEAD: u64 = 4;
@@ -62,6 +64,8 @@ pub(crate) struct Fitted {
     pub header: [u8; field::ARGUMENTS as usize],
     pub groups: usize,
     pub items_per_group: u64,
+    /// One thread is sure to finish before another could have begun, so the launch needs no look at the clock.
+    pub is_brief: bool,
     pub needs: Needs,
 }
 
@@ -194,10 +198,12 @@ impl Common {
                 return Err(PlanError::GroupTooLarge { kernel: self.info().name.clone(), most });
             }
         }
-        let threads = self.pool.threads().max(1 + usize::from(is_interim));
+        let product = |sizes: [u64; 3]| sizes.into_iter().fold(1, u64::saturating_mul);
+        let instructions = |each: u32| product(range.global_size).saturating_mul(each.into());
+        let is_brief = footprint.most_instructions.is_some_and(|each| instructions(each) <= BRIEF_INSTRUCTIONS);
+        let threads = if is_brief { 1 } else { self.pool.threads().max(1 + usize::from(is_interim)) };
         let boxes = is_free(footprint).then(|| shape::boxes(range.global_size, footprint, target.lanes(), threads));
         let cut = NdRange { local_size: boxes.unwrap_or(range.local_size), ..range };
-        let product = |sizes: [u64; 3]| sizes.into_iter().fold(1, u64::saturating_mul);
         let groups = self.within("work-groups", product(cut.groups()), usize::MAX as u64 - 1)?;
         let needs = self.needs(footprint, &cut, local_argument_bytes)?;
         let local_argument_bytes = local_argument_bytes as u32;
@@ -208,6 +214,7 @@ impl Common {
             groups,
             items_per_group: (product(range.global_size) / groups as u64).max(1),
             needs,
+            is_brief,
         })
     }
 }

@@ -205,7 +205,7 @@ impl Run<'_> {
     /// As for [`Run::run_here`].
     unsafe fn run_groups(&self, block: usize) -> bool {
         let pool = &self.plan.kernel.pool;
-        if self.fitted.groups == 1 || pool.threads() == 1 {
+        if self.fitted.groups == 1 || self.fitted.is_brief || pool.threads() == 1 {
             let _visit = (pool.threads() == 1).then(|| pool.visit());
             // SAFETY: the caller's promise.
             return unsafe { self.run_here(block, std::iter::once(0..self.fitted.groups)) } == self.fitted.groups;

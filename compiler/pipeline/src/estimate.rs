@@ -1,4 +1,4 @@
-//! Shares a kernel's time out among the lines of its source, by the prices of the code that was chosen.
+//! What a kernel's time will be: a bound on it, and each line's share by the prices of the code that was chosen.
 
 use epicl_abi::source::{DearLine, Estimate, Place};
 use epicl_ir::*;
@@ -86,6 +86,23 @@ impl Pricer<'_> {
             _ => each,
         }
     }
+}
+
+/// For one work-item. `None` if the kernel has a loop or calls unknown code.
+pub fn most_instructions(module: &Module) -> Option<u32> {
+    let (entry, mut counts) = (module.kernels[0].function, module.functions.table(0_u32));
+    for id in Reach::of(module, [entry]).functions {
+        let function = Some(&module.functions[id]).filter(|function| !function.is_declaration())?;
+        let cfg = Cfg::of(function);
+        let goes_forward = |&block: &Block| function.successors(block).all(|to| cfg.position(to) > cfg.position(block));
+        cfg.order.iter().all(goes_forward).then_some(())?;
+        counts[id] = edit::instructions(function).try_fold(0_u32, |sum, instruction| match instruction.op {
+            Op::Call(callee) => sum.checked_add(counts[callee]),
+            Op::Copy { .. } | Op::Fill(_) => None,
+            _ => sum.checked_add(1),
+        })?;
+    }
+    Some(counts[entry])
 }
 
 /// `explanation` is the vectoriser's, whose remarks on a line become part of its reason.

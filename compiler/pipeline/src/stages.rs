@@ -23,6 +23,7 @@ pub const VECTOR_STAGES: &[Stage] = &[
     ("expand", legalise::expand::run),
     ("split", legalise::split::run),
     ("clean", improve::clean::run),
+    ("reassociate", improve::reassociate::run),
     ("schedule", legalise::schedule::run),
 ];
 
@@ -57,6 +58,7 @@ pub fn lower(
     let entry = module.kernels[0].function;
     let group = trace.time("launch", || epicl_workgroup::specialise(&mut module, &machine, &launch, sub_group_size))?;
     trace.check("launch", &module, [&module.functions[entry]]);
+    let most_instructions = crate::estimate::most_instructions(&module);
     let plan = trace.time("regions", || epicl_workgroup::split(&module, group, &launch));
     trace.check("regions", &module, plan.regions.iter().map(|region| &region.function));
 
@@ -82,7 +84,7 @@ pub fn lower(
     trace.time("legal", || reached.iter().for_each(|&id| legalise::scalars::run(&mut module.functions[id], &machine)));
     reached.iter().for_each(|&id| epicl_passes::expand_float_sums(&mut module.functions[id], machine.pointer_bytes));
     trace.check("legal", &module, reached.iter().map(|&id| &module.functions[id]));
-    Ok(Lowered { module, footprint: Footprint { estimate, ..footprint }, explanation })
+    Ok(Lowered { module, footprint: Footprint { estimate, most_instructions, ..footprint }, explanation })
 }
 
 /// All of a kernel's floats flush their denormals, or none do. Doubles never may.
