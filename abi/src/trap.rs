@@ -18,13 +18,20 @@ pub fn record(cause: Cause, line: u32) -> u32 {
     line << 8 | cause as u32
 }
 
+#[derive(Clone, Copy, Debug, thiserror::Error)]
+pub enum Trap {
+    #[error("a work-item called __builtin_trap, at line {0}")]
+    Call(u32),
+    #[error("a work-item declared an array of variable length above 32 KiB, at line {0}")]
+    ArrayLength(u32),
+}
+
 /// Why the launch failed, if it did, given the start of its `printf` buffer.
-pub fn describe(buffer: &[u8]) -> Option<String> {
+pub fn read(buffer: &[u8]) -> Option<Trap> {
     let record = u32::from_le_bytes(*buffer.get(printf::TRAP_OFFSET..)?.first_chunk()?);
-    let what = match record & 0xFF {
-        0 => return None,
-        cause if cause == Cause::ArrayLength as u32 => "declared an array of variable length above 32 KiB",
-        _ => "called __builtin_trap",
-    };
-    Some(format!("a work-item {what}, at line {}", record >> 8))
+    match record & 0xFF {
+        0 => None,
+        cause if cause == Cause::ArrayLength as u32 => Some(Trap::ArrayLength(record >> 8)),
+        _ => Some(Trap::Call(record >> 8)),
+    }
 }

@@ -271,7 +271,7 @@ impl Job<'_> {
                 self.arguments.times,
             )
         };
-        let listings = kernels.map(list).collect::<Result<Vec<_>, _>>()?;
+        let listings = kernels.map(list).collect::<Result<Vec<_>, _>>().map_err(|error| error.to_string())?;
         self.logs.show(&program.log()[earlier..]);
         Ok(listings.join("\n"))
     }
@@ -342,7 +342,7 @@ pub fn main(arguments: &Arguments, options: &[String]) -> Outcome {
     };
     let bytes = match arguments.emit {
         Emit::Binary => job.binary(&programs),
-        Emit::Ir => Some(programs[0].ir()?.into()),
+        Emit::Ir => Some(programs[0].ir().map_err(|error| error.to_string())?.into()),
         Emit::Kernels(listing) => Some(job.listing(&programs[0], listing)?.into()),
     };
     bytes.map_or(Ok(ExitCode::FAILURE), |bytes| write(&output, &bytes).map(|()| ExitCode::SUCCESS))

@@ -49,7 +49,7 @@ fn run(device: &dyn Device, program: &Arc<Program>, name: &str, reference: Refer
         known_words: Default::default(),
     };
     let plan = device.kernel(program, name).plan(&request);
-    let plan = plan.map_err(|(Refusal::WorkGroupSize(why) | Refusal::Resources(why))| why)?;
+    let plan = plan.map_err(|(Refusal::WorkGroupSize(why) | Refusal::Resources(why))| why.to_string())?;
     let mut out = vec![0_u32; ITEMS as usize];
     let address = out.as_mut_ptr() as usize;
     let ranges = &[epicl_abi::check::Range::new(address as u64, size_of_val(&out[..]) as u64, 0)];
@@ -59,6 +59,7 @@ fn run(device: &dyn Device, program: &Arc<Program>, name: &str, reference: Refer
     let wrong = wrong.map(|(id, got)| format!("work-item {id} gave {got:#x}, not {:#x}", reference(id)));
     outcome
         .failure
+        .map(|failure| failure.to_string())
         .or(outcome.faults.first().map(ToString::to_string))
         .or(wrong)
         .map_or_else(|| Ok(format!("{ITEMS} results are right")), Err)
@@ -90,7 +91,7 @@ fn epiphany(report: &mut Report, settings: &Settings, is_required: bool) {
         };
     }
     for check in epicl_device_epiphany::selftest(settings) {
-        report.check(&format!("Epiphany {}", check.name), check.outcome);
+        report.check(&format!("Epiphany {}", check.name), check.outcome.map_err(|error| error.to_string()));
     }
 }
 

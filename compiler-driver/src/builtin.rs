@@ -24,10 +24,10 @@ mod backend {
         options: &CodegenOptions,
     ) -> Result<(Vec<u8>, Footprint), CompileError> {
         let sub_group_size = module.kernels[0].info.sub_group_size(target);
-        let lowered =
-            epicl_pipeline::lower(module, Machine::builtin(target), options, sub_group_size, &Trace::new(None));
-        let Lowered { module, footprint, .. } = lowered.map_err(|error| error.to_string())?;
-        let compiled = epicl_backend_cranelift::compile(&module, target).map_err(|error| error.to_string())?;
+        let Lowered { module, footprint, .. } =
+            epicl_pipeline::lower(module, Machine::builtin(target), options, sub_group_size, &Trace::new(None))?;
+        let compiled = epicl_backend_cranelift::compile(&module, target)
+            .map_err(|error| CompileError::Builtin(std::sync::Arc::new(error)))?;
         Ok((compiled.elf, Footprint { stack_bytes: compiled.stack_bytes, ..footprint }))
     }
 }

@@ -1,5 +1,6 @@
 //! A program's code as it is stored. It is parsed only when a kernel has to be compiled.
 
+use crate::error::{CompileError, Damage};
 use crate::stages;
 use epicl_abi::Target;
 use epicl_ir::Module;
@@ -18,8 +19,8 @@ pub(crate) struct Code {
     pub form: Form,
     pub bytes: Vec<u8>,
     digest: OnceLock<String>,
-    module: OnceLock<Result<Arc<Module>, String>>,
-    spirv: OnceLock<Result<epicl_spirv::Binary, String>>,
+    module: OnceLock<Result<Arc<Module>, Damage>>,
+    spirv: OnceLock<Result<epicl_spirv::Binary, epicl_spirv::Error>>,
 }
 
 impl Code {
@@ -46,18 +47,17 @@ impl Code {
         self.digest.get_or_init(|| crate::cache::Key::of((&self.form, &self.bytes)).hex())
     }
 
-    pub fn spirv(&self) -> Result<&epicl_spirv::Binary, String> {
-        let parse = || epicl_spirv::Binary::parse(&self.bytes).map_err(|error| error.to_string());
-        self.spirv.get_or_init(parse).as_ref().map_err(String::clone)
+    pub fn spirv(&self) -> Result<&epicl_spirv::Binary, CompileError> {
+        Ok(self.spirv.get_or_init(|| epicl_spirv::Binary::parse(&self.bytes)).as_ref().map_err(Clone::clone)?)
     }
 
     /// A module in which at least these kernels have their code, or everything. Call it on a compiler thread.
-    pub fn module(&self, target: Target, kernels: Option<&[&str]>) -> Result<Arc<Module>, String> {
+    pub fn module(&self, target: Target, kernels: Option<&[&str]>) -> Result<Arc<Module>, CompileError> {
         match &self.form {
-            Form::Ir => self.module.get_or_init(|| stages::parse(&self.bytes, target).map(Arc::new)).clone(),
+            Form::Ir => Ok(self.module.get_or_init(|| stages::parse(&self.bytes, target).map(Arc::new)).clone()?),
             Form::Spirv(constants) => {
                 let module = self.spirv()?.translate(epicl_spirv::Request { target, constants, kernels });
-                module.map(Arc::new).map_err(|error| error.to_string())
+                Ok(Arc::new(module?))
             }
         }
     }

@@ -63,7 +63,7 @@ fn fingerprint(file: Option<&[u8]>) -> Option<String> {
 /// Checks a module's form, and gives the id and size of each of its specialisation constants.
 pub fn spirv_constants(module: &[u8]) -> Result<Vec<(u32, usize)>, CompileError> {
     threads::isolated(|| {
-        let binary = epicl_spirv::Binary::parse(module).map_err(|error| error.to_string())?;
+        let binary = epicl_spirv::Binary::parse(module)?;
         Ok(binary.spec_constants().iter().map(|constant| (constant.id, constant.bytes)).collect())
     })
 }
@@ -128,8 +128,8 @@ impl Compiler {
 
     /// `clCreateProgramWithBinary`.
     pub fn load(self: &Arc<Self>, bytes: &[u8]) -> Result<Arc<Program>, BuildError> {
-        let invalid = |message: &str| BuildError::new(ErrorKind::InvalidBinary, message);
-        let (contents, objects) = binary::read(bytes, self.target).map_err(|error| invalid(&error.to_string()))?;
+        let (contents, objects) =
+            binary::read(bytes, self.target).map_err(|error| BuildError::new(ErrorKind::InvalidBinary, error))?;
         Ok(Program::new(self, Arc::new(contents), objects.into(), String::new()))
     }
 
@@ -212,7 +212,10 @@ impl Compiler {
                 && !self.is_remote
                 && let Err(error) = self.toolchain()
             {
-                return Err(BuildError::failed(program.log() + &crate::as_log(&error.to_string())));
+                return Err(BuildError {
+                    kind: ErrorKind::Failed,
+                    log: program.log() + &CompileError::from(error).log(),
+                });
             }
             if settings.explain {
                 program.explain();
@@ -255,8 +258,8 @@ impl Compiler {
             log.extend(files::keep(&format!("{stem}.cl"), source).err());
             let mut contents = match described {
                 Some(Ok(contents)) => contents,
-                Some(Err(message)) => return Err(log + &crate::as_log(&message)),
-                None => return Err(log),
+                Some(Err(error)) => return Err(CompileError::Source(log + &error.log())),
+                None => return Err(CompileError::Source(log)),
             };
             contents.facts.signature = Some(Signature::of(source, &options.front_end.include_dirs));
             let includes = compilation.includes.into_iter().map(|(path, file)| (path, fingerprint(file.as_deref())));
@@ -268,7 +271,7 @@ impl Compiler {
     fn through_cache(
         self: &Arc<Self>,
         key: Key,
-        make: impl FnOnce() -> Result<(Contents, Record), String> + Send,
+        make: impl FnOnce() -> Result<(Contents, Record), CompileError> + Send,
     ) -> Result<Arc<Program>, BuildError> {
         let cached = self.readable_cache().and_then(|cache| {
             let entry = cache.get(key)?;
@@ -280,7 +283,7 @@ impl Compiler {
         let (contents, record) = match cached {
             Some(found) => found,
             None => {
-                let (contents, record) = threads::isolated(|| Ok(make()?)).map_err(BuildError::failed)?;
+                let (contents, record) = threads::isolated(make)?;
                 // JSON cannot hold a path that is not UTF-8.
                 if let Some((cache, record)) = self.cache().zip(serde_json::to_vec(&record).ok()) {
                     let mut entry = Vec::new();
@@ -293,13 +296,18 @@ impl Compiler {
         Ok(Program::new(self, Arc::new(contents), Arc::new([]), record.log))
     }
 
-    fn outline(&self, module: &Module, options: &Options, kind: BinaryKind) -> Result<(Facts, Variables), String> {
+    fn outline(
+        &self,
+        module: &Module,
+        options: &Options,
+        kind: BinaryKind,
+    ) -> Result<(Facts, Variables), CompileError> {
         let mut kernels: Vec<_> = module.kernels.iter().map(|kernel| kernel.info.clone()).collect();
         kernels.iter_mut().for_each(|kernel| kernel.uniform_groups |= options.front_end.uniform_groups);
         let (debug, kernel_arg_info) = (options.front_end.debug, options.kernel_arg_info);
         let variables = if kind == BinaryKind::Executable { stages::variables(module) } else { Variables::default() };
         if !variables.is_sound() {
-            return Err(format!("the program-scope variables take {} bytes, and the limit is 2 GiB", variables.size));
+            return Err(CompileError::VariablesTooLarge(variables.size));
         }
         Ok((
             Facts { kind, target: self.target, debug, kernel_arg_info, kernels, storage: Vec::new(), signature: None },
@@ -307,7 +315,7 @@ impl Compiler {
         ))
     }
 
-    fn describe(&self, code: Code, options: &Options, kind: BinaryKind) -> Result<Contents, String> {
+    fn describe(&self, code: Code, options: &Options, kind: BinaryKind) -> Result<Contents, CompileError> {
         let module = code.module(self.target, None)?;
         if kind == BinaryKind::Executable {
             epicl_ir::check_resolved(&module)?;
@@ -320,7 +328,7 @@ impl Compiler {
     }
 
     /// Keeps a module as SPIR-V, so that only the kernels that are used get translated.
-    fn describe_spirv(&self, code: Code, options: &Options, kind: BinaryKind) -> Result<Contents, String> {
+    fn describe_spirv(&self, code: Code, options: &Options, kind: BinaryKind) -> Result<Contents, CompileError> {
         let outline = code.module(self.target, Some(&[]))?;
         if kind == BinaryKind::Executable && (outline.kernels.len() <= 1 || code.spirv()?.has_imports()) {
             let whole = Arc::unwrap_or_clone(code.module(self.target, None)?);

@@ -1,5 +1,6 @@
 //! Why a build, a kernel's compilation or a run of gcc failed. Each error reads as a sentence for the user.
 
+use epicl_passes::OptimiseError;
 use std::path::PathBuf;
 use std::process::ExitStatus;
 use std::sync::Arc;
@@ -21,18 +22,15 @@ pub struct BuildError {
 }
 
 impl BuildError {
-    pub(crate) fn new(kind: ErrorKind, message: &str) -> Self {
-        Self { kind, log: as_log(message) }
-    }
-
-    pub(crate) fn failed(message: impl ToString) -> Self {
-        Self::new(ErrorKind::Failed, &message.to_string())
+    pub(crate) fn new(kind: ErrorKind, sentence: impl std::fmt::Display) -> Self {
+        Self { kind, log: format!("error: {sentence}\n") }
     }
 }
 
-/// A stage gives either finished diagnostics or a bare sentence.
-pub(crate) fn as_log(message: &str) -> String {
-    format!("{}{}\n", if message.contains("error: ") { "" } else { "error: " }, message.trim_end())
+impl From<CompileError> for BuildError {
+    fn from(error: CompileError) -> Self {
+        Self { kind: ErrorKind::Failed, log: error.log() }
+    }
 }
 
 #[derive(Clone, Debug, thiserror::Error)]
@@ -82,9 +80,28 @@ pub enum ToolchainError {
 
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum CompileError {
-    /// What a stage of the compiler says, as it goes into the log.
+    /// A build's log, with the front end's diagnostics.
     #[error("{0}")]
-    Diagnostics(String),
+    Source(String),
+    #[error(transparent)]
+    Spirv(#[from] epicl_spirv::Error),
+    #[error("the program binary's code is damaged: {0}")]
+    Damaged(#[from] Damage),
+    #[error("the program-scope variables take {0} bytes, and the limit is 2 GiB")]
+    VariablesTooLarge(u64),
+    #[error(transparent)]
+    Link(#[from] epicl_ir::LinkError),
+    #[error(transparent)]
+    Library(#[from] epicl_clc::LibraryError),
+    #[error(transparent)]
+    Optimise(#[from] OptimiseError),
+    #[error(transparent)]
+    LocalMemory(#[from] epicl_pipeline::TooMuchLocalMemory),
+    #[error(transparent)]
+    Undefined(#[from] epicl_backend_c::UndefinedFunction),
+    /// The built-in back end's own error, whose type only some builds have.
+    #[error(transparent)]
+    Builtin(Arc<dyn std::error::Error + Send + Sync>),
     #[error("internal error: {0} (this is a bug in epicl)")]
     Panic(String),
     #[error("cannot start the compiler's thread: {0}")]
@@ -99,29 +116,34 @@ impl CompileError {
     pub fn is_cancellation(&self) -> bool {
         matches!(self, Self::Toolchain(ToolchainError::Cancelled))
     }
-}
 
-impl From<String> for CompileError {
-    fn from(diagnostics: String) -> Self {
-        Self::Diagnostics(diagnostics)
+    /// As lines of a build log.
+    pub(crate) fn log(&self) -> String {
+        let has_heads = matches!(
+            self,
+            Self::Source(_) | Self::Link(_) | Self::Library(_) | Self::Optimise(OptimiseError::Unresolved(_))
+        );
+        format!("{}{}\n", if has_heads { "" } else { "error: " }, self.to_string().trim_end())
     }
 }
 
 #[derive(Clone, Debug, thiserror::Error)]
-#[error("cannot compile the kernel `{kernel}`: {}", as_log(&cause.to_string()).trim_end())]
+pub enum Damage {
+    #[error(transparent)]
+    Encoding(#[from] std::str::Utf8Error),
+    #[error(transparent)]
+    Syntax(#[from] epicl_ir::ParseError),
+    #[error(transparent)]
+    Invalid(#[from] epicl_ir::VerifyError),
+    #[error("its pointers have the wrong width")]
+    PointerWidth,
+    #[error("it lacks this kernel")]
+    NoKernel,
+}
+
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("cannot compile the kernel `{kernel}`: {}", cause.log().trim_end())]
 pub struct KernelError {
     pub kernel: String,
     pub cause: CompileError,
 }
-
-/// A device's failure and the command's are sentences.
-macro_rules! into_sentence {
-    ($($error:ty),*) => {$(
-        impl From<$error> for String {
-            fn from(error: $error) -> Self {
-                error.to_string()
-            }
-        }
-    )*};
-}
-into_sentence!(ToolchainError, CompileError, KernelError);

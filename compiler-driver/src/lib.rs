@@ -28,7 +28,6 @@ pub use builtin::has_builtin_backend;
 pub use compiler::{Compiler, Header, Input, spirv_constants};
 pub use epicl_pipeline::stage_names;
 pub use epicl_spirv::is_intermediate_language;
-use error::as_log;
 pub use error::{BuildError, CompileError, ErrorKind, KernelError, ToolchainError};
 pub use files::debug_file;
 pub use gcc::{Scratch, Toolchain};

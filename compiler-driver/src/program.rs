@@ -261,7 +261,7 @@ impl Program {
     }
 
     /// Call it on a compiler thread.
-    pub(crate) fn optimise(&self, name: &str, options: &CodegenOptions) -> Result<epicl_ir::Module, String> {
+    pub(crate) fn optimise(&self, name: &str, options: &CodegenOptions) -> Result<epicl_ir::Module, CompileError> {
         self.optimise_traced(name, options, None)
     }
 
@@ -270,7 +270,7 @@ impl Program {
         name: &str,
         options: &CodegenOptions,
         trace: Option<&Trace>,
-    ) -> Result<epicl_ir::Module, String> {
+    ) -> Result<epicl_ir::Module, CompileError> {
         let module = self.contents.code.module(self.target(), Some(&[name]))?;
         if matches!(self.contents.code.form, Form::Spirv(_)) {
             epicl_ir::check_resolved(&module)?;
@@ -282,10 +282,10 @@ impl Program {
     pub(crate) fn explain(&self) {
         for kernel in self.kernels() {
             let options = CodegenOptions { buffers_apart: true, ..self.options(kernel.required_local_size) };
-            let emit = || Ok(stages::emit(self.optimise(&kernel.name, &options)?, self.target(), &options)?);
+            let emit = || stages::emit(self.optimise(&kernel.name, &options)?, self.target(), &options);
             match threads::isolated(emit) {
                 Ok(emitted) => self.add_to_log(&emitted.explanation),
-                Err(error) => self.add_to_log(&crate::as_log(&error.to_string())),
+                Err(error) => self.add_to_log(&error.log()),
             }
         }
     }

@@ -1,5 +1,6 @@
 //! The order of the compiler's stages. Everything here but gcc needs a compiler thread's stack.
 
+use crate::error::{CompileError, Damage, ToolchainError};
 use crate::{Storage, Toolchain, Variables};
 use epicl_abi::{CodegenOptions, Footprint, Target};
 use epicl_ir::{Kernel, Module, StaticMemory, VariableBlock};
@@ -37,14 +38,12 @@ pub(crate) fn front_end(source: &[u8], options: &epicl_clc::Options, target: Tar
     if target.is_cpu() { compile(options, &crate::files::Disk) } else { crate::sdk::with_headers(options, compile) }
 }
 
-pub(crate) fn parse(text: &[u8], target: Target) -> Result<Module, String> {
-    let damaged = |why: &dyn std::fmt::Display| format!("the program binary's code is damaged: {why}");
-    let text = std::str::from_utf8(text).map_err(|error| damaged(&error))?;
-    let module: Module = text.parse().map_err(|error| damaged(&error))?;
+pub(crate) fn parse(text: &[u8], target: Target) -> Result<Module, Damage> {
+    let module: Module = std::str::from_utf8(text)?.parse()?;
     if module.pointer_bytes != target.pointer_bytes() {
-        return Err(damaged(&"its pointers have the wrong width"));
+        return Err(Damage::PointerWidth);
     }
-    epicl_ir::verify(&module).map_err(|error| damaged(&error))?;
+    epicl_ir::verify(&module)?;
     Ok(module)
 }
 
@@ -64,22 +63,21 @@ pub(crate) fn optimise(
     target: Target,
     options: &CodegenOptions,
     trace: Option<&Trace>,
-) -> Result<Module, String> {
+) -> Result<Module, CompileError> {
     let mut module = epicl_passes::isolate(program, kernel, target);
     if module.kernels.is_empty() {
-        return Err("the program binary's code lacks this kernel".into());
+        return Err(Damage::NoKernel.into());
     }
     if options.check {
         epicl_passes::declare_check_runtime(&mut module);
     }
     epicl_builtins::link(&mut module, target)?;
-    let optimised = match trace {
+    match trace {
         Some(trace) => epicl_passes::optimise_watched(&mut module, target, options, &|pass, time, module, function| {
             trace.after_pass(pass, time, module, function)
         }),
         None => epicl_passes::optimise(&mut module, target, options),
-    };
-    optimised.map_err(|error| error.to_string())?;
+    }?;
     Ok(module)
 }
 
@@ -92,7 +90,7 @@ pub(crate) struct Emitted {
     pub explanation: String,
 }
 
-pub(crate) fn emit(module: Module, target: Target, options: &CodegenOptions) -> Result<Emitted, String> {
+pub(crate) fn emit(module: Module, target: Target, options: &CodegenOptions) -> Result<Emitted, CompileError> {
     emit_traced(module, target, options, &Trace::new(None))
 }
 
@@ -101,7 +99,7 @@ pub(crate) fn emit_traced(
     target: Target,
     options: &CodegenOptions,
     trace: &Trace,
-) -> Result<Emitted, String> {
+) -> Result<Emitted, CompileError> {
     let support =
         (!target.is_cpu()).then(|| trace.time("epiphany", || epicl_lower_epiphany::lower(&mut module, options)));
     if options.debug && target.is_cpu() {
@@ -110,10 +108,8 @@ pub(crate) fn emit_traced(
     let (symbols, sub_group_size) =
         (epicl_backend_c::Symbols::of(options), module.kernels[0].info.sub_group_size(target));
     let Lowered { module, mut footprint, mut explanation } =
-        epicl_pipeline::lower(module, Machine::of(target), options, sub_group_size, trace)
-            .map_err(|error| error.to_string())?;
-    let mut c =
-        trace.time("c", || epicl_backend_c::print(&module, target, symbols)).map_err(|error| error.to_string())?;
+        epicl_pipeline::lower(module, Machine::of(target), options, sub_group_size, trace)?;
+    let mut c = trace.time("c", || epicl_backend_c::print(&module, target, symbols))?;
     if let Some(support) = support {
         c += &support.c;
         explanation += &support.explanation;
@@ -133,7 +129,7 @@ pub(crate) fn link_flags(target: Target) -> &'static [&'static str] {
     if target.is_cpu() { CPU_LINK_FLAGS } else { epicl_lower_epiphany::LINK_FLAGS }
 }
 
-pub(crate) fn assembly(gcc: &Toolchain, emitted: &Emitted, target: Target) -> Result<String, String> {
+pub(crate) fn assembly(gcc: &Toolchain, emitted: &Emitted, target: Target) -> Result<String, ToolchainError> {
     let assembly = gcc.run(&gcc_args(&emitted.flags, target, &["-S"]), emitted.c.as_bytes())?;
     Ok(String::from_utf8_lossy(&assembly).into_owned())
 }

@@ -8,7 +8,7 @@ use crate::workspace::Needs;
 use epicl_abi::launch::{Header, field};
 use epicl_abi::{CodegenOptions, Footprint, KernelInfo, KnownWords, NdRange};
 use epicl_compiler_driver::{CompileError, Program};
-use epicl_runtime::device::{DeviceKernel, Failure, KernelLimits, Plan, Properties, Refusal, Request};
+use epicl_runtime::device::{DeviceKernel, Excess, Failure, KernelLimits, Plan, Properties, Refusal, Request};
 use std::collections::HashSet;
 use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -23,10 +23,10 @@ const PRINTF_OVERHEAD: u64 = 4;
 
 #[derive(Clone, Debug, thiserror::Error)]
 pub(crate) enum PlanError {
-    #[error("the private variables of `{kernel}` allow groups of {most} at most")]
-    GroupTooLarge { kernel: String, most: u32 },
-    #[error("`{kernel}` needs {needed} {what}, and the limit is {limit}")]
-    OverLimit { kernel: String, what: &'static str, needed: u64, limit: u64 },
+    #[error("the program has no kernel `{0}`")]
+    NoKernel(String),
+    #[error(transparent)]
+    Excess(#[from] Excess),
     #[error(transparent)]
     Measure(#[from] CompileError),
     #[error(transparent)]
@@ -36,8 +36,8 @@ pub(crate) enum PlanError {
 impl From<PlanError> for Refusal {
     fn from(error: PlanError) -> Self {
         match error {
-            PlanError::GroupTooLarge { .. } => Self::WorkGroupSize(error.to_string()),
-            _ => Self::Resources(error.to_string()),
+            PlanError::Excess(excess) => excess.into(),
+            _ => Self::Resources(error.into()),
         }
     }
 }
@@ -69,11 +69,11 @@ pub(crate) struct Fitted {
     pub needs: Needs,
 }
 
-pub(crate) struct Kernel(Result<Arc<Common>, Failure>);
+pub(crate) struct Kernel(Result<Arc<Common>, PlanError>);
 
 impl Kernel {
     pub fn new(program: &Arc<Program>, name: &str, pool: &Arc<Pool>, properties: &Properties) -> Self {
-        let index = program.kernel_index(name).ok_or_else(|| format!("the program has no kernel `{name}`"));
+        let index = program.kernel_index(name).ok_or_else(|| PlanError::NoKernel(name.into()));
         Self(index.map(|index| {
             Arc::new(Common {
                 tiers: Tiers::new(program, index),
@@ -163,7 +163,7 @@ impl Common {
 
     fn within(&self, what: &'static str, needed: u64, limit: u64) -> Result<usize, PlanError> {
         match needed > limit {
-            true => Err(PlanError::OverLimit { kernel: self.info().name.clone(), what, needed, limit }),
+            true => Err(Excess::Amount { kernel: self.info().name.clone(), what, needed, limit }.into()),
             false => Ok(needed as usize),
         }
     }
@@ -195,12 +195,13 @@ impl Common {
         if footprint.scratch_bytes([target.max_work_group_size(), 1, 1]) > GROUP_PRIVATE_BYTES {
             let most = self.limits()?.max_work_group_size;
             if items(range.local_size) > most {
-                return Err(PlanError::GroupTooLarge { kernel: self.info().name.clone(), most });
+                return Err(Excess::Group { kernel: self.info().name.clone(), most }.into());
             }
         }
         let product = |sizes: [u64; 3]| sizes.into_iter().fold(1, u64::saturating_mul);
         let instructions = |each: u32| product(range.global_size).saturating_mul(each.into());
-        let is_brief = footprint.most_instructions.is_some_and(|each| instructions(each) <= BRIEF_INSTRUCTIONS);
+        let is_brief = footprint.most_instructions.is_some_and(|each| instructions(each) <= BRIEF_INSTRUCTIONS)
+            && epicl_config::settings().cpu_changeover.is_none();
         let threads = if is_brief { 1 } else { self.pool.threads().max(1 + usize::from(is_interim)) };
         let boxes = is_free(footprint).then(|| shape::boxes(range.global_size, footprint, target.lanes(), threads));
         let cut = NdRange { local_size: boxes.unwrap_or(range.local_size), ..range };
@@ -221,10 +222,10 @@ impl Common {
 
 impl DeviceKernel for Kernel {
     fn limits(&self) -> Result<KernelLimits, Failure> {
-        Ok(self.0.as_ref()?.limits()?)
+        Ok(self.0.as_ref().map_err(PlanError::clone)?.limits()?)
     }
 
     fn plan(&self, request: &Request) -> Result<Arc<dyn Plan>, Refusal> {
-        Ok(Arc::new(self.0.clone().map_err(Refusal::Resources)?.plan(request)?))
+        Ok(Arc::new(self.0.clone()?.plan(request)?))
     }
 }

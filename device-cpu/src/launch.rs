@@ -23,6 +23,14 @@ const CHUNK_NANOSECONDS: u64 = 1_500;
 /// About how long interim code runs between two looks at its handle.
 const SLICE: Duration = Duration::from_micros(200);
 
+#[derive(Debug, thiserror::Error)]
+enum NoMemory {
+    #[error("there is no memory for the launch's records: {0}")]
+    Records(std::io::Error),
+    #[error("there is no memory for the private variables of `{0}`")]
+    Private(String),
+}
+
 /// A shape of launch, whose code may still be on its way.
 pub(crate) struct Planned {
     kernel: Arc<Common>,
@@ -85,20 +93,20 @@ impl Plan for Planned {
     }
 
     fn prepare(&self, is_timed: bool) -> Result<(), Failure> {
-        self.fitted(is_timed).map(drop).map_err(|error| error.to_string())
+        self.fitted(is_timed).map(drop).map_err(Failure::from)
     }
 
     unsafe fn run(&self, launch: &Launch) -> Outcome {
         let failed = |why| Outcome { failure: Some(why), ..Outcome::default() };
         let run = match self.fitted(false) {
             Ok((fitted, is_interim)) => Run { plan: self, fitted, interim_since: is_interim.then(Instant::now) },
-            Err(error) => return failed(error.to_string()),
+            Err(error) => return failed(error.into()),
         };
         let object = &run.fitted.code.object;
         let outcome = if object.footprint.uses_printf || object.options.check {
             // SAFETY: the caller's promise. Formatting floats depends on the rounding mode too.
             epicl_os::float::with_default_modes(|| unsafe { run.launch_with_records(launch) })
-                .unwrap_or_else(|error| failed(format!("there is no memory for the launch's records: {error}")))
+                .unwrap_or_else(|error| failed(NoMemory::Records(error).into()))
         } else {
             // SAFETY: the caller's promise.
             Outcome { failure: unsafe { run.launch(launch, 0, 0) }, ..Outcome::default() }
@@ -260,8 +268,7 @@ impl Run<'_> {
             }
             self.run_groups(block as usize)
         };
-        (!is_complete)
-            .then(|| format!("there is no memory for the private variables of `{}`", self.plan.kernel.info().name))
+        (!is_complete).then(|| NoMemory::Private(self.plan.kernel.info().name.clone()).into())
     }
 
     /// A launch that needs a printf buffer or the table of a checked launch.
@@ -287,7 +294,7 @@ impl Run<'_> {
         // SAFETY: the caller's promise; both buffers outlive the launch.
         let failure =
             unsafe { self.launch(launch, address(&mut printed), checked.as_mut().map_or(0, Checked::address)) };
-        let failure = failure.or_else(|| epicl_abi::trap::describe(printed.as_ref()?));
+        let failure = failure.or_else(|| Some(epicl_abi::trap::read(printed.as_ref()?)?.into()));
         let printed = printed.and_then(|buffer| {
             Some(printf::format(&buffer[..printf::used_bytes(*buffer.first_chunk()?).min(buffer.len())]))
         });

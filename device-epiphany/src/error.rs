@@ -4,7 +4,6 @@ use crate::board::HdfError;
 use crate::device::LOCAL_BYTES;
 use crate::loader::ObjectError;
 use epicl_compiler_driver::{CompileError, KernelError};
-use epicl_runtime::device::Failure;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -106,11 +105,5 @@ fn opening_cure(node: &Path, error: &io::Error) -> String {
             format!("Run `sudo chmod a+rw {}`, or add a udev rule with mode 0666.", node.display())
         }
         _ => "See `dmesg` for the driver's reason.".into(),
-    }
-}
-
-impl From<Error> for Failure {
-    fn from(error: Error) -> Self {
-        error.to_string()
     }
 }

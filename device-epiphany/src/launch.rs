@@ -41,6 +41,13 @@ pub struct Memory {
     precedent: Option<Precedent>,
 }
 
+#[derive(Debug, thiserror::Error)]
+#[error("kernel '{kernel}' failed: {cause}")]
+struct LaunchError {
+    kernel: String,
+    cause: Error,
+}
+
 impl Plan for PlannedLaunch {
     fn range(&self) -> NdRange {
         self.range
@@ -49,7 +56,7 @@ impl Plan for PlannedLaunch {
     unsafe fn run(&self, launch: &Launch) -> Outcome {
         let mut outcome = Outcome::default();
         let result = self.try_run(launch, &mut outcome);
-        let failure = result.err().map(|failure| format!("kernel '{}' failed: {failure}", self.info().name));
+        let failure = result.err().map(|cause| LaunchError { kernel: self.info().name.clone(), cause }.into());
         Outcome { failure: outcome.failure.or(failure), ..outcome }
     }
 }
@@ -144,7 +151,7 @@ impl PlannedLaunch {
         if prints {
             let mut header = [0; printf::HEADER_BYTES];
             dispatcher.chip.read(map.printf, &mut header)?;
-            outcome.failure = epicl_abi::trap::describe(&header);
+            outcome.failure = epicl_abi::trap::read(&header).map(Into::into);
             let mut records = vec![0; printf::used_bytes(header).min(PRINTF_BYTES as usize)];
             dispatcher.chip.read(map.printf, &mut records)?;
             outcome.printed = printf::format(&records);

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use crate::protocol::VERSION;
+use crate::protocol::frame::MAX_PAYLOAD_BYTES;
 
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum Error {
@@ -42,6 +43,20 @@ pub enum Error {
     /// With what the remote shell wrote to standard error, and how it ended.
     #[error("{cause}: {diagnostics}")]
     Shell { cause: Box<Error>, diagnostics: String },
+}
+
+/// Why one command failed.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum CommandError {
+    #[error("the connection to {destination} is lost: {cause}")]
+    Lost { destination: String, cause: Error },
+    /// The other machine's device failed, in its own words.
+    #[error("{0}")]
+    Remote(String),
+    #[error("the program has {0} bytes, and a remote device takes {MAX_PAYLOAD_BYTES}")]
+    LargeProgram(usize),
+    #[error("the remote machine's epicl {} cannot load the program: {}", env!("CARGO_PKG_VERSION"), .0.log.trim_end())]
+    Unloadable(epicl_compiler_driver::BuildError),
 }
 
 impl From<io::Error> for Error {

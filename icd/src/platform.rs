@@ -39,6 +39,15 @@ fn log(sentence: &dyn std::fmt::Display) {
     }
 }
 
+/// Why a child process cannot have a device that its parent had.
+#[derive(Debug, thiserror::Error)]
+enum ReopenError {
+    #[error("{0} is gone")]
+    Gone(String),
+    #[error("cannot reach {0}: {1}")]
+    Unreachable(&'static str, epicl_device_remote::Error),
+}
+
 /// A child process makes one connection of its own, for all the machine's devices.
 fn remote_devices(destination: &'static str, devices: Vec<Arc<dyn Device>>) -> impl Iterator<Item = Arc<DeviceObject>> {
     let connected = Arc::new(PerProcess::new());
@@ -49,8 +58,8 @@ fn remote_devices(destination: &'static str, devices: Vec<Arc<dyn Device>>) -> i
                 .iter()
                 .find(|device| device.properties().name == name)
                 .cloned()
-                .ok_or_else(|| format!("{name} is gone")),
-            Err(error) => Err(format!("cannot reach {destination}: {error}")),
+                .ok_or_else(|| ReopenError::Gone(name.clone()).into()),
+            Err(error) => Err(ReopenError::Unreachable(destination, error.clone()).into()),
         };
         DeviceObject::root(device, Box::new(reopen))
     })
@@ -69,7 +78,9 @@ impl Platform {
         settings().problems.iter().for_each(|problem| log(problem));
         let mut devices = vec![DeviceObject::root(cpu().0.clone(), Box::new(|| Ok(cpu().0.clone())))];
         if let Some(device) = epicl_device_epiphany::open(settings()) {
-            let reopen = || epicl_device_epiphany::open(settings()).ok_or_else(|| "the Epiphany is gone".into());
+            let reopen = || {
+                epicl_device_epiphany::open(settings()).ok_or_else(|| ReopenError::Gone("the Epiphany".into()).into())
+            };
             devices.push(DeviceObject::root(device, Box::new(reopen)));
         }
         for (destination, remote) in epicl_device_remote::connect_all(settings()) {

@@ -16,8 +16,21 @@ pub use epicl_os::domains::Domain;
 /// A built program.
 pub use epicl_compiler_driver::Program as Executable;
 
-/// A sentence for the user that says why a kernel could not be prepared or did not finish.
-pub type Failure = String;
+/// A device's own error, which reads as a sentence for the user. The runtime only passes it on.
+#[derive(Clone, Debug)]
+pub struct Failure(Arc<dyn std::error::Error + Send + Sync>);
+
+impl<E: std::error::Error + Send + Sync + 'static> From<E> for Failure {
+    fn from(error: E) -> Self {
+        Self(Arc::new(error))
+    }
+}
+
+impl std::fmt::Display for Failure {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        self.0.fmt(formatter)
+    }
+}
 
 /// The facts that differ between devices. What follows from the [`Target`] is not repeated here.
 #[derive(Clone, Debug)]
@@ -109,6 +122,24 @@ pub enum Refusal {
     WorkGroupSize(Failure),
     /// The code could not be built or loaded, or local memory does not suffice: `CL_OUT_OF_RESOURCES`.
     Resources(Failure),
+}
+
+/// What a kernel asks beyond a device's means.
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum Excess {
+    #[error("the private variables of `{kernel}` allow groups of {most} at most")]
+    Group { kernel: String, most: u32 },
+    #[error("`{kernel}` needs {needed} {what}, and the limit is {limit}")]
+    Amount { kernel: String, what: &'static str, needed: u64, limit: u64 },
+}
+
+impl From<Excess> for Refusal {
+    fn from(excess: Excess) -> Self {
+        match excess {
+            Excess::Group { .. } => Self::WorkGroupSize(excess.into()),
+            Excess::Amount { .. } => Self::Resources(excess.into()),
+        }
+    }
 }
 
 /// A variant with its range, good for any number of launches.

@@ -96,15 +96,16 @@ fn registration() -> Result<String, String> {
 }
 
 fn compiler(target: Target) -> Result<String, String> {
-    let toolchain = Toolchain::find(target)?;
+    let toolchain = Toolchain::find(target)
+        .and_then(|found| found.check_version().map(|()| found))
+        .map_err(|error| error.to_string())?;
     let cure = match target.is_cpu() {
         true => "type: sudo apt install --reinstall gcc binutils",
         false => "reinstall the eSDK, or name another compiler in EPICL_E_GCC",
     };
-    toolchain.check_version()?;
     match toolchain.link(target, "int twice(int x) { return x + x; }") {
         Ok(_) => Ok(toolchain.path().display().to_string()),
-        Err(error @ ToolchainError::NoRoom { .. }) => Err(error.into()),
+        Err(error @ ToolchainError::NoRoom { .. }) => Err(error.to_string()),
         Err(error) => Err(format!("{}\n{cure}", error.to_string().trim_end())),
     }
 }
@@ -145,7 +146,7 @@ fn epiphany(report: &mut Report, settings: &Settings) {
         None => return report.note("Epiphany", "no board; for the emulator, type: export EPICL_EPIPHANY=emulator"),
     }
     for check in epicl_device_epiphany::diagnose(settings) {
-        report.check(&format!("Epiphany {}", check.name), check.outcome);
+        report.check(&format!("Epiphany {}", check.name), check.outcome.map_err(|error| error.to_string()));
     }
     report.check("e-gcc", compiler(Target::Epiphany));
 }

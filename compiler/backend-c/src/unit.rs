@@ -7,7 +7,7 @@ use epicl_abi::Target;
 use epicl_abi::launch::{ENTRY_SYMBOL, fibre};
 use epicl_ir::*;
 
-#[derive(Debug, thiserror::Error)]
+#[derive(Clone, Debug, thiserror::Error)]
 #[error("the function `{0}` is not defined")]
 pub struct UndefinedFunction(String);
 

@@ -99,6 +99,6 @@ impl epicl_clc::Library for Library {
 }
 
 /// Defines every `Linkage::Builtin` declaration of the module.
-pub fn link(module: &mut Module, target: Target) -> Result<(), String> {
-    epicl_clc::link_builtins(module, target, &Library).map_err(|error| error.log)
+pub fn link(module: &mut Module, target: Target) -> Result<(), epicl_clc::LibraryError> {
+    epicl_clc::link_builtins(module, target, &Library)
 }

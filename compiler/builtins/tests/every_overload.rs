@@ -13,7 +13,7 @@ fn caller(name: &str, number: usize, prototype: &str) -> String {
     format!("{head}_{number}({parameters} {{ {keyword} {name}({}); }}\n", arguments.join(", "))
 }
 
-fn compile(names: &[&str], dialect: Dialect, wanted: fn(&str) -> bool) -> Result<usize, String> {
+fn compile(names: &[&str], dialect: Dialect, wanted: fn(&str) -> bool) -> Result<usize, Box<dyn std::error::Error>> {
     let mut source = "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n".to_owned();
     let mut count = 0;
     for name in names {
@@ -26,14 +26,15 @@ fn compile(names: &[&str], dialect: Dialect, wanted: fn(&str) -> bool) -> Result
     let compilation = epicl_clc::compile(source.as_bytes(), &options, dialect.target, &NoFiles, &Library);
     let mut module = compilation.module.ok_or(compilation.log)?;
     epicl_builtins::link(&mut module, dialect.target)?;
-    epicl_ir::verify(&module).map(|()| count)
+    epicl_ir::verify(&module)?;
+    Ok(count)
 }
 
 fn assert_compiles(target: Target, version: u32, wanted: fn(&str) -> bool) {
     let names: Vec<_> = epicl_builtins::names().collect();
     let dialect = Dialect { target, version, in_library: false };
     let results: Vec<_> = names.chunks(16).map(|names| compile(names, dialect, wanted)).collect();
-    let logs: Vec<_> = results.iter().filter_map(|result| result.clone().err()).collect();
+    let logs: Vec<_> = results.iter().filter_map(|result| Some(result.as_ref().err()?.to_string())).collect();
     assert!(logs.is_empty(), "{}:\n{}", target.name(), logs.join("\n"));
     assert!(results.into_iter().flatten().sum::<usize>() > 1000);
 }

@@ -40,7 +40,8 @@ pub struct Compilation {
 }
 
 /// The library lacks a built-in that a module calls, or its text has a mistake.
-#[derive(Debug)]
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{log}")]
 pub struct LibraryError {
     pub log: String,
 }

@@ -8,7 +8,7 @@ use epicl_ir::*;
 const MAX_BLOCKS_RUN: usize = 20_000_000;
 
 pub fn run(job: &Job, target: Target) -> Answer {
-    let module = compile(job, target)?;
+    let module = compile(job, target).map_err(|error| error.to_string())?;
     job.runs.iter().map(|run| launch(&module, run)).collect()
 }
 
@@ -60,7 +60,7 @@ fn launch(module: &Module, run: &Run) -> Result<Results, String> {
 }
 
 /// The program also passes through the text form.
-pub fn compile(job: &Job, target: Target) -> Result<Module, String> {
+pub fn compile(job: &Job, target: Target) -> Result<Module, Box<dyn std::error::Error>> {
     let (version, debug) = (if job.is_version_3 { 300 } else { 120 }, job.has_debug_option);
     let options = epicl_clc::Options { version, debug, ..Default::default() };
     let compiled =
@@ -70,9 +70,9 @@ pub fn compile(job: &Job, target: Target) -> Result<Module, String> {
     let mut module = epicl_passes::isolate(&program.to_string().parse()?, "test", target);
     epicl_builtins::link(&mut module, target)?;
     verify(&module)?;
-    epicl_passes::optimise_verifying(&mut module, target, &CodegenOptions { debug, ..Default::default() })
-        .map_err(|error| error.to_string())?;
-    verify(&module).map(|()| module)
+    epicl_passes::optimise_verifying(&mut module, target, &CodegenOptions { debug, ..Default::default() })?;
+    verify(&module)?;
+    Ok(module)
 }
 
 struct Item {

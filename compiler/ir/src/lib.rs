@@ -2,7 +2,8 @@
 //!
 //! A front end makes only scalars. It splits OpenCL's vectors into components, so that `float4` code widens across
 //! work-items like any other, and keeps `half` as 16 bits that the library converts. Aggregates exist only as bytes in
-//! memory. The vectoriser adds vector types and [`VectorOp`]. No operation traps or is undefined: where OpenCL leaves a result open, it is some value.
+//! memory. The vectoriser adds vector types and [`VectorOp`]. No operation traps or is undefined: where OpenCL
+//! leaves a result open, it is some value.
 #![forbid(unsafe_code)]
 
 mod analysis;
@@ -10,6 +11,7 @@ mod arena;
 mod builder;
 mod canonical;
 pub mod edit;
+mod error;
 mod function;
 mod instruction;
 mod link;
@@ -32,9 +34,10 @@ pub use arena::{Arena, Id, Table};
 pub use builder::{Builder, PrintfArg};
 pub use canonical::canonicalise;
 pub use epicl_abi::AddressSpace;
+pub use error::{LinkError, LinkFault, ParseError, VerifyError};
 pub use function::*;
 pub use instruction::*;
-pub use link::{link, link_into};
+pub use link::link;
 pub use memory::{StaticMemory, VariableBlock};
 pub use module::*;
 pub use reach::{Reach, References, check_resolved};

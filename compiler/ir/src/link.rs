@@ -7,24 +7,24 @@ use crate::*;
 use rustc_hash::FxHashMap;
 
 /// Imports that no module defines stay, as a library needs. [`check_resolved`] reports them.
-pub fn link(modules: impl IntoIterator<Item = Module>) -> Result<Module, String> {
+pub fn link(modules: impl IntoIterator<Item = Module>) -> Result<Module, LinkError> {
     let mut modules = modules.into_iter().peekable();
-    let mut linked = Module::new(modules.peek().ok_or("error: there is nothing to link")?.pointer_bytes);
+    let mut linked = Module::new(modules.peek().ok_or(LinkFault::Nothing)?.pointer_bytes);
     modules.try_for_each(|module| link_into(&mut linked, module))?;
     Ok(linked)
 }
 
 /// Adds `other` to `module`, whose functions and variables keep their ids. After an error `module` is of no use.
-pub fn link_into(module: &mut Module, other: Module) -> Result<(), String> {
+fn link_into(module: &mut Module, other: Module) -> Result<(), LinkError> {
     if module.pointer_bytes != other.pointer_bytes {
-        return Err("error: the programs were compiled for different pointer widths".into());
+        return Err(LinkFault::PointerWidths.into());
     }
     let files = merge_files(&mut module.files, other.files)?;
     let functions = resolve(&module.functions, &other.functions);
     let globals = resolve(&module.globals, &other.globals);
     for (mut global, &id) in other.globals.into_values().zip(globals.values()) {
         global.relocations.iter_mut().for_each(|relocation| relocation.target = globals[relocation.target]);
-        place(&mut module.globals, id, global).map_err(|why| format!("error: {why}"))?;
+        place(&mut module.globals, id, global)?;
     }
     for (mut function, &id) in other.functions.into_values().zip(functions.values()) {
         function.map_symbols(|callee| functions[callee], |global| globals[global]);
@@ -33,27 +33,27 @@ pub fn link_into(module: &mut Module, other: Module) -> Result<(), String> {
             ..location
         });
         let location = function.location;
-        place(&mut module.functions, id, function).map_err(|why| module.error_at(location, &why))?;
+        place(&mut module.functions, id, function).map_err(|fault| LinkError::at(module, [(location, fault)]))?;
     }
     for mut kernel in other.kernels {
         kernel.function = functions[kernel.function];
         match module.kernel(&kernel.info.name) {
             None => module.kernels.push(kernel),
             Some(known) if known.function == kernel.function => {}
-            Some(_) => return Err(format!("error: kernel '{}' is defined more than once", kernel.info.name)),
+            Some(_) => return Err(LinkFault::RedefinedKernel(kernel.info.name).into()),
         }
     }
     Ok(())
 }
 
-fn merge_files(files: &mut Vec<String>, others: Vec<String>) -> Result<Vec<u16>, String> {
+fn merge_files(files: &mut Vec<String>, others: Vec<String>) -> Result<Vec<u16>, LinkFault> {
     let mut numbers: FxHashMap<String, usize> = files.iter().cloned().zip(0..).collect();
     let number = |file: String| {
         let number = *numbers.entry(file.clone()).or_insert_with(|| {
             files.push(file);
             files.len() - 1
         });
-        u16::try_from(number).map_err(|_| "error: a program can have at most 65536 source files".to_string())
+        u16::try_from(number).map_err(|_| LinkFault::TooManyFiles)
     };
     others.into_iter().map(number).collect()
 }
@@ -143,16 +143,16 @@ fn resolve<K: Id, S: Symbol>(present: &Arena<K, S>, added: &Arena<K, S>) -> Tabl
     resolved
 }
 
-fn place<K: Id, S: Symbol>(symbols: &mut Arena<K, S>, id: K, symbol: S) -> Result<(), String> {
+fn place<K: Id, S: Symbol>(symbols: &mut Arena<K, S>, id: K, symbol: S) -> Result<(), LinkFault> {
     let Some(known) = symbols.get(id) else {
         symbols.push(symbol);
         return Ok(());
     };
     if known.strength() == Strength::Strong && symbol.strength() == Strength::Strong {
-        return Err(format!("'{}' is defined more than once", symbol.name()));
+        return Err(LinkFault::Redefined(symbol.name().into()));
     }
     if !known.agrees_with(&symbol) {
-        return Err(format!("'{}' is declared with conflicting types", symbol.name()));
+        return Err(LinkFault::Conflicting(symbol.name().into()));
     }
     if symbol.strength() > known.strength() {
         symbols[id] = symbol;

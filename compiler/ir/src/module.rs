@@ -93,14 +93,6 @@ impl Module {
         Type::int(self.pointer_bytes)
     }
 
-    /// A line for the build log.
-    pub fn error_at(&self, location: Location, message: &str) -> String {
-        match self.files.get(usize::from(location.file)).filter(|_| location.line != 0) {
-            Some(file) => format!("{file}:{}:{}: error: {message}", location.line, location.column),
-            None => format!("error: {message}"),
-        }
-    }
-
     pub fn kernel(&self, name: &str) -> Option<&Kernel> {
         self.kernels.iter().find(|kernel| kernel.info.name == name)
     }

@@ -93,8 +93,8 @@ impl Reach {
     }
 }
 
-/// Reports the undefined symbols and the recursion that a kernel reaches, a line for each, as a build log has them.
-pub fn check_resolved(module: &Module) -> Result<(), String> {
+/// Reports the undefined symbols and the recursion that a kernel reaches.
+pub fn check_resolved(module: &Module) -> Result<(), LinkError> {
     let reach = Reach::of(module, module.kernels.iter().map(|kernel| kernel.function));
     let mut errors = Vec::new();
     let mut reported = module.functions.table(false);
@@ -104,19 +104,17 @@ pub fn check_resolved(module: &Module) -> Result<(), String> {
         let function = &module.functions[id];
         let is_supplied = matches!(function.linkage, Linkage::Builtin | Linkage::Native);
         if function.is_declaration() && !is_supplied && !std::mem::replace(&mut reported[id], true) {
-            errors.push((location, format!("undefined function '{}'", function.name)));
+            errors.push((location, LinkFault::UndefinedFunction(function.name.clone())));
         }
     }
     for &(id, location) in &reach.globals {
         if module.globals[id].linkage == Linkage::Import {
-            errors.push((location, format!("undefined variable '{}'", module.globals[id].name)));
+            errors.push((location, LinkFault::UndefinedVariable(module.globals[id].name.clone())));
         }
     }
     for &(id, location) in &reach.recursive_calls {
-        let name = &module.functions[id].name;
-        errors.push((location, format!("recursive call of '{name}': OpenCL does not allow recursion")));
+        errors.push((location, LinkFault::Recursion(module.functions[id].name.clone())));
     }
     errors.sort_by_key(|(location, _)| (location.file, location.line, location.column));
-    let lines: Vec<_> = errors.iter().map(|(location, message)| module.error_at(*location, message)).collect();
-    if lines.is_empty() { Ok(()) } else { Err(lines.join("\n")) }
+    if errors.is_empty() { Ok(()) } else { Err(LinkError::at(module, errors)) }
 }

@@ -4,14 +4,14 @@
 use crate::*;
 use rustc_hash::FxHashSet;
 
-type Checked = Result<(), String>;
+type Checked = Result<(), VerifyError>;
 
 /// Keeps sums of sizes and offsets far from overflow.
 const MAX_SIZE: u64 = 1 << 40;
 const MAX_ARGUMENT_BYTES: u64 = 1 << 30;
 
 fn require(holds: bool, complaint: &str) -> Checked {
-    if holds { Ok(()) } else { Err(complaint.into()) }
+    if holds { Ok(()) } else { Err(VerifyError::new(complaint)) }
 }
 
 /// A program as a front end makes it and a binary stores it.
@@ -27,7 +27,7 @@ pub fn verify(module: &Module) -> Checked {
         require(!types.any(|ty| ty.is_vector()) && !function.insts.values().any(is_late), "it is vectorised")?;
     }
     module.kernels.iter().try_for_each(|kernel| {
-        verify_kernel(module, kernel).map_err(|why| format!("kernel `{}`: {why}", kernel.info.name))
+        verify_kernel(module, kernel).map_err(|why| why.within(format_args!("kernel `{}`", kernel.info.name)))
     })
 }
 
@@ -35,7 +35,7 @@ pub fn verify(module: &Module) -> Checked {
 pub fn verify_lowered(module: &Module) -> Checked {
     require(matches!(module.pointer_bytes, 4 | 8), "pointers have neither 4 nor 8 bytes")?;
     for global in module.globals.values() {
-        verify_global(module, global).map_err(|why| format!("variable `{}`: {why}", global.name))?;
+        verify_global(module, global).map_err(|why| why.within(format_args!("variable `{}`", global.name)))?;
     }
     module.functions.values().try_for_each(|function| verify_function(module, function))
 }
@@ -44,7 +44,7 @@ pub fn verify_lowered(module: &Module) -> Checked {
 pub fn verify_function(module: &Module, function: &Function) -> Checked {
     verify_indices(module, function)
         .and_then(|()| if function.is_declaration() { Ok(()) } else { Body::verify(module, function) })
-        .map_err(|why| format!("function `{}`: {why}", function.name))
+        .map_err(|why| why.within(format_args!("function `{}`", function.name)))
 }
 
 fn verify_global(module: &Module, global: &Global) -> Checked {
@@ -61,7 +61,8 @@ fn verify_global(module: &Module, global: &Global) -> Checked {
 }
 
 fn verify_kernel(module: &Module, kernel: &Kernel) -> Checked {
-    let function = module.functions.get(kernel.function).ok_or("its function does not exist")?;
+    let function =
+        module.functions.get(kernel.function).ok_or_else(|| VerifyError::new("its function does not exist"))?;
     require(function.returns.is_empty() && function.params.len() == kernel.params.len(), "its signature is wrong")?;
     let info = &kernel.info;
     let ends = info.args.iter().map(|arg| u64::from(arg.offset) + u64::from(arg.size));
@@ -96,7 +97,7 @@ fn verify_indices(module: &Module, function: &Function) -> Checked {
             Def::Param(block) => function.blocks.get(block).is_some(),
         };
         if !sound {
-            return Err(format!("{value}, which is {} {def:?}, is out of range", ty.name()));
+            return Err(VerifyError::new(format_args!("{value}, which is {} {def:?}, is out of range", ty.name())));
         }
     }
     let exists = |value: Value| function.values.get(value).is_some();
@@ -130,7 +131,7 @@ impl Body<'_> {
         let mut placed = function.insts.table(false);
         for &block in &cfg.order {
             let data = &function.blocks[block];
-            body.define(block, &data.params, Def::Param(block)).map_err(|why| format!("{block}: {why}"))?;
+            body.define(block, &data.params, Def::Param(block)).map_err(|why| why.within(block))?;
             for &id in &data.insts {
                 let inst = &function.insts[id];
                 require(!std::mem::replace(&mut placed[id], true), "it is placed twice")
@@ -138,9 +139,11 @@ impl Body<'_> {
                     .and_then(|()| body.define(block, &inst.results, Def::Inst(id)))
                     .and_then(|()| body.verify_location(inst.location))
                     .and_then(|()| body.verify_types(inst))
-                    .map_err(|why| format!("{block}: {:?} = {} {:?}: {why}", inst.results, inst.op, inst.args))?;
+                    .map_err(|why| {
+                        why.within(format_args!("{block}: {:?} = {} {:?}", inst.results, inst.op, inst.args))
+                    })?;
             }
-            body.verify_terminator(block).map_err(|why| format!("the end of {block}: {why}"))?;
+            body.verify_terminator(block).map_err(|why| why.within(format_args!("the end of {block}")))?;
         }
         Ok(())
     }
@@ -151,7 +154,7 @@ impl Body<'_> {
 
     fn define(&mut self, block: Block, values: &[Value], def: Def) -> Checked {
         match values.iter().find(|&&v| self.function.def(v) != def || self.homes[v].replace(block).is_some()) {
-            Some(value) => Err(format!("{value} is defined elsewhere")),
+            Some(value) => Err(VerifyError::new(format_args!("{value} is defined elsewhere"))),
             None => Ok(()),
         }
     }
@@ -161,7 +164,8 @@ impl Body<'_> {
             !matches!(self.function.def(value), Def::Inst(_) | Def::Param(_))
                 || self.homes[value].is_some_and(|home| self.dominators.dominates(home, block))
         };
-        uses.find(|&value| !is_available(value)).map_or(Ok(()), |value| Err(format!("{value} does not dominate it")))
+        uses.find(|&value| !is_available(value))
+            .map_or(Ok(()), |value| Err(VerifyError::new(format_args!("{value} does not dominate it"))))
     }
 
     fn have_types(&self, values: &[Value], types: &[Type]) -> bool {
@@ -176,7 +180,9 @@ impl Body<'_> {
         let ty = |&value: &Value| function.ty(value);
         for Edge { target, args } in terminator.edges() {
             if !args.iter().map(ty).eq(function.blocks[*target].params.iter().map(ty)) {
-                return Err(format!("the arguments {args:?} do not match the parameters of {target}"));
+                return Err(VerifyError::new(format_args!(
+                    "the arguments {args:?} do not match the parameters of {target}"
+                )));
             }
         }
         match terminator {
@@ -199,7 +205,11 @@ impl Body<'_> {
             let callee = &self.module.functions[callee];
             let matches =
                 self.have_types(&inst.args, &callee.params) && self.have_types(&inst.results, &callee.returns);
-            return if matches { Ok(()) } else { Err(format!("it does not match the signature of `{}`", callee.name)) };
+            return if matches {
+                Ok(())
+            } else {
+                Err(VerifyError::new(format_args!("it does not match the signature of `{}`", callee.name)))
+            };
         }
         let types = |values: &[Value]| -> smallvec::SmallVec<[Type; 4]> {
             values.iter().map(|&value| self.function.ty(value)).collect()
@@ -210,7 +220,7 @@ impl Body<'_> {
         if check(inst.op, &args, &results, self.module.pointer_bytes) {
             return Ok(());
         }
-        Err(format!("it cannot take {args:?} to {results:?}"))
+        Err(VerifyError::new(format_args!("it cannot take {args:?} to {results:?}")))
     }
 }
 

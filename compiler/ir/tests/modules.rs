@@ -40,7 +40,7 @@ fn the_text_form_reads_back() {
     assert_eq!(verify(&module), Ok(()));
     assert_eq!(parse(&module.to_string()), module);
     module.kernels[0].params[1] = ParamSource::Load(12);
-    assert!(verify(&module).unwrap_err().contains("does not match its argument"));
+    assert!(verify(&module).unwrap_err().to_string().contains("does not match its argument"));
 }
 
 #[test]
@@ -63,7 +63,7 @@ fn the_verifier_names_what_is_wrong() {
         ("\"add\" import", "\"add(); x\" native", "not C's"),
     ] {
         let error = verify(&parse(&SAMPLE.replacen(right, wrong, 1))).expect_err(wrong);
-        assert!(error.contains(complaint), "{wrong}: {error}");
+        assert!(error.to_string().contains(complaint), "{wrong}: {error}");
     }
 }
 
@@ -101,17 +101,19 @@ fn linking_resolves_imports_and_prefers_exports() {
         "main.cl",
         &[("k", "export", Some("call.f1 @7:3")), ("f", "import", None), ("s", "internal", Some(""))],
     ));
-    assert_eq!(check_resolved(&main).unwrap_err(), "main.cl:7:3: error: undefined function 'f'");
+    assert_eq!(check_resolved(&main).unwrap_err().to_string(), "main.cl:7:3: error: undefined function 'f'");
     let weak = unit("weak.cl", &[("f", "weak", Some("")), ("s", "internal", Some("")), ("f", "builtin", None)]);
     let strong = unit("strong.cl", &[("k", "import", None), ("f", "export", Some("call.f0 @9:5"))]);
     let linked = link([main.clone(), weak.clone(), weak.clone()]).unwrap();
     assert_eq!((linked.functions.len(), check_resolved(&linked)), (6, Ok(())));
     let linked = link([main, weak, strong.clone()]).unwrap();
     assert_eq!(verify(&linked), Ok(()));
-    assert!(check_resolved(&linked).unwrap_err().starts_with("strong.cl:9:5: error: recursive call of 'k'"));
-    assert_eq!(link([linked, strong]).unwrap_err(), "strong.cl:2:1: error: 'f' is defined more than once");
+    assert!(
+        check_resolved(&linked).unwrap_err().to_string().starts_with("strong.cl:9:5: error: recursive call of 'k'")
+    );
+    assert_eq!(link([linked, strong]).unwrap_err().to_string(), "strong.cl:2:1: error: 'f' is defined more than once");
     let other_type = parse("module 8\nfunction f0 \"add\" import auto () ()");
-    assert!(link([parse(SAMPLE), other_type]).unwrap_err().contains("conflicting types"));
+    assert!(link([parse(SAMPLE), other_type]).unwrap_err().to_string().contains("conflicting types"));
 }
 
 #[test]

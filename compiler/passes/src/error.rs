@@ -6,9 +6,8 @@ use crate::budget::Budget;
 pub enum OptimiseError {
     #[error("the program has no such kernel")]
     NoKernel,
-    /// The linker's diagnostics.
-    #[error("{0}")]
-    Unresolved(String),
+    #[error(transparent)]
+    Unresolved(#[from] epicl_ir::LinkError),
     #[error(
         "the kernel is too large: with every call inlined that leads to a barrier, a work-item function, a local \
          variable or a check, it has more than {} instructions",

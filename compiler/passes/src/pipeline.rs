@@ -98,7 +98,7 @@ fn run(
 ) -> Result<(), OptimiseError> {
     let kernel = module.kernels.first().ok_or(OptimiseError::NoKernel)?;
     let (entry, sub_group_size) = (kernel.function, kernel.info.sub_group_size(target));
-    check_resolved(module).map_err(OptimiseError::Unresolved)?;
+    check_resolved(module)?;
     if options.debug && target.is_cpu() {
         keep_frames(module, entry);
     }

@@ -6,5 +6,6 @@ mod stages;
 mod trace;
 
 pub use epicl_target::Machine;
+pub use epicl_workgroup::TooMuchLocalMemory;
 pub use stages::{Lowered, VECTOR_STAGES, lower, stage_names};
 pub use trace::Trace;

@@ -10,7 +10,7 @@ use epicl_ir::*;
 use epicl_target::Machine;
 use rustc_hash::FxHashMap;
 
-#[derive(Debug, thiserror::Error)]
+#[derive(Clone, Debug, thiserror::Error)]
 #[error("the kernel's local variables take {0} bytes, more than any device has")]
 pub struct TooMuchLocalMemory(u64);
 

@@ -1,5 +1,6 @@
 //! Runs kernels that take one buffer, with no runtime above the device.
 
+use super::error::ProbeError;
 use crate::device::Epiphany;
 use epicl_abi::Target;
 use epicl_compiler_driver::{Compiler, Input, Program};
@@ -16,7 +17,7 @@ pub struct Bench<'a> {
 impl<'a> Bench<'a> {
     pub fn new(device: &'a Epiphany) -> Result<Self, Failure> {
         let program = Compiler::new(Target::Epiphany).build(Input::Source(include_bytes!("probes.cl")), "");
-        Ok(Self { device, program: program.map_err(|error| error.log)?, group_size: 1 })
+        Ok(Self { device, program: program?, group_size: 1 })
     }
 
     pub fn cores(&self) -> u32 {
@@ -27,7 +28,7 @@ impl<'a> Bench<'a> {
     /// of `bytes`. Gives the launch's time, by the emulated clock if there is one.
     pub fn run(&self, kernel: &str, groups: u32, data: &mut [u32], bytes: usize) -> Result<Duration, Failure> {
         let bytes = bytes.max(size_of_val(data)) as u64;
-        let address = self.device.allocate(bytes)?.ok_or("the shared DRAM is too small")?;
+        let address = self.device.allocate(bytes)?.ok_or(ProbeError::NoRoom)?;
         let result = self.run_at(address, kernel, groups, data);
         self.device.free(address, bytes);
         result

@@ -1,6 +1,7 @@
 //! Checks for a board's owner: whether it is set up right, and whether the chip does what epicl relies on.
 
 mod bench;
+mod error;
 
 use crate::board::Site;
 use crate::chip::Geometry;
@@ -11,6 +12,7 @@ use epicl_chip::prices::DRAM_LOAD;
 use epicl_config::Settings;
 use epicl_lower_epiphany::protocol::WATCH_CYCLES;
 use epicl_runtime::device::{Failure, SeparateMemory};
+use error::ProbeError;
 use std::time::Duration;
 
 /// No probe takes much more than a second.
@@ -22,10 +24,10 @@ const TABLE_WORDS: u32 = 2048;
 pub struct Check {
     pub name: String,
     /// What was found, or what is wrong.
-    pub outcome: Result<String, String>,
+    pub outcome: Result<String, Failure>,
 }
 
-fn check(name: &str, outcome: Result<String, String>) -> Check {
+fn check(name: &str, outcome: Result<String, Failure>) -> Check {
     Check { name: name.into(), outcome }
 }
 
@@ -50,7 +52,7 @@ pub fn selftest(settings: &Settings) -> Vec<Check> {
     let watchdog = settings.epiphany_watchdog.or(Some(WATCHDOG));
     match crate::select(&Settings { epiphany_watchdog: watchdog, ..settings.clone() }) {
         Some(device) => probe(&device),
-        None => vec![check("Epiphany", Err("there is none. EPICL_EPIPHANY=emulator gives an emulated one.".into()))],
+        None => vec![check("Epiphany", Err(ProbeError::NoDevice.into()))],
     }
 }
 
@@ -76,7 +78,7 @@ pub(crate) fn probe(device: &Epiphany) -> Vec<Check> {
     let mut checks = vec![check("shared DRAM", dram(device))];
     match (checks[0].outcome.is_ok()).then(|| Bench::new(device)) {
         Some(Ok(bench)) => checks.extend(probes.map(|(name, probe)| check(name, probe(&bench)))),
-        Some(Err(log)) => checks.push(check("building the probes", Err(log))),
+        Some(Err(failure)) => checks.push(check("building the probes", Err(failure))),
         None => {}
     }
     checks
@@ -93,7 +95,7 @@ fn dram(device: &Epiphany) -> Result<String, Failure> {
             let mut found = [0; 8];
             chip.read(address, &mut found)?;
             if found != pattern {
-                return Ok(Err(format!("{address:#x} reads {found:02x?} after {pattern:02x?} was written")));
+                return Ok(Err(ProbeError::Dram { address, found, written: pattern }.into()));
             }
         }
         Ok(Ok(format!("{} MB for buffers", buffers.len() >> 20)))
@@ -105,7 +107,7 @@ fn core_ids(bench: &Bench) -> Result<String, Failure> {
     let mut ids = vec![0; bench.cores() as usize];
     bench.run("core_ids", bench.cores(), &mut ids, 0)?;
     if !ids.iter().copied().eq((0..bench.cores()).map(|core| geometry.id(core))) {
-        return Err(format!("their ids are {ids:x?}, which are not the HDF's"));
+        return Err(ProbeError::CoreIds(ids).into());
     }
     Ok(format!("{} cores from id {:#x}", ids.len(), ids[0]))
 }
@@ -114,7 +116,7 @@ pub(crate) fn count_errors(bench: &Bench, kernel: &str, bytes: usize) -> Result<
     let mut errors = vec![u32::MAX; bench.cores() as usize];
     bench.run(kernel, bench.cores(), &mut errors, bytes)?;
     if errors.iter().any(|&count| count != 0) {
-        return Err(format!("the cores read stale data this many times: {errors:?}"));
+        return Err(ProbeError::Stale(errors.to_vec()).into());
     }
     Ok("no stale read".into())
 }
@@ -130,11 +132,7 @@ fn arithmetic(bench: &Bench) -> Result<String, Failure> {
         let expected =
             [a.mul_add(b, c), a + c, a * b, f32::from_bits(c as i32 as u32), row[0] as i32 as f32].map(f32::to_bits);
         if row[3..] != expected {
-            return Err(format!(
-                "FMADD, FADD, FMUL, FIX and FLOAT of {:x?} give {:x?}, not {expected:x?}",
-                &row[..3],
-                &row[3..]
-            ));
+            return Err(ProbeError::Arithmetic { row: *row, expected }.into());
         }
     }
     Ok("2048 cases agree with the host, bit for bit".into())
@@ -144,16 +142,20 @@ pub(crate) fn atomics(bench: &Bench) -> Result<String, Failure> {
     let (mut count, expected) = ([0], bench.cores() * ROUNDS);
     bench.run("atomics", bench.cores(), &mut count, 0)?;
     if count != [expected] {
-        return Err(format!("{expected} atomic increments came to {}", count[0]));
+        return Err(ProbeError::Atomics { expected, found: count[0] }.into());
     }
     Ok(format!("{expected} atomic increments"))
 }
 
 fn recovery(bench: &Bench) -> Result<String, Failure> {
     match bench.run("misaligned", 1, &mut [0; 2], 0) {
-        Err(failure) if failure.contains("misaligned access") || failure.contains("misaligned 4") => core_ids(bench)?,
+        Err(failure)
+            if ["misaligned access", "misaligned 4"].iter().any(|words| failure.to_string().contains(words)) =>
+        {
+            core_ids(bench)?
+        }
         Err(failure) => return Err(failure),
-        Ok(_) => return Err("a misaligned load went unnoticed".into()),
+        Ok(_) => return Err(ProbeError::Unnoticed.into()),
     };
     Ok("a misaligned load fails its launch, and the next one works".into())
 }
@@ -166,7 +168,7 @@ fn staging(bench: &Bench) -> Result<String, Failure> {
     bench.run("hash_table", 256, &mut data, 0)?;
     match data[TABLE_WORDS as usize..].iter().zip(expected).filter(|&(&found, expected)| found != expected).count() {
         0 => Ok("256 work-items saw all of a shared table".into()),
-        wrong => Err(format!("{wrong} of 256 work-items saw a wrong table")),
+        wrong => Err(ProbeError::Table(wrong).into()),
     }
 }
 
@@ -174,7 +176,7 @@ fn spread(bench: &Bench) -> Result<String, Failure> {
     let mut errors = [u32::MAX; 16];
     Bench { group_size: 16, program: bench.program.clone(), ..*bench }.run("far_local", 1, &mut errors, 0)?;
     if errors != [0; 16] {
-        return Err(format!("the cores read stale data this many times: {errors:?}"));
+        return Err(ProbeError::Stale(errors.to_vec()).into());
     }
     Ok("no stale read".into())
 }
@@ -184,7 +186,7 @@ fn watch(bench: &Bench) -> Result<String, Failure> {
     let mut data = [loads, 3];
     let time = bench.run("long_sum", 1, &mut data, 0)?;
     if data[0] != 3 * loads {
-        return Err(format!("{loads} loads of 3 came to {}", data[0]));
+        return Err(ProbeError::Sum { loads, found: data[0] }.into());
     }
     Ok(format!("a kernel ran on for {} ms", time.as_millis()))
 }
@@ -199,7 +201,7 @@ fn beside_estimate(bench: &Bench, unit: &str, measure: fn(&Bench) -> Result<u128
 }
 
 fn microseconds(bench: &Bench, kernel: &str, groups: u32, bytes: u64) -> Result<u128, Failure> {
-    let address = bench.device.allocate(bytes)?.ok_or("the shared DRAM is too small")?;
+    let address = bench.device.allocate(bytes)?.ok_or(ProbeError::NoRoom)?;
     let times = bench.launches(address, kernel, groups, 5);
     bench.device.free(address, bytes);
     let mut times = times?;

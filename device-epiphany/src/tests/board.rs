@@ -144,7 +144,7 @@ fn a_node_without_permission_names_the_cure() {
     // SAFETY: as above.
     unsafe { libc::setfsuid(user as _) };
     assert!(
-        failure.as_ref().unwrap_err().contains("Permission denied (os error 13). Run `sudo chmod a+rw"),
+        failure.as_ref().unwrap_err().to_string().contains("Permission denied (os error 13). Run `sudo chmod a+rw"),
         "{failure:?}"
     );
     stand.node.set_permissions(PermissionsExt::from_mode(0o666)).unwrap();
@@ -182,7 +182,12 @@ fn a_child_process_gets_no_mapping() {
 fn a_chip_that_never_answers_fails_the_launch() {
     let stand = Stand::new("epiphany", &hdf_2015());
     let device = crate::select(&stand.settings).unwrap();
-    assert!(selftest::atomics(&Bench::new(&device).unwrap()).unwrap_err().contains("no answer came from the cores"));
+    assert!(
+        selftest::atomics(&Bench::new(&device).unwrap())
+            .unwrap_err()
+            .to_string()
+            .contains("no answer came from the cores")
+    );
 }
 
 #[test]
@@ -199,12 +204,12 @@ fn kernels_run_through_the_new_node_whatever_the_thermal_daemon_does() {
     let device = Wired::new_driver();
     let bench = Bench::new(&device).unwrap();
     let launch = || selftest::atomics(&bench).map(|_| driver::get().resets);
-    assert_eq!([launch(), launch()], [Ok(2), Ok(2)]);
+    assert_eq!([launch().unwrap(), launch().unwrap()], [2, 2]);
     // Between launches, and then during one.
     for is_overheated in [true, false] {
         driver::change(|driver| (driver.overheats, driver.is_overheated) = (true, is_overheated));
-        assert_eq!(launch().unwrap_err().matches("Let the board cool").count(), 1);
+        assert_eq!(launch().unwrap_err().to_string().matches("Let the board cool").count(), 1);
         driver::set(Driver { resets: 10, ..Driver::default() });
-        assert_eq!(launch(), Ok(11));
+        assert_eq!(launch().unwrap(), 11);
     }
 }

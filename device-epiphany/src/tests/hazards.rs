@@ -60,16 +60,16 @@ fn after_a_reset_buffers_are_restored_or_said_to_be_gone() {
             counter.run("look").unwrap();
             stand::once(wipe);
             counter.run("count").unwrap();
-            assert_eq!(counter.read(), Ok(expected));
+            assert_eq!(counter.read().unwrap(), expected);
         }
         counter.run("count").unwrap();
         stand::once(wipe);
         for failure in [counter.read().unwrap_err(), counter.run("count").unwrap_err()] {
-            assert!(failure.contains("is gone") && failure.contains("COPRTHR"), "{failure}");
+            assert!(["is gone", "COPRTHR"].iter().all(|words| failure.to_string().contains(words)), "{failure}");
         }
         device.write(counter.address, &7u64.to_le_bytes()).unwrap();
         counter.run("count").unwrap();
-        assert_eq!(counter.read(), Ok(8));
+        assert_eq!(counter.read().unwrap(), 8);
     }
 }
 
@@ -84,14 +84,14 @@ fn a_launch_that_is_reset_starts_again_but_not_for_ever() {
         }
     });
     counter.run("count").unwrap();
-    assert_eq!(counter.read(), Ok(41));
+    assert_eq!(counter.read().unwrap(), 41);
     stand::at_each_step(|wired, pauses| {
         if pauses % 4 == 3 {
             wired.list_platforms();
         }
     });
-    assert!(counter.run("spin").unwrap_err().contains("keeps resetting"));
-    assert_eq!(counter.read(), Ok(41));
+    assert!(counter.run("spin").unwrap_err().to_string().contains("keeps resetting"));
+    assert_eq!(counter.read().unwrap(), 41);
 }
 
 #[test]
@@ -107,13 +107,13 @@ fn results_in_the_area_of_e_hal_outlive_its_clearing() {
         stand::once(event);
     }
     counter.run("count").unwrap();
-    assert_eq!(counter.read(), Ok(43));
+    assert_eq!(counter.read().unwrap(), 43);
 }
 
 #[test]
 fn the_image_that_misroutes_stray_addresses_is_refused() {
     driver::set(Driver { misroutes: true, ..Driver::default() });
-    assert!(Wired::new_driver().allocate(1).unwrap_err().contains("Install 2016.11.1"));
+    assert!(Wired::new_driver().allocate(1).unwrap_err().to_string().contains("Install 2016.11.1"));
 }
 
 #[test]
@@ -133,7 +133,7 @@ fn a_kernel_stops_when_its_process_does_and_goes_on_with_it() {
         }
     });
     counter.run("spin").unwrap();
-    assert_eq!((was_stopped.load(Ordering::Relaxed), counter.read()), (true, Ok(41)));
+    assert_eq!((was_stopped.load(Ordering::Relaxed), counter.read().unwrap()), (true, 41));
 }
 
 #[test]

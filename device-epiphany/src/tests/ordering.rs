@@ -44,8 +44,8 @@ fn without_the_fence_reads_are_stale_and_increments_are_lost() {
     let device = emulator(16, 7);
     let bench = Bench::new(&device).unwrap();
     ["fence", "atomics"].iter().for_each(|kernel| take_out_the_fence(&bench, kernel));
-    assert!(selftest::count_errors(&bench, "fence", 8 << 20).unwrap_err().contains("stale"));
-    assert!(selftest::atomics(&bench).unwrap_err().contains("increments came to"));
+    assert!(selftest::count_errors(&bench, "fence", 8 << 20).unwrap_err().to_string().contains("stale"));
+    assert!(selftest::atomics(&bench).unwrap_err().to_string().contains("increments came to"));
 }
 
 /// Refuses the host's read of a word that it has just written with the value it had, since that shows no arrival.

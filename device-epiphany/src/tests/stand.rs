@@ -9,7 +9,7 @@ use crate::error::Error;
 use epicl_chip::registers::{BASE, IMASK, SRAM_BYTES};
 use epicl_chip::{DRAM_BASE, DRAM_BYTES, Model};
 use epicl_config::Settings;
-use epicl_runtime::device::{Failure, SeparateMemory};
+use epicl_runtime::device::SeparateMemory;
 use std::cell::RefCell;
 use std::fs::File;
 use std::os::unix::fs::FileExt;
@@ -55,8 +55,8 @@ impl Stand {
     }
 
     /// What the first use of the device says.
-    pub fn failure(&self) -> Failure {
-        crate::select(&self.settings).unwrap().allocate(1).unwrap_err()
+    pub fn failure(&self) -> String {
+        crate::select(&self.settings).unwrap().allocate(1).unwrap_err().to_string()
     }
 }
 

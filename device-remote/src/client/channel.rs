@@ -7,6 +7,7 @@ use epicl_runtime::device::{Failure, Outcome};
 use epicl_runtime::pipeline::{Completion, Ticket};
 
 use super::connection::{Connection, Expected};
+use crate::error::CommandError;
 use crate::protocol::{Answer, COMMAND_BYTES, Command, Request, WINDOW_BYTES};
 use crate::{Error, lock};
 
@@ -31,7 +32,7 @@ impl Channel {
     }
 
     pub fn lost(&self, error: &Error) -> Failure {
-        format!("the connection to {} is lost: {error}", self.connection.destination)
+        CommandError::Lost { destination: self.connection.destination.to_string(), cause: error.clone() }.into()
     }
 
     pub fn loss(&self) -> Option<Failure> {
@@ -88,21 +89,24 @@ impl Channel {
         let ticket = self.issue(command, &[], expected);
         self.connection.flush();
         match self.wait(ticket)?.0 {
-            Answer::Failed(why) => Err(why),
+            Answer::Failed(why) => Err(CommandError::Remote(why).into()),
             answer => Ok(answer),
         }
     }
 
     pub fn completion(&self, ticket: Ticket) -> Completion {
-        let (answer, printed) = self.wait(ticket).unwrap_or_else(|why| (Answer::Failed(why), Vec::new()));
+        let (answer, printed) = match self.wait(ticket) {
+            Ok(answered) => answered,
+            Err(failure) => return Completion::Ran(Outcome { failure: Some(failure), ..Outcome::default() }),
+        };
         let outcome = Outcome { printed, ..Outcome::default() };
         Completion::Ran(match answer {
             Answer::Ran { nanoseconds } => Outcome { emulated_nanoseconds: Some(nanoseconds), ..outcome },
             Answer::Faulted(faults) => Outcome { faults, ..outcome },
             Answer::Fenced => outcome,
             Answer::Skipped => return Completion::Skipped,
-            Answer::NoCode(why) => return Completion::NoCode(why),
-            Answer::Failed(why) => Outcome { failure: Some(why), ..outcome },
+            Answer::NoCode(why) => return Completion::NoCode(CommandError::Remote(why).into()),
+            Answer::Failed(why) => Outcome { failure: Some(CommandError::Remote(why).into()), ..outcome },
             _ => Outcome { failure: Some(self.unexpected()), ..outcome },
         })
     }

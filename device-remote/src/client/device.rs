@@ -11,6 +11,7 @@ use super::channel::Channel;
 use super::connection::{Connection, Expected};
 use super::heap::{Heap, MAX_SMALL_BYTES, SLAB_BYTES};
 use super::kernel::Programs;
+use crate::error::CommandError;
 use crate::lock;
 use crate::protocol::{Answer, Command, Description, PIECE_BYTES, WINDOW_BYTES};
 
@@ -64,7 +65,7 @@ impl Remote {
         self.channel.connection.flush();
         match self.channel.wait(ticket)? {
             (Answer::Ran { .. }, data) if data.len() == piece.len() => piece.copy_from_slice(&data),
-            (Answer::Failed(why), _) => return Err(why),
+            (Answer::Failed(why), _) => return Err(CommandError::Remote(why).into()),
             _ => return Err(self.channel.unexpected()),
         }
         Ok(())

@@ -4,11 +4,14 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, OnceLock, Weak};
 
 use epicl_abi::NdRange;
-use epicl_runtime::device::{DeviceKernel, Executable, Failure, KernelLimits, Launch, Outcome, Plan, Refusal, Request};
+use epicl_runtime::device::{
+    DeviceKernel, Excess, Executable, Failure, KernelLimits, Launch, Outcome, Plan, Refusal, Request,
+};
 use epicl_runtime::pipeline::{Completion, Ticket};
 
 use super::channel::Channel;
 use super::connection::Expected;
+use crate::error::CommandError;
 use crate::lock;
 use crate::protocol::frame::MAX_PAYLOAD_BYTES;
 use crate::protocol::{Answer, Command, KernelId, Shape};
@@ -65,10 +68,7 @@ impl Program {
     fn send(&self) -> Result<u64, Failure> {
         let (channel, binary) = (&self.owner.channel, Executable::joint_binary(&[&self.executable]));
         if binary.len() > MAX_PAYLOAD_BYTES {
-            return Err(format!(
-                "the program has {} bytes, and a remote device takes {MAX_PAYLOAD_BYTES}",
-                binary.len()
-            ));
+            return Err(CommandError::LargeProgram(binary.len()).into());
         }
         let program = channel.connection.add_program(&self.executable);
         let client_compiles = self.executable.compiler().toolchain().is_ok();
@@ -107,21 +107,19 @@ impl Kernel {
     fn check(&self, request: &Request) -> Result<(), Refusal> {
         let Program { executable, owner, .. } = &*self.program;
         let name = &executable.kernels()[self.index].name;
-        let storage = executable.storage(self.index).map_err(|why| Refusal::Resources(why.to_string()))?;
+        let storage = executable.storage(self.index).map_err(|why| Refusal::Resources(why.into()))?;
         let (needed, room) =
             (storage.local_bytes.saturating_add(request.local_argument_bytes), owner.local_memory_bytes);
         if needed > room {
-            return Err(Refusal::Resources(format!(
-                "`{name}` needs {needed} bytes of local memory, and the limit is {room}"
-            )));
+            return Err(
+                Excess::Amount { kernel: name.clone(), what: "bytes of local memory", needed, limit: room }.into()
+            );
         }
         let items: u32 = request.local_size.map_or(1, |size| size.iter().product());
         if storage.private_bytes.saturating_mul(items.into()) > MODEST_PRIVATE_BYTES {
             let most = self.limits().map_err(Refusal::Resources)?.max_work_group_size;
             if items > most {
-                return Err(Refusal::WorkGroupSize(format!(
-                    "the private variables of `{name}` allow groups of {most} at most"
-                )));
+                return Err(Excess::Group { kernel: name.clone(), most }.into());
             }
         }
         Ok(())

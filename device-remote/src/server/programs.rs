@@ -9,6 +9,7 @@ use epicl_runtime::device::{Device, DeviceKernel, Executable, Failure, Plan, Ref
 use super::Checked;
 use super::link::Link;
 use crate::Error;
+use crate::error::CommandError;
 use crate::error::require;
 use crate::protocol::{KernelId, Shape};
 
@@ -58,10 +59,7 @@ impl Programs {
     }
 
     pub fn load(&mut self, program: u64, binary: &[u8], client_compiles: bool) -> Result<(), Error> {
-        let loaded = self.compiler.load(binary).map_err(|error| {
-            let (why, release) = (error.log.trim_end(), env!("CARGO_PKG_VERSION"));
-            format!("the remote machine's epicl {release} cannot load the program: {why}")
-        });
+        let loaded = self.compiler.load(binary).map_err(|error| Failure::from(CommandError::Unloadable(error)));
         if let Ok(executable) = &loaded {
             require(executable.kind() == BinaryKind::Executable, "a program that is not linked")?;
             if client_compiles {

@@ -39,7 +39,8 @@ fn ran_since(start: Instant) -> Answer {
     Answer::Ran { nanoseconds: start.elapsed().as_nanos() as u64 }
 }
 
-fn shortened(mut why: Failure) -> Failure {
+fn shortened(failure: Failure) -> String {
+    let mut why = failure.to_string();
     why.truncate(why.floor_char_boundary(MAX_FAILURE_BYTES));
     why
 }
@@ -62,7 +63,7 @@ impl Worker {
         let mut output = Vec::new();
         let answer = match self.execute(command, &payload, &mut output)? {
             Ok(answer) => answer,
-            Err(why) if is_vital => return Err(Error::Server(why)),
+            Err(why) if is_vital => return Err(Error::Server(why.to_string())),
             Err(why) => Answer::Failed(shortened(why)),
         };
         let Some(ticket) = ticket else { return Ok(()) };

@@ -6,15 +6,15 @@ use rustc_hash::FxHashMap;
 use std::str::FromStr;
 
 impl FromStr for Module {
-    type Err = String;
+    type Err = ParseError;
 
-    fn from_str(text: &str) -> Result<Self, String> {
+    fn from_str(text: &str) -> Result<Self, ParseError> {
         let mut parser = Parser { module: Module::new(0), body: None };
         for (index, line) in text.lines().enumerate() {
-            parser.line(Words(line)).ok_or_else(|| format!("line {} of the IR is malformed", index + 1))?;
+            parser.line(Words(line)).ok_or(ParseError::Line(index + 1))?;
         }
-        parser.end_function().ok_or("the IR's last function is incomplete")?;
-        if parser.module.pointer_bytes == 0 { Err("the IR has no `module` line".into()) } else { Ok(parser.module) }
+        parser.end_function().ok_or(ParseError::Incomplete)?;
+        if parser.module.pointer_bytes == 0 { Err(ParseError::NoModule) } else { Ok(parser.module) }
     }
 }
 
