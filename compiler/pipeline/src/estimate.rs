@@ -9,12 +9,8 @@ use std::collections::BTreeMap;
 /// How many lines are named, and the least share that one needs.
 const LINES: usize = 3;
 const LEAST_PERCENT: u8 = 3;
-/// Of a loop around a barrier, as the vectoriser guesses for any other.
-const TURNS: f32 = 16.0;
 /// The work-items of a group whose size is not known.
 const ITEMS: u32 = 64;
-/// The deepest loop that is taken to be hotter than the one around it.
-const DEEPEST: i32 = 4;
 
 /// What a line's instructions are for.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -66,7 +62,7 @@ impl Pricer<'_> {
         // Only widened code keeps its frequencies.
         let is_weighed = function.blocks[Function::ENTRY].frequency > 0.0;
         cfg.order.into_iter().flat_map(move |block| {
-            let by_depth = TURNS.powi((loops.around(block).count() as i32).min(DEEPEST));
+            let by_depth = epicl_vectorise::frequency_at_depth(loops.around(block).count());
             let frequency = if is_weighed { function.blocks[block].frequency } else { by_depth };
             function
                 .block_insts(block)
@@ -124,7 +120,7 @@ pub fn estimate(
     let items = plan.group.size.map_or(ITEMS, |size| size.iter().product());
     for (region, Schedule { first, .. }) in plan.regions.iter().zip(schedules) {
         let served = if region.runs_once { items } else { first.geometry.lanes() };
-        let (weight, mut total) = (TURNS.powi((region.depth as i32).min(DEEPEST)) / served as f32, 0.0);
+        let (weight, mut total) = (epicl_vectorise::frequency_at_depth(region.depth) / served as f32, 0.0);
         for (&Instruction { op, location, .. }, price) in pricer.each(&first.function) {
             total += weight * price;
             if location.line > 0 {

@@ -22,3 +22,4 @@ mod widen;
 pub use candidate::{Observer, Stage, Vectoriser};
 pub use choose::{Limits, schedule};
 pub use context::Context;
+pub use prepare::frequency::of_depth as frequency_at_depth;

@@ -78,3 +78,23 @@ fn a_huge_kernel_builds() {
         assert_eq!(numbers.read(), [2, 3, 4, 5].map(|x| (0..64).fold(x, step)));
     });
 }
+
+/// ARMv7's vectors flush denormals, so its scalar code does too. The last work-items run as scalars.
+#[test]
+fn all_work_items_of_a_launch_treat_denormals_alike() {
+    const ITEMS: usize = 1003;
+    let (device, tiny) = (epicl_tests::cpu(), f32::MIN_POSITIVE / 8.0);
+    let input = device.buffer(&[tiny; ITEMS]);
+    for (factor, may_flush) in [("3.0f", cfg!(target_arch = "arm")), ("(float)sqrt(3.0 * n)", false)] {
+        let kernel = device.kernel(format!(
+            "kernel void k(global float *out, global const float *in, int n) {{
+                 out[get_global_id(0)] = in[get_global_id(0)] * {factor} + in[get_global_id(0)];
+             }}"
+        ));
+        let out = device.zeros::<f32>(ITEMS);
+        kernel.args(&[&out, &input, &3]).run(&[ITEMS], &[]);
+        let out = out.read();
+        assert!(out[0] == 4.0 * tiny || (may_flush && out[0] == 0.0), "{:e} with {factor}", out[0]);
+        assert_eq!(out, [out[0]; ITEMS], "with {factor}");
+    }
+}
