@@ -98,3 +98,20 @@ fn all_work_items_of_a_launch_treat_denormals_alike() {
         assert_eq!(out, [out[0]; ITEMS], "with {factor}");
     }
 }
+
+/// With AVX-512, gcc 12 has crashed on a short load that is extended and then selected.
+#[test]
+fn a_few_bytes_are_extended_and_selected() {
+    let source = "kernel void k(global const uchar4 *a, global const uchar4 *b, global uchar4 *out) {
+        int i = get_global_id(0);
+        uint4 chosen = convert_uint4(b[i]) != 100 ? convert_uint4(a[i]) : (uint4)100;
+        out[i] = convert_uchar4_sat(abs_diff(chosen, abs(convert_uint4(out[i]) - (uint4)(5, 5, 5, 3))));
+    }";
+    epicl_tests::with_settings(&[("EPICL_CPU_BACKEND", "gcc"), ("EPICL_CPU_WIDTH", "4")], || {
+        let device = epicl_tests::cpu();
+        let (a, b) = (device.buffer(&[9_u8; 84]), device.buffer(&[100_u8, 1, 2, 3].repeat(21)));
+        let out = device.buffer(&[6_u8; 84]);
+        device.kernel(source).args(&[&a, &b, &out]).run(&[21], &[7]);
+        assert_eq!(out.read(), [99, 8, 8, 6].repeat(21));
+    });
+}

@@ -240,11 +240,13 @@ fn convert(conversion: Conversion, operand @ (a, from): &Operand, to: Type, has_
     };
     Some(match conversion {
         Bitcast => return None,
-        SExt | ZExt => on_integers(
-            &format!("pmov{}x{}{}", if conversion == SExt { 's' } else { 'z' }, suffix(from), suffix(to)),
-            to,
-            a,
-        ),
+        SExt | ZExt => {
+            let name = format!("pmov{}x{}{}", if conversion == SExt { 's' } else { 'z' }, suffix(from), suffix(to));
+            // gcc 12 crashes if it joins a load of up to 8 bytes, their extension and a select under a mask register.
+            let hidden =
+                format!("({{ __auto_type epicl_part = {a}; __asm__(\"\" : \"+v\"(epicl_part)); epicl_part; }})");
+            on_integers(&name, to, if has_avx512 && to.lanes() * from.bits(8) <= 64 { &hidden } else { a })
+        }
         Narrow if has_avx512 => masked(&format!("pmov{}{}", suffix(from), suffix(to)), from, a, to),
         HalfToFloat => at_width("vcvtph2ps", "", to, a, &rounded),
         FloatToHalf => at_width("vcvtps2ph", "", from, &format!("{a}, 0"), &unmasked(to)),
