@@ -51,6 +51,8 @@ pub fn gcc_flags(target: Target, symbols: Symbols) -> Vec<&'static str> {
             flags.extend(["-falign-loops=8", "-fno-tree-sink"]);
             // e-gcc's divisions put the dividend in r0 before they read the divisor, which this pass may leave in r0.
             flags.push("-fdisable-rtl-postreload");
+            // e-gcc crashes if the flags that it saves around a switch of the FPU's mode move to memory at a loop's edge.
+            flags.push("-fira-region=one");
         }
     }
     if matches!(target, Target::Avx2 | Target::Avx512) {

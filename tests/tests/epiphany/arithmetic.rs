@@ -81,3 +81,31 @@ fn a_divisor_survives_the_loading_of_its_dividend() {
     let row: Vec<_> = (0..24).map(|i| if table[24 + i] <= 1 { others[i] } else { table[i] }).collect();
     assert_eq!(out.read(), row.repeat(2 * 8));
 }
+
+/// With these branches, e-gcc would crash on the flags that it saves around a multiplication.
+#[test]
+fn flags_survive_a_switch_of_mode_at_the_edge_of_a_loop() {
+    let source = "
+    kernel void k(int a, int b, local float2 *shared, global int *out) {
+        int zero = 0, id = 0, turn = 0, first = 0, words[2];
+        float4 four = 0;
+        float2 two = 0;
+        id = (int)get_local_id(1) * (int)get_local_size(0) + (int)get_local_id(0);
+        shared[id] = four.s33;
+        barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+        words[first] = 1;
+        for (; turn < b % 3; turn = 1) {
+            if ((turn & 1) == (a < 5)) {
+                two = shared[clamp(zero * b, 0, 151) % ((int)get_local_size(0) * 2)];
+                barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+            } else {
+                words[zero] = (uint)(zero % 2) + (uint)-1567165514;
+            }
+        }
+        if (id == 0) *out = words[0];
+    }";
+    let device = epiphany();
+    let (kernel, out) = (device.kernel_with(source, "-cl-std=CL3.0 -g"), device.zeros::<i32>(1));
+    kernel.args(&[&6, &10, &epicl_tests::Local(1216), &out]).run(&[44, 6], &[19, 4]);
+    assert_eq!(out.read(), [1]);
+}
