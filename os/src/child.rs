@@ -23,7 +23,8 @@ pub struct Child(libc::pid_t);
 /// this process ends in any way, by `SIGKILL` too.
 ///
 /// The child has a process group of its own and inherits the reading end of a pipe, on which Linux signals the group
-/// when the other end is written or closed. So no process id is kept that another process could come to have.
+/// when the other end is written or closed. So no process id is kept that another process could come to have. The group
+/// can only be named once the child runs, so a child outlives a process that dies while it is starting that child.
 #[derive(Debug)]
 pub struct Tether {
     writer: PipeWriter,

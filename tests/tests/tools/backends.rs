@@ -137,8 +137,12 @@ fn gcc_in_the_background_ends_with_its_kernel_or_its_process() {
     for ending in ["release", "exit", "_exit"] {
         let sandbox = Sandbox::new();
         sandbox.write("tmp/notes", "");
-        // This gcc and its child hold a pipe open for as long as they live.
-        let gcc = sandbox.script("gcc", r#"exec 5>"$0.pipe"; sleep 600 & touch "$0.started"; wait"#);
+        // This gcc and its child hold a pipe open for as long as they live. It has started once its tether, which is
+        // descriptor 3, has `O_ASYNC`.
+        let script = r#"exec 5>"$0.pipe"; sleep 600 &
+            until grep -q '^flags:.*2....$' /proc/$$/fdinfo/3; do :; done
+            touch "$0.started"; wait"#;
+        let gcc = sandbox.script("gcc", script);
         let (pipe, tmp) = (sandbox.path("gcc.pipe"), sandbox.path("tmp"));
         output(Command::new("mkfifo").arg(&pipe));
         let ended = gcc.with_extension("ended");
