@@ -44,7 +44,7 @@ impl std::error::Error for OptionError {}
 
 impl From<OptionError> for BuildError {
     fn from(error: OptionError) -> Self {
-        Self::new(ErrorKind::InvalidOptions, &error.to_string())
+        Self::new(ErrorKind::InvalidOptions, error)
     }
 }
 
