@@ -43,6 +43,10 @@ pub fn are_disjoint(function: &Function, (a, a_bytes): (Value, u32), (b, b_bytes
         return a_offset.saturating_add(a_bytes.into()) <= b_offset
             || b_offset.saturating_add(b_bytes.into()) <= a_offset;
     }
+    are_in_different_variables(function, a, b)
+}
+
+pub fn are_in_different_variables(function: &Function, a: Value, b: Value) -> bool {
     let (a, b) = (root(function, a), root(function, b));
     is_variable(function, a) && is_variable(function, b) && function.def(a) != function.def(b)
 }

@@ -86,10 +86,8 @@ impl Search<'_> {
 
     /// In any two trips.
     fn may_overlap(&self, (a_access, a): (Access, Value), (b_access, b): (Access, Value)) -> bool {
-        let [a, b] = [a, b].map(|pointer| address::root(self.function, pointer));
-        let are_variables = address::is_variable(self.function, a) && address::is_variable(self.function, b);
         writes::kind(a_access.space).zip(writes::kind(b_access.space)).is_none_or(|(a, b)| a == b)
-            && !(are_variables && self.function.def(a) != self.function.def(b))
+            && !address::are_in_different_variables(self.function, a, b)
     }
 
     /// The bytes that an address moves from one trip to the next.
