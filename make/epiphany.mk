@@ -16,3 +16,4 @@ speed-epiphany: setup-build setup-test setup-epiphany ## Print the cycle model's
 
 staging-epiphany: setup-build setup-test setup-epiphany ## Compare 5,000 generated kernels, staged on the emulator, with the CPU
 	TEST_STAGED_KERNELS=1250 $(EPIPHANY_TESTS) --nocapture generated_kernels
+	TEST_PIPELINED_KERNELS=300 $(EPIPHANY_TESTS) pipelined_loops

@@ -35,6 +35,11 @@ impl Scalars {
             (Op::Opaque, [a]) => {
                 format!("{a} + ({{ usize epicl_zero = 0; __asm__(\"\" : \"+r\"(epicl_zero)); epicl_zero; }})")
             }
+            (Op::Pin(register), [a]) => {
+                let place = register.map_or(String::new(), |number| format!(" __asm__(\"r{number}\")"));
+                let pin = format!("__asm__ volatile(\"\" : \"=r\"(epicl_pinned) : \"0\"({a}))");
+                format!("({{ register {} epicl_pinned{place}; {pin}; epicl_pinned; }})", type_name(to))
+            }
             (Op::Atomic(op, _), _) => self.atomic(op, to, args),
             _ => unreachable!("`{op}` is not legal"),
         }

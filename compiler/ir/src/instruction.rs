@@ -360,6 +360,8 @@ pub enum Op {
     Prefetch,
     /// The pointer itself. A back end may assume nothing about what it points into.
     Opaque,
+    /// The operand's bits, in any register or in the one with this number. A back end moves no instruction past it.
+    Pin(Option<u8>),
     /// Switches the flushing of scalar denormals on or off.
     FlushDenormals(bool),
 }
@@ -397,6 +399,7 @@ impl Op {
             Op::Scatter(..) => "scatter",
             Op::Prefetch => "prefetch",
             Op::Opaque => "opaque",
+            Op::Pin(_) => "pin",
             Op::FlushDenormals(true) => "flush_denormals",
             Op::FlushDenormals(false) => "keep_denormals",
         }

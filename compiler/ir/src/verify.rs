@@ -286,6 +286,7 @@ fn is_well_typed(op: Op, args: &[Type], results: &[Type], pointer_bytes: u32) ->
             args == params && results == &params[params.len() - usize::from(has_result)..]
         }
         (Op::SubGroupShuffle, &[a, I32], &[r]) => a == r,
+        (Op::Pin(_), [I32 | F32 | Ptr], [I32 | F32 | Ptr]) => true,
         (Op::Prefetch, [Ptr], []) | (Op::Opaque, [Ptr], [Ptr]) | (Op::FlushDenormals(_), [], []) => true,
         _ => false,
     }

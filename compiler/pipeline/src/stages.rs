@@ -4,7 +4,7 @@ use crate::trace::Trace;
 use epicl_abi::{CodegenOptions, Footprint};
 use epicl_ir::*;
 use epicl_target::Machine;
-use epicl_vectorise::{Context, Limits, Stage, Vectoriser, improve, legalise};
+use epicl_vectorise::{Context, Limits, Stage, Vectoriser, improve, legalise, pipelining};
 use epicl_workgroup::{Launch, TooMuchLocalMemory};
 
 /// What each widened candidate goes through.
@@ -33,7 +33,7 @@ pub fn stage_names() -> Vec<&'static str> {
     for &(name, _) in VECTOR_STAGES {
         names.extend((!names.contains(&name)).then_some(name));
     }
-    names.extend(["inner-loops", "price", "segments", "loops", "legal"]);
+    names.extend(["inner-loops", "price", "segments", "loops", "legal", "pipelining"]);
     names
 }
 
@@ -64,7 +64,7 @@ pub fn lower(
 
     let name = module.kernels[0].info.name.clone();
     let vectoriser = Vectoriser::new(module, machine, &plan.group, VECTOR_STAGES, trace);
-    let (schedules, explanation) = epicl_vectorise::schedule(&vectoriser, &plan.regions, limits(options), &name);
+    let (schedules, mut explanation) = epicl_vectorise::schedule(&vectoriser, &plan.regions, limits(options), &name);
     let mut module = vectoriser.into_module();
     let estimate = crate::estimate::estimate(&module, &machine, &plan, &schedules, &explanation);
 
@@ -84,6 +84,13 @@ pub fn lower(
     trace.time("legal", || reached.iter().for_each(|&id| legalise::scalars::run(&mut module.functions[id], &machine)));
     reached.iter().for_each(|&id| epicl_passes::expand_float_sums(&mut module.functions[id], machine.pointer_bytes));
     trace.check("legal", &module, reached.iter().map(|&id| &module.functions[id]));
+    for &id in reached.iter().filter(|_| !options.debug) {
+        for (place, cycles) in trace.time("pipelining", || pipelining::run(&mut module.functions[id], &machine)) {
+            let file = module.files.get(usize::from(place.file)).map_or("", String::as_str);
+            explanation += &format!("  {file}:{}: a loop is pipelined, at {cycles} cycles a turn\n", place.line);
+        }
+    }
+    trace.check("pipelining", &module, reached.iter().map(|&id| &module.functions[id]));
     Ok(Lowered { module, footprint: Footprint { estimate, most_instructions, ..footprint }, explanation })
 }
 

@@ -5,5 +5,5 @@ mod machine;
 mod machines;
 mod operations;
 
-pub use machine::{Core, Machine, SMALLEST_REGISTER};
+pub use machine::{Core, Machine, Pipeline, SMALLEST_REGISTER};
 pub use operations::Price;

@@ -29,6 +29,8 @@ pub struct Machine {
     /// end's time and for the room in the processor's memory.
     pub costly_size: u32,
     pub core: Core,
+    /// Only where the latencies are exact, since all processors of the kind have the same core.
+    pub pipeline: Option<Pipeline>,
     pub(crate) operations: &'static Operations,
 }
 
@@ -44,6 +46,19 @@ pub struct Core {
     pub window: f32,
     /// In cycles.
     pub mispredicted_branch: f32,
+}
+
+/// An in-order core with one integer unit, one floating-point unit, and one set of registers for both.
+#[derive(Clone, Copy)]
+pub struct Pipeline {
+    /// Those that the back end can allocate.
+    pub registers: u32,
+    /// The first and the last of those that may be asked for by number.
+    pub numbered: (u8, u8),
+    /// How many cycles later an integer unit's result reaches the floating-point unit.
+    pub crossing: u32,
+    /// The cycles of a taken branch, in which nothing else issues.
+    pub branch: u32,
 }
 
 impl Machine {

@@ -1,7 +1,7 @@
 //! The machines. Prices are rounded from the makers' optimisation guides, and lie between those of an instruction
 //! set's processors. They only have to rank the ways to run one kernel.
 
-use crate::machine::{Core, Machine};
+use crate::machine::{Core, Machine, Pipeline};
 use crate::operations::{Operations, Row};
 use epicl_abi::Target;
 use std::sync::LazyLock;
@@ -239,6 +239,7 @@ impl Machine {
             has_vector_floats: true,
             costly_size: 12_000,
             core: OUT_OF_ORDER,
+            pipeline: None,
             operations: operations!(&[SCALAR], &[VECTORS, DOUBLES_AND_DIVISION, SSE2]),
         };
         match target {
@@ -277,6 +278,7 @@ impl Machine {
                 cache_line: 0,
                 costly_size: 1_200,
                 core: IN_ORDER,
+                pipeline: Some(Pipeline { registers: 59, numbered: (32, 63), crossing: 1, branch: 4 }),
                 operations: operations!(&[SCALAR, EPIPHANY], &[]),
                 ..sse2
             },

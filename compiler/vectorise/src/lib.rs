@@ -13,6 +13,7 @@ pub mod improve;
 mod inner_loops;
 mod lane_loop;
 pub mod legalise;
+pub mod pipelining;
 mod prepare;
 mod price;
 mod shape;

@@ -5,6 +5,7 @@ mod board;
 mod faults;
 mod memory;
 mod ordering;
+mod pipelining;
 mod sdk;
 mod speed;
 mod spread;

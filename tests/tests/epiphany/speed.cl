@@ -76,3 +76,13 @@ kernel void product_by_rows(global const float *a, global const float *b, global
         for (uint column = 0; column < n; column++)
             c[row * n + column] = element(a, b, n, row, column);
 }
+
+kernel void plain_nbody(global const float4 *bodies, global float4 *pulls, uint count) {
+    float3 here = bodies[get_global_id(0)].xyz, pull = 0;
+    for (uint other = 0; other < count; other++) {
+        float3 apart = bodies[other].xyz - here;
+        float nearness = native_rsqrt(dot(apart, apart) + 0.01f);
+        pull += apart * (bodies[other].w * nearness * nearness * nearness);
+    }
+    pulls[get_global_id(0)] = (float4)(pull, 0);
+}

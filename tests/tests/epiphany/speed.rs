@@ -57,24 +57,37 @@ fn the_cores_loop_over_25600_tiny_work_groups_by_themselves() {
     });
 }
 
+fn n_body_flops(device: &Device, kernel: &Kernel, count: usize, local: &[usize]) -> f64 {
+    let mut random = fastrand::Rng::with_seed(4);
+    let bodies: Vec<_> = (0..count).map(|_| [(); 4].map(|()| random.f32())).collect();
+    let (input, pulls) = (device.buffer(&bodies.concat()), device.zeros::<f32>(4 * count));
+    let time = seconds(device, kernel.args(&[&input, &pulls, &(count as u32)]), &[count], local);
+    for (me, found) in bodies.iter().zip(pulls.read().chunks(4)) {
+        let pull = |other: &[f32; 4]| {
+            let d = [0, 1, 2].map(|axis| f64::from(other[axis] - me[axis]));
+            d[0] * f64::from(other[3]) / (d.iter().map(|d| d * d).sum::<f64>() + 0.01).powf(1.5)
+        };
+        assert!((bodies.iter().map(pull).sum::<f64>() - f64::from(found[0])).abs() < 1e-5 * count as f64);
+    }
+    // The usual count for this kernel is 20 operations to a pair.
+    20.0 * (count * count) as f64 / time
+}
+
 #[test]
 fn n_bodies_reach_4_gflops() {
     measure("nbody", |device, kernel| {
-        let (count, mut random) = (1024, fastrand::Rng::with_seed(4));
-        let bodies: Vec<_> = (0..count).map(|_| [(); 4].map(|()| random.f32())).collect();
-        let (input, pulls) = (device.buffer(&bodies.concat()), device.zeros::<f32>(4 * count));
-        let time = seconds(device, kernel.args(&[&input, &pulls, &(count as u32)]), &[count], &[64]);
-        for (me, found) in bodies.iter().zip(pulls.read().chunks(4)) {
-            let pull = |other: &[f32; 4]| {
-                let d = [0, 1, 2].map(|axis| f64::from(other[axis] - me[axis]));
-                d[0] * f64::from(other[3]) / (d.iter().map(|d| d * d).sum::<f64>() + 0.01).powf(1.5)
-            };
-            assert!((bodies.iter().map(pull).sum::<f64>() - f64::from(found[0])).abs() < 0.01);
-        }
-        // The usual count for this kernel is 20 operations to a pair.
-        let flops = 20.0 * (count * count) as f64 / time;
-        println!("n-body: {:.2} GFLOPS", flops / 1e9);
+        let flops = n_body_flops(device, kernel, 1024, &[64]);
+        println!("n-body in local tiles: {:.2} GFLOPS", flops / 1e9);
         assert!(flops >= 4e9);
+    });
+}
+
+#[test]
+fn plain_n_bodies_reach_8_gflops() {
+    measure("plain_nbody", |device, kernel| {
+        let flops = n_body_flops(device, kernel, 2048, &[]);
+        println!("plain n-body: {:.2} GFLOPS", flops / 1e9);
+        assert!(flops >= 8e9);
     });
 }
 

@@ -62,14 +62,14 @@ float native_rsqrt(float x) {
 #elif __DIVIDES_QUICKLY
     return rsqrt(x);
 #else
-    return __rsqrt_or_special(x, __rsqrt_by_newton(x));
+    return __rsqrt_or_special(x, __rsqrt_by_cubic(x));
 #endif
 }
 float native_sqrt(float x) {
 #if __DIVIDES_QUICKLY
     return sqrt(x);
 #else
-    return __is_positive_normal(x) ? x * __rsqrt_by_newton(x) : __sqrt_special(x);
+    return __is_positive_normal(x) ? x * __rsqrt_by_cubic(x) : __sqrt_special(x);
 #endif
 }
 float native_exp2(float x) { return __exp2_in_range(__within(x, -127.0f, 128.0f)); }

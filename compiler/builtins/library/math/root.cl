@@ -1,12 +1,12 @@
 // Square and cube roots.
 
 // 1 / sqrt(x) within 2^-19, for a positive normal x. Halving the bits roughly halves the logarithm.
-// Newton's steps need no factor of 1/2 if the guesses are 2^(-4/9) and 2^(-1/3) times the result. The two constants are
-// near three times the squares of those, and were moved to make the largest error least.
-float __rsqrt_by_newton(float x) {
-    float y = as_float(0x5eff0000u - (as_uint(x) >> 1));
-    y *= __MAD(-(x * y), y, 0x1.9f1a74p+0f);
-    return y * __MAD(-(x * y), y, 0x1.e3cf62p+0f);
+// A cubic in x y^2 corrects the guess y. The guess's scale makes its leading coefficient 1, and shifting its variable
+// removes the square. It takes as many operations as two of Newton's steps, but only four of them wait for each other.
+float __rsqrt_by_cubic(float x) {
+    float y = as_float(0x5f160000u - (as_uint(x) >> 1));
+    float v = __MAD(-(x * y), y, 0x1.0148f8p+0f);
+    return __MAD(y * v, __MAD(v, v, 0x1.263dc8p-1f), y * 0x1.fbad96p-1f);
 }
 // What sqrt gives for a value that is not positive and normal.
 float __sqrt_special(float x) { return __vanishes(x) ? as_float(__sign_of(x)) : x < 0 ? NAN : x; }
@@ -38,7 +38,7 @@ float sqrt(float x) {
     // Small values are raised so that the last residual is not flushed.
     bool small = as_uint(x) < as_uint(0x1p-64f);
     float a = small ? x * 0x1p64f : x;
-    float y = __rsqrt_by_newton(a);
+    float y = __rsqrt_by_cubic(a);
     float root = a * y, half_inverse = 0.5f * y;
     float error = __MAD(-root, half_inverse, 0.5f);
     root = __MAD(root, error, root);
@@ -51,7 +51,7 @@ float rsqrt(float x) {
 #if __EPICL_SQRT__
     return 1 / __ir_sqrt(x);
 #else
-    float y = __rsqrt_by_newton(x);
+    float y = __rsqrt_by_cubic(x);
     return __rsqrt_or_special(x, __MAD(0.5f * y, __MAD(-(x * y), y, 1), y));
 #endif
 }
@@ -64,12 +64,12 @@ double sqrt(double x) {
 }
 double rsqrt(double x) { return 1 / sqrt(x); }
 
-// Where denormals are flushed: y if x is positive and normal, else what rsqrt gives.
+// Where denormals are flushed: y if x is a NaN or positive and normal, else what rsqrt gives. The tests compare floats,
+// so the optimiser drops the last two for a sum of squares and a positive constant.
 float __rsqrt_or_special(float x, float y) {
-    uint bits = as_uint(x), infinity = as_uint(INFINITY);
-    // These steps do not wait for y, so a core makes them beside those that compute it.
-    uint of_zero = (bits ^ infinity) & ~0x007fffffu, of_others = bits == infinity ? 0 : as_uint(NAN);
-    return __is_positive_normal(x) ? y : as_float(bits & infinity ? of_others : of_zero);
+    y = x == INFINITY ? 0 : y;
+    y = x < 0 ? NAN : y;
+    return fabs(x) < __LEAST_NORMAL_float ? as_float(__sign_of(x) | as_uint(INFINITY)) : y;
 }
 
 @for T in float double

@@ -137,6 +137,7 @@ fn operation(word: &str) -> Option<Op> {
         }
         "prefetch" => Op::Prefetch,
         "opaque" => Op::Opaque,
+        "pin" => Op::Pin(parts.next().map(str::parse).transpose().ok()?),
         "flush_denormals" => Op::FlushDenormals(true),
         "keep_denormals" => Op::FlushDenormals(false),
         name => BinaryOp::from_name(name)

@@ -160,6 +160,7 @@ impl Display for Op {
             Op::InSpace(space) => write!(f, ".{}", name_of(&SPACES, space)),
             Op::Annotate(annotation) => write!(f, ".{}", annotation.name()),
             Op::Call(callee) => write!(f, ".{callee}"),
+            Op::Pin(Some(register)) => write!(f, ".{register}"),
             Op::Vector(VectorOp::Slice { first, step }) => write!(f, ".{first}.{step}"),
             _ => Ok(()),
         }

@@ -80,7 +80,7 @@ impl Folder<'_> {
             return Some(self.compare(mirror(predicate), b, a));
         }
         if ty.is_float() {
-            return None;
+            return super::floats::never_holds(self.function, predicate, a, b).then(|| self.constant(Type::Bool, 0));
         }
         if let Some(truth) = self.decide(predicate, a, b) {
             return Some(self.constant(Type::Bool, truth.into()));

@@ -7,6 +7,7 @@ mod arithmetic;
 mod bits;
 mod conditions;
 pub mod evaluate;
+mod floats;
 mod memory;
 mod pointers;
 
