@@ -14,6 +14,7 @@ pub const VECTOR_STAGES: &[Stage] = &[
     ("offsets", improve::offsets::run),
     ("tables", improve::tables::run),
     ("probe", improve::probe::run),
+    ("waterfall", improve::waterfall::run),
     ("bytes", improve::bytes::run),
     ("carries", improve::carries::run),
     ("clean", improve::clean::run),

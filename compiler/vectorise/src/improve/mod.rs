@@ -12,3 +12,4 @@ pub mod reassociate;
 pub(crate) mod segments;
 pub mod sums;
 pub mod tables;
+pub mod waterfall;
