@@ -29,8 +29,8 @@ enum Work {
     Launch(Arc<KernelLaunch>),
     Copy(Arc<(Place, Place, Region)>),
     Fill(Arc<(Place, Region, SmallVec<[u8; 16]>)>),
-    HostAccess { object: Arc<Memory>, bytes: Range<usize>, access: Access },
-    Migrate { objects: Vec<Arc<Memory>>, to_host: bool, access: Access },
+    HostAccess(Arc<(Arc<Memory>, Range<usize>)>, Access),
+    Migrate { objects: Arc<Vec<Arc<Memory>>>, to_host: bool, access: Access },
     Call(Arc<Call>),
     Sequence(Arc<Vec<Command>>),
 }
@@ -89,7 +89,7 @@ impl Command {
 
     /// A map or an unmap.
     pub fn host_access(object: Arc<Memory>, bytes: Range<usize>, access: Access) -> Self {
-        Self(Work::HostAccess { object, bytes, access })
+        Self(Work::HostAccess(Arc::new((object, bytes)), access))
     }
 
     pub fn migrate(queue: &Queue, objects: Vec<Arc<Memory>>, flags: cl_mem_migration_flags) -> Result<Self> {
@@ -100,7 +100,7 @@ impl Command {
         }
         let access =
             if flags & CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED != 0 { Access::Overwrite } else { Access::Read };
-        Ok(Self(Work::Migrate { objects, to_host: residency.is_none(), access }))
+        Ok(Self(Work::Migrate { objects: Arc::new(objects), to_host: residency.is_none(), access }))
     }
 
     pub fn check_migration_flags(flags: cl_mem_migration_flags) -> Result<()> {
@@ -172,7 +172,7 @@ impl Command {
                     None => memory::fill(context, to, *region, pattern)?,
                 }
             }
-            Work::HostAccess { object, bytes, access } => object.use_on_host(bytes, *access)?,
+            Work::HostAccess(part, access) => part.0.use_on_host(&part.1, *access)?,
             &Work::Migrate { ref objects, to_host, access } => match queue.residency() {
                 Some(residency) if !to_host => {
                     let needs: Vec<_> =
@@ -206,7 +206,7 @@ impl Command {
             Work::Nothing | Work::Launch(_) | Work::Sequence(_) => return None,
             Work::Copy(_) => "copy",
             Work::Fill(_) => "fill",
-            Work::HostAccess { .. } => "map or unmap",
+            Work::HostAccess(..) => "map or unmap",
             Work::Migrate { .. } => "migrate",
             Work::Call(_) => "host function",
         };
@@ -219,7 +219,7 @@ impl Command {
         match &self.0 {
             Work::Copy(copy) => copy.1.define(copy.2, Some(&copy.0)),
             Work::Fill(fill) => fill.0.define(fill.1, None),
-            Work::HostAccess { object, bytes, access } if *access != Access::Read => object.define(bytes.clone()),
+            Work::HostAccess(part, access) if *access != Access::Read => part.0.define(part.1.clone()),
             Work::Call(call) => call.objects.iter().for_each(|object| object.define(0..object.size)),
             _ => {}
         }

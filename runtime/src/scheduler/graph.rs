@@ -80,11 +80,16 @@ struct Tickets {
     issued: Option<SmallVec<[Ticket; 2]>>,
 }
 
+/// Each with the status that it waits for.
+#[derive(Default)]
+struct Callbacks(Vec<(cl_int, Callback)>);
+
 struct Edge {
     to: u32,
     carries_failure: bool,
 }
 
+/// Kept small, since a long queue spends its time on fresh pages of these.
 #[derive(Default)]
 struct Node {
     serial: u64,
@@ -97,7 +102,7 @@ struct Node {
     /// A thread sleeps until this ends.
     is_watched: bool,
     dependents: SmallVec<[Edge; 2]>,
-    callbacks: Vec<(cl_int, Callback)>,
+    callbacks: Option<Box<Callbacks>>,
     tickets: Option<Box<Tickets>>,
 }
 
@@ -389,7 +394,7 @@ impl Graph {
     pub fn add_callback(&mut self, event: &Event, wanted: cl_int, callback: Callback) {
         match event.status() {
             status if status <= wanted => self.due.push_back((callback, reported(wanted, status))),
-            _ => self.nodes[event.node.place].callbacks.push((wanted, callback)),
+            _ => self.nodes[event.node.place].callbacks.get_or_insert_default().0.push((wanted, callback)),
         }
     }
 
@@ -435,12 +440,12 @@ fn reported(wanted: cl_int, status: cl_int) -> cl_int {
 fn announce(
     event: &Event,
     status: cl_int,
-    waiting: &mut Vec<(cl_int, Callback)>,
+    waiting: &mut Option<Box<Callbacks>>,
     due: &mut VecDeque<(Callback, cl_int)>,
 ) {
     event.set_status(status);
-    if !waiting.is_empty() {
-        let reached = waiting.extract_if(.., |(wanted, _)| status <= *wanted);
+    if let Some(waiting) = waiting {
+        let reached = waiting.0.extract_if(.., |(wanted, _)| status <= *wanted);
         due.extend(reached.map(|(wanted, callback)| (callback, reported(wanted, status))));
     }
 }
