@@ -19,17 +19,41 @@ pub struct Cancellation {
     is_requested: AtomicBool,
     /// A library's destructor may still need a kernel after all else has been stopped.
     outlives_exit: bool,
+    urgency: Urgency,
     gcc: Mutex<Option<Tether>>,
+    children: Mutex<Vec<Arc<Cancellation>>>,
 }
 
 impl Cancellation {
     pub fn new() -> Arc<Self> {
-        Arc::new(Self { is_requested: false.into(), outlives_exit: exit::is_on_this_thread(), gcc: Mutex::default() })
+        Self::with(exit::is_on_this_thread(), Urgency::Needed)
+    }
+
+    fn with(outlives_exit: bool, urgency: Urgency) -> Arc<Self> {
+        let (is_requested, gcc, children) = Default::default();
+        Arc::new(Self { is_requested, outlives_exit, urgency, gcc, children })
+    }
+
+    /// For one of several runs of gcc that go on side by side.
+    pub(crate) fn child(&self) -> Arc<Self> {
+        let child = Self::with(self.outlives_exit, self.urgency);
+        lock(&self.children).push(child.clone());
+        child.is_requested.fetch_or(self.is_requested.load(Ordering::SeqCst), Ordering::SeqCst);
+        child
+    }
+
+    /// How many its compilation may keep busy. Improvements take one each, so that together they keep to their share.
+    pub(crate) fn processors(&self) -> usize {
+        match self.urgency {
+            Urgency::Needed => processors(),
+            Urgency::Improving => 1,
+        }
     }
 
     pub(crate) fn request(&self) {
         self.is_requested.store(true, Ordering::SeqCst);
         *lock(&self.gcc) = None;
+        lock(&self.children).iter().for_each(|child| child.request());
     }
 
     pub(crate) fn is_requested(&self) -> bool {
@@ -83,7 +107,7 @@ impl Urgency {
 
     /// Has a thread call `work`, unless the job is dropped first or no thread can be had.
     pub fn start(self, work: impl FnOnce(&Arc<Cancellation>) + Send + 'static) -> Job {
-        let cancellation = Cancellation::new();
+        let cancellation = Cancellation::with(exit::is_on_this_thread(), self);
         let job = Job(cancellation.clone());
         self.detach(move || _ = (!cancellation.is_requested()).then(|| work(&cancellation)));
         job

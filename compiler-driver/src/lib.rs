@@ -16,6 +16,7 @@ mod gcc;
 mod jobs;
 mod objects;
 pub mod options;
+mod parts;
 mod program;
 mod run_time;
 mod sdk;

@@ -330,7 +330,8 @@ impl Program {
 
     fn compile_builtin(&self, kernel: usize, options: &CodegenOptions) -> Result<Arc<Object>, CompileError> {
         let _timer = Timer::start(Activity::Compile, || self.subject(kernel));
-        let plain = CodegenOptions { debug: false, ..options.clone() };
+        // Its objects have no symbols, so the system's loader must not get them.
+        let plain = CodegenOptions { debug: false, lines: false, ..options.clone() };
         let (elf, footprint) =
             builtin::compile(self.optimise(&self.kernels()[kernel].name, &plain)?, self.target(), &plain)?;
         Ok(self.put_in_cache(Backend::Builtin, kernel, &plain, footprint, elf))
@@ -360,8 +361,9 @@ impl Program {
                 Urgency::Needed.detach(move || program.help());
             }
         }
-        let object =
-            threads::isolated(|| self.assemble(kernel, options, self.generate(kernel, options)?, cancellation));
+        let object = threads::isolated(|| {
+            self.assemble(kernel, options, self.generate(kernel, options, cancellation.processors())?, cancellation)
+        });
         objects.awaited.fetch_sub(1, Ordering::Relaxed);
         object
     }
@@ -380,7 +382,7 @@ impl Program {
                 continue;
             }
             let guess = || {
-                let emitted = self.generate(kernel, &options)?;
+                let emitted = self.generate(kernel, &options, 1)?;
                 let is_final = options.local_size.is_some() || serves_every_size(&emitted.footprint);
                 let is_cheap = emitted.c.len() <= MAX_GUESSED_C_BYTES;
                 (is_final && is_cheap)
@@ -403,13 +405,18 @@ impl Program {
         }
     }
 
-    fn generate(&self, kernel: usize, options: &CodegenOptions) -> Result<stages::Emitted, CompileError> {
+    fn generate(
+        &self,
+        kernel: usize,
+        options: &CodegenOptions,
+        processors: usize,
+    ) -> Result<stages::Emitted, CompileError> {
         let (settings, _timer) = (epicl_config::settings(), Timer::start(Activity::Compile, || self.subject(kernel)));
         let module = self.optimise(&self.kernels()[kernel].name, options)?;
         if settings.keep_dir.is_some() {
             self.keep(kernel, options, "ir", module.to_string().as_bytes());
         }
-        let emitted = stages::emit(module, self.target(), options)?;
+        let emitted = stages::emit(module, self.target(), options, processors, &epicl_pipeline::Trace::new(None))?;
         if settings.explain {
             self.add_to_log(&emitted.explanation);
         }
@@ -427,7 +434,7 @@ impl Program {
         let _timer = Timer::start(Activity::Gcc, || self.subject(kernel));
         let args = stages::gcc_args(&emitted.flags, self.target(), stages::link_flags(self.target()));
         self.keep(kernel, options, "flags", (args.join(" ") + "\n").as_bytes());
-        let mut elf = self.compiler.toolchain()?.run_unless(cancellation, &args, emitted.c.as_bytes())?;
+        let mut elf = stages::object(self.compiler.toolchain()?, &emitted, self.target(), cancellation)?;
         if options.debug && self.target().is_cpu() {
             crate::dwarf::amend(&mut elf);
         }

@@ -246,7 +246,7 @@ impl Program {
         listing: Listing,
         trace: &Trace,
     ) -> Result<String, CompileError> {
-        let emitted = stages::emit_traced(module, self.target(), options, trace)?;
+        let emitted = stages::emit(module, self.target(), options, 1, trace)?;
         if epicl_config::settings().explain {
             self.add_to_log(&emitted.explanation);
         }
@@ -282,7 +282,8 @@ impl Program {
     pub(crate) fn explain(&self) {
         for kernel in self.kernels() {
             let options = CodegenOptions { buffers_apart: true, ..self.options(kernel.required_local_size) };
-            let emit = || stages::emit(self.optimise(&kernel.name, &options)?, self.target(), &options);
+            let emit =
+                || stages::emit(self.optimise(&kernel.name, &options)?, self.target(), &options, 1, &Trace::new(None));
             match threads::isolated(emit) {
                 Ok(emitted) => self.add_to_log(&emitted.explanation),
                 Err(error) => self.add_to_log(&error.log()),

@@ -1,10 +1,11 @@
 //! The order of the compiler's stages. Everything here but gcc needs a compiler thread's stack.
 
 use crate::error::{CompileError, Damage, ToolchainError};
-use crate::{Storage, Toolchain, Variables};
+use crate::{Cancellation, Storage, Toolchain, Variables};
 use epicl_abi::{CodegenOptions, Footprint, Target};
 use epicl_ir::{Kernel, Module, StaticMemory, VariableBlock};
 use epicl_pipeline::{Lowered, Machine, Trace};
+use std::sync::{Arc, OnceLock};
 
 /// These make a shared object that needs nothing from the process.
 const CPU_LINK_FLAGS: &[&str] = &[
@@ -83,6 +84,8 @@ pub(crate) fn optimise(
 
 pub(crate) struct Emitted {
     pub c: String,
+    /// The same code as units that can be compiled side by side, if that is worth it.
+    pub parts: Vec<String>,
     /// What gcc needs to compile `c` for the target.
     pub flags: Vec<&'static str>,
     pub footprint: Footprint,
@@ -90,14 +93,12 @@ pub(crate) struct Emitted {
     pub explanation: String,
 }
 
-pub(crate) fn emit(module: Module, target: Target, options: &CodegenOptions) -> Result<Emitted, CompileError> {
-    emit_traced(module, target, options, &Trace::new(None))
-}
-
-pub(crate) fn emit_traced(
+/// So many `processors` are there to compile it.
+pub(crate) fn emit(
     mut module: Module,
     target: Target,
     options: &CodegenOptions,
+    processors: usize,
     trace: &Trace,
 ) -> Result<Emitted, CompileError> {
     let support =
@@ -116,7 +117,12 @@ pub(crate) fn emit_traced(
         footprint.minds_overlap |= support.minds_overlap;
     }
     c += libgcc_support(target);
-    Ok(Emitted { c, flags: epicl_backend_c::gcc_flags(target, symbols), footprint, explanation })
+    let can_be_cut = target.is_cpu() && symbols == epicl_backend_c::Symbols::None;
+    let groups = crate::parts::balanced(&module, if can_be_cut { processors } else { 1 });
+    let parts = groups.iter().map(|functions| epicl_backend_c::print_part(&module, target, functions));
+    let mut parts = parts.collect::<Result<Vec<_>, _>>()?;
+    parts.iter_mut().take(1).for_each(|first| *first += libgcc_support(target));
+    Ok(Emitted { c, parts, flags: epicl_backend_c::gcc_flags(target, symbols), footprint, explanation })
 }
 
 /// gcc's arguments, where `-` is the C.
@@ -127,6 +133,25 @@ pub(crate) fn gcc_args<'a>(flags: &[&'a str], target: Target, then: &[&'a str]) 
 
 pub(crate) fn link_flags(target: Target) -> &'static [&'static str] {
     if target.is_cpu() { CPU_LINK_FLAGS } else { epicl_lower_epiphany::LINK_FLAGS }
+}
+
+/// Compiles and links.
+pub(crate) fn object(
+    gcc: &Toolchain,
+    emitted: &Emitted,
+    target: Target,
+    cancellation: &Arc<Cancellation>,
+) -> Result<Vec<u8>, ToolchainError> {
+    let Emitted { c, parts, flags, .. } = emitted;
+    if parts.is_empty() {
+        return gcc.run_unless(cancellation, &gcc_args(flags, target, link_flags(target)), c.as_bytes(), &[]);
+    }
+    let (args, objects) = (gcc_args(flags, target, &["-c"]), Vec::from_iter(parts.iter().map(|_| OnceLock::new())));
+    crate::in_parallel(parts.len(), |index| {
+        objects[index].get_or_init(|| gcc.run_unless(&cancellation.child(), &args, parts[index].as_bytes(), &[]));
+    });
+    let objects = objects.into_iter().filter_map(OnceLock::into_inner).collect::<Result<Vec<_>, _>>()?;
+    gcc.run_unless(cancellation, &[flags, link_flags(target)].concat(), &[], &objects)
 }
 
 pub(crate) fn assembly(gcc: &Toolchain, emitted: &Emitted, target: Target) -> Result<String, ToolchainError> {

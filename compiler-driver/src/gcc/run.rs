@@ -43,16 +43,18 @@ struct Finished {
 impl Toolchain {
     /// `input` is what `-` reads. Gives the output file.
     pub(crate) fn run(&self, args: &[&str], input: &[u8]) -> Result<Vec<u8>, ToolchainError> {
-        self.run_unless(&Cancellation::new(), args, input)
+        self.run_unless(&Cancellation::new(), args, input, &[])
     }
 
+    /// `objects` are for the linker.
     pub(crate) fn run_unless(
         &self,
         cancellation: &Arc<Cancellation>,
         args: &[&str],
         input: &[u8],
+        objects: &[Vec<u8>],
     ) -> Result<Vec<u8>, ToolchainError> {
-        let Finished { status, output, messages } = self.finish(cancellation, args, input)?;
+        let Finished { status, output, messages } = self.finish(cancellation, args, input, objects)?;
         let path = self.path.clone();
         if !status.map_or(!output.is_empty(), |status| status.success()) {
             self.check_version_unless(cancellation)?;
@@ -64,7 +66,7 @@ impl Toolchain {
 
     /// What gcc prints for an option such as `-dumpversion`.
     pub(super) fn query(&self, cancellation: &Arc<Cancellation>, option: &str) -> Result<String, ToolchainError> {
-        Ok(self.finish(cancellation, &[option], &[])?.messages)
+        Ok(self.finish(cancellation, &[option], &[], &[])?.messages)
     }
 
     fn finish(
@@ -72,9 +74,10 @@ impl Toolchain {
         cancellation: &Arc<Cancellation>,
         args: &[&str],
         input: &[u8],
+        objects: &[Vec<u8>],
     ) -> Result<Finished, ToolchainError> {
-        let finished =
-            slots::take(input.len(), cancellation).and_then(|_slot| self.finish_anywhere(cancellation, args, input));
+        let finished = slots::take(input.len(), cancellation)
+            .and_then(|_slot| self.finish_anywhere(cancellation, args, input, objects));
         if matches!(finished, Err(ToolchainError::Cancelled)) && epicl_os::exit::has_begun() {
             // An error would reach the application's other threads, which could then change its exit status.
             std::thread::sleep(LONGEST_EXIT);
@@ -88,12 +91,17 @@ impl Toolchain {
         cancellation: &Cancellation,
         args: &[&str],
         input: &[u8],
+        objects: &[Vec<u8>],
     ) -> Result<Finished, ToolchainError> {
         let attempt = |parent: &Path| {
             let no_room = |cause| ToolchainError::NoRoom { folder: parent.into(), cause: Arc::new(cause) };
             let folder = Scratch::new_in(parent, INPUT, input).map_err(no_room)?;
             let messages = File::create(folder.path().join(MESSAGES)).map_err(no_room)?;
-            let finished = self.finish_in(folder.path(), cancellation, args, &messages);
+            let mut command = Command::new(&self.path);
+            for (index, object) in objects.iter().enumerate() {
+                command.arg(folder.add(&format!("{index}.o"), object).map_err(no_room)?);
+            }
+            let finished = Self::finish_in(folder.path(), cancellation, command, args, &messages);
             if cancellation.is_requested() {
                 return Err(ToolchainError::Cancelled);
             }
@@ -110,13 +118,12 @@ impl Toolchain {
     }
 
     fn finish_in(
-        &self,
         folder: &Path,
         cancellation: &Cancellation,
+        mut command: Command,
         args: &[&str],
         messages: &File,
     ) -> io::Result<Finished> {
-        let mut command = Command::new(&self.path);
         command.args(args).args(["-pipe", "-o"]).arg(folder.join(OUTPUT));
         if args.iter().any(|arg| arg.starts_with("-g")) {
             command.arg(format!("-fdebug-prefix-map={WORKING_DIRECTORY}=."));

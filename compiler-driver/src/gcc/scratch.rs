@@ -46,12 +46,19 @@ impl Scratch {
         if let Err(busy @ TryLockError::WouldBlock) = lock.try_lock() {
             return Err(busy.into());
         }
-        check_file_size(bytes.len())?;
-        fs::write(folder.path().join(name), bytes)?;
+        let scratch = Self { folder, _lock: lock };
+        scratch.add(name, bytes)?;
         if !SWEPT.swap(true, Ordering::Relaxed) {
             sweep(parent);
         }
-        Ok(Self { folder, _lock: lock })
+        Ok(scratch)
+    }
+
+    /// Gives the new file's path.
+    pub(super) fn add(&self, name: &str, bytes: &[u8]) -> io::Result<PathBuf> {
+        check_file_size(bytes.len())?;
+        let path = self.path().join(name);
+        fs::write(&path, bytes).map(|()| path)
     }
 }
 

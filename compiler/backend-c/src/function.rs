@@ -34,14 +34,15 @@ pub fn is_fibre(function: &Function) -> bool {
 
 impl Printer<'_> {
     /// `names` has those that are taken.
-    pub fn function(&mut self, names: Names) {
+    pub fn function(&mut self, names: Names, linkage: &str) {
         let (function, order) = (self.function, Cfg::of(self.function).order);
         let Callee { name, returns } = &self.callees[self.id];
+        let apart = format!("{linkage} __attribute__((noinline, noclone))");
         let attributes = match function.inlining {
             _ if self.is_entry() && self.symbols == Symbols::Lines => "static",
             _ if self.is_entry() => "__attribute__((visibility(\"default\")))",
             Inlining::Always if !self.is_debugged() => "static inline __attribute__((always_inline))",
-            _ => "static __attribute__((noinline, noclone))",
+            _ => &apart,
         };
         let variables = Variables::new(self, &order, names);
         let here = match self.symbols {

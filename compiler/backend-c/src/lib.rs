@@ -25,4 +25,4 @@ mod vector;
 
 pub use debug::Symbols;
 pub use flags::gcc_flags;
-pub use unit::{UndefinedFunction, print};
+pub use unit::{UndefinedFunction, print, print_part};

@@ -33,12 +33,31 @@ __attribute__((weak, visibility("hidden"))) void *memset(void *to, int byte, __S
 }
 "#;
 
+const HIDDEN: &str = "__attribute__((visibility(\"hidden\")))";
+
 /// In bytes. On x86, gcc moves a struct of this size without a call.
 const SMALL_RESULTS: u32 = 32;
 
 /// What the module's one kernel reaches.
 pub fn print(module: &Module, target: Target, symbols: Symbols) -> Result<String, UndefinedFunction> {
+    unit(module, target, symbols, None)
+}
+
+/// One of several units that are linked together. It defines `functions` and those that are always inlined. The part
+/// with the entry has the constants.
+pub fn print_part(module: &Module, target: Target, functions: &[FuncId]) -> Result<String, UndefinedFunction> {
+    unit(module, target, Symbols::None, Some(functions))
+}
+
+fn unit(
+    module: &Module,
+    target: Target,
+    symbols: Symbols,
+    part: Option<&[FuncId]>,
+) -> Result<String, UndefinedFunction> {
     let reach = Reach::of(module, [module.kernels[0].function]);
+    let linkage = if part.is_some() { HIDDEN } else { "static" };
+    let is_elsewhere = |id: FuncId| part.is_some_and(|functions| !functions.contains(&id));
     let (mut code, mut callees, mut names) =
         (String::new(), module.functions.table(Callee::default()), debug::Names::default());
     let (mut widest, mut copies_memory) = (0, false);
@@ -58,7 +77,8 @@ pub fn print(module: &Module, target: Target, symbols: Symbols) -> Result<String
             _ if is_fibre(function) || (has_fibres && function.name == fibre::PAUSE && function.is_declaration()) => {
                 function.name.clone()
             }
-            _ if function.is_declaration() => format!("epicl_{id}"),
+            // The linker also sees libgcc's names.
+            _ if function.is_declaration() || part.is_some() => format!("epicl_{id}"),
             _ => names.unused(&function.name),
         };
         let returns = match function.returns[..] {
@@ -86,10 +106,16 @@ pub fn print(module: &Module, target: Target, symbols: Symbols) -> Result<String
                 function.name
             );
         }
+        let is_entry = id == module.kernels[0].function;
+        let is_inlined = function.inlining == Inlining::Always && !is_entry;
+        let is_defined = !function.is_declaration() && (is_inlined || !is_elsewhere(id));
+        if !is_defined && !function.is_declaration() && !is_entry {
+            put!(code, "{HIDDEN} {returns} {name}({});", list(&function.params, ", ", |&ty| type_name(ty)));
+        }
         callees[id] = Callee { name, returns };
-        if !function.is_declaration() {
+        if is_defined {
             Printer { module, function, id, target, symbols, callees: &callees, text: &mut code }
-                .function(names.clone());
+                .function(names.clone(), linkage);
         }
         let vectors = function.values.values().map(|value| value.ty).filter(|ty| ty.is_vector() && !ty.is_bool());
         widest = vectors.map(|ty| ty.bytes(8)).fold(widest, u32::max);
@@ -117,14 +143,23 @@ pub fn print(module: &Module, target: Target, symbols: Symbols) -> Result<String
     }
     let constants =
         reach.globals.iter().map(|&(id, _)| id).filter(|&id| module.globals[id].space != AddressSpace::Local);
-    let (declarations, definitions): (String, String) = constants.map(|id| global(module, id)).unzip();
+    let (mut declarations, mut definitions) = (String::new(), String::new());
+    for id in constants {
+        let (fields, values) = global(module, id);
+        let (align, name) = (module.globals[id].align, format!("const struct {id}_type epicl_{id}"));
+        put!(declarations, "struct __attribute__((packed, aligned({align}))) {id}_type {{ {fields}}};");
+        put!(declarations, "{}{linkage} {name};", if part.is_some() { "extern " } else { "" });
+        if !is_elsewhere(module.kernels[0].function) {
+            put!(definitions, "{linkage} {name} = {{ {values} }};");
+        }
+    }
     Ok(text
         + &declarations
         + &definitions
         + &if symbols == Symbols::None { code } else { debug::on_source_lines(&code) })
 }
 
-/// Its declaration and its definition: a packed struct of bytes and pointers.
+/// Its fields and their values, as a packed struct of bytes and pointers.
 fn global(module: &Module, id: GlobalId) -> (String, String) {
     let global = &module.globals[id];
     let mut relocations = global.relocations.clone();
@@ -143,12 +178,5 @@ fn global(module: &Module, id: GlobalId) -> (String, String) {
         }
         done = end + u64::from(module.pointer_bytes);
     }
-    let ty = format!("static const struct {id}_type");
-    (
-        format!(
-            "struct __attribute__((packed, aligned({}))) {id}_type {{ {fields}}};\n{ty} epicl_{id};\n",
-            global.align
-        ),
-        format!("{ty} epicl_{id} = {{ {} }};\n", values.join(", ")),
-    )
+    (fields, values.join(", "))
 }

@@ -98,6 +98,14 @@ fn gdb_follows_one_work_item_over_a_barrier_and_shows_only_the_sources_names() {
 }
 
 #[test]
+fn the_built_in_back_end_runs_under_perf() {
+    let sandbox = Sandbox::new();
+    sandbox.write("weigh.cl", SOURCE);
+    let settings = [("EPICL_PERF", "1"), ("EPICL_CPU_BACKEND", "builtin")];
+    assert_eq!(output(sandbox.client(&["cpu", "weigh.cl", "", "weigh"]).envs(settings)), "2 12 22 32\n");
+}
+
+#[test]
 fn code_for_perf_has_the_kernels_name_and_lines() {
     let sandbox = Sandbox::new();
     sandbox.write("weigh.cl", SOURCE);

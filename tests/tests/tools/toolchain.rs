@@ -200,3 +200,24 @@ fn enqueueing_does_not_wait_for_gcc_and_its_failure_shows_in_the_event_and_the_n
         }
     });
 }
+
+#[test]
+fn a_large_kernel_is_compiled_in_parts_that_share_its_constants() {
+    let sandbox = Sandbox::new();
+    sandbox.count_gcc();
+    let rounds = "x = (x ^ x >> 7) * 3 + table[x & 3];".repeat(60);
+    let function = |name: &str| {
+        format!("__attribute__((noinline)) constant uint *{name}(uint x) {{ {rounds} return table + (x & 3); }}")
+    };
+    let kernel = "kernel void k(global int *p) {
+        uint i = get_global_id(0);
+        p[i] = *one(i) + 10 * (one(i) == other(i));
+    }";
+    let source = ["constant uint table[] = {5, 6, 7, 8};", &function("one"), &function("other"), kernel];
+    sandbox.write("k.cl", source.concat());
+    let end = |i: u32| (0..60).fold(i, |x, _| (x ^ x >> 7).wrapping_mul(3).wrapping_add(5 + (x & 3)));
+    let expected = [0, 1, 2, 3].map(|i| (15 + (end(i) & 3)).to_string()).join(" ") + "\n";
+    assert_eq!(output(&mut sandbox.client(&["cpu", "k.cl"])), expected);
+    let parts = sandbox.gcc_runs().iter().filter(|arguments| arguments.contains(" -c ")).count();
+    assert_eq!(parts > 1, std::thread::available_parallelism().unwrap().get() > 1, "{parts} parts");
+}
