@@ -1,6 +1,7 @@
 //! `epicl build`, the offline compiler.
 
 use crate::Outcome;
+use crate::error::{Error, Usage};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
 use epicl_abi::{CodegenOptions, Target};
@@ -80,10 +81,10 @@ fn emit_parser() -> impl TypedValueParser<Value = Emit> {
         .map(move |given| all.iter().find(|&&(name, _)| name == given).expect("a possible value").1)
 }
 
-fn local_size(text: &str) -> Result<[u32; 3], String> {
+fn local_size(text: &str) -> Result<[u32; 3], Usage> {
     let sizes: Option<Vec<u32>> =
         text.split([',', 'x']).map(|size| size.trim().parse().ok().filter(|&size| size > 0)).collect();
-    let sizes = sizes.filter(|sizes| sizes.len() <= 3).ok_or("give one to three numbers above 0, such as 16,16")?;
+    let sizes = sizes.filter(|sizes| sizes.len() <= 3).ok_or(Usage::LocalSize)?;
     Ok([0, 1, 2].map(|dimension| sizes.get(dimension).copied().unwrap_or(1)))
 }
 
@@ -140,26 +141,24 @@ impl Arguments {
     }
 }
 
-fn read(path: &Path) -> Result<Vec<u8>, String> {
+fn read(path: &Path) -> Result<Vec<u8>, Error> {
     let mut bytes = Vec::new();
     let read = match path.to_str() {
         Some("-") => std::io::stdin().take(MAX_INPUT_BYTES + 1).read_to_end(&mut bytes),
         _ => std::fs::File::open(path).and_then(|file| file.take(MAX_INPUT_BYTES + 1).read_to_end(&mut bytes)),
     };
     match read {
-        Err(error) => Err(format!("cannot read {}: {error}", path.display())),
-        Ok(length) if length as u64 > MAX_INPUT_BYTES => {
-            Err(format!("{} is over the limit of 512 MiB", path.display()))
-        }
+        Err(error) => Err(Error::file("read", path)(error)),
+        Ok(length) if length as u64 > MAX_INPUT_BYTES => Err(Usage::InputTooLarge(path.into()).into()),
         Ok(_) => Ok(bytes),
     }
 }
 
-fn write(path: &Path, bytes: &[u8]) -> Result<(), String> {
+fn write(path: &Path, bytes: &[u8]) -> Result<(), Error> {
     if path == Path::new("-") {
         return crate::print(bytes);
     }
-    let cannot = |error| format!("cannot write {}: {error}", path.display());
+    let cannot = |error| Error::file("write", path)(error);
     let mut file = std::fs::File::create(path).map_err(cannot)?;
     file.write_all(bytes).map_err(cannot).inspect_err(|_| {
         // make would take half a file for a finished one.
@@ -254,12 +253,11 @@ impl Job<'_> {
             .then(|| Program::joint_binary(&programs.iter().map(|program| &**program).collect::<Vec<_>>()))
     }
 
-    fn listing(&self, program: &Program, listing: Listing) -> Result<String, String> {
+    fn listing(&self, program: &Program, listing: Listing) -> Result<String, Error> {
         let mut kernels = 0..program.kernels().len();
         if let Some(name) = &self.arguments.kernel {
-            let known: Vec<_> = program.kernels().iter().map(|kernel| &*kernel.name).collect();
-            let index = program.kernel_index(name);
-            let index = index.ok_or_else(|| format!("there is no kernel `{name}`; there are: {}", known.join(", ")))?;
+            let known = program.kernels().iter().map(|kernel| kernel.name.clone()).collect();
+            let index = program.kernel_index(name).ok_or_else(|| Usage::NoKernel { name: name.clone(), known })?;
             kernels = index..index + 1;
         }
         let earlier = program.log().len();
@@ -271,7 +269,7 @@ impl Job<'_> {
                 self.arguments.times,
             )
         };
-        let listings = kernels.map(list).collect::<Result<Vec<_>, _>>().map_err(|error| error.to_string())?;
+        let listings = kernels.map(list).collect::<Result<Vec<_>, _>>()?;
         self.logs.show(&program.log()[earlier..]);
         Ok(listings.join("\n"))
     }
@@ -304,11 +302,9 @@ pub fn executables(
 pub fn main(arguments: &Arguments, options: &[String]) -> Outcome {
     let (library, options): (Vec<_>, Vec<_>) =
         options.iter().cloned().partition(|word| matches!(&**word, "-create-library" | "-enable-link-options"));
-    let parse = |words, step| {
-        Options::from_words(words, step).map_err(|error| error.log.replace("error: ", "").trim().to_owned())
-    };
+    let parse = |words, step| Options::from_words(words, step).map_err(Error::Options);
     let kind = match (parse(&library, Step::Link)?.create_library, arguments.compile_only) {
-        (true, true) => return Err("-c and -create-library exclude each other".into()),
+        (true, true) => return Err(Usage::ObjectAndLibrary.into()),
         (true, false) => BinaryKind::Library,
         (false, true) => BinaryKind::Object,
         (false, false) => BinaryKind::Executable,
@@ -316,23 +312,23 @@ pub fn main(arguments: &Arguments, options: &[String]) -> Outcome {
     let (targets, output) = (arguments.targets(), arguments.output());
     let is_per_kernel = !matches!(arguments.emit, Emit::Binary | Emit::Ir);
     if arguments.emit != Emit::Binary && targets.len() > 1 {
-        return Err("a listing is for one device at a time".into());
+        return Err(Usage::ListingOfSeveral.into());
     } else if is_per_kernel && kind != BinaryKind::Executable {
-        return Err("only a linked program's kernels can be listed; --emit ir lists the rest".into());
+        return Err(Usage::ListingUnlinked.into());
     } else if !is_per_kernel && (arguments.kernel.is_some() || arguments.times) {
-        return Err("--kernel and --times go with a kernel's listing, such as --emit optimised-ir, c or asm".into());
+        return Err(Usage::NoKernelListing.into());
     }
     for (size, target) in arguments.local_size.iter().flat_map(|size| targets.iter().map(move |target| (size, target)))
     {
         let most = target.max_work_group_size();
         if size.iter().copied().fold(1, u32::saturating_mul) > most {
-            return Err(format!("a work-group on {} has {most} work-items at most", target.name()));
+            return Err(Usage::GroupTooLarge { device: target.name(), most }.into());
         }
     }
     if output.canonicalize().is_ok_and(|output| {
         arguments.inputs.iter().any(|input| input.canonicalize().is_ok_and(|input| input == output))
     }) {
-        return Err(format!("the output would overwrite the input {}; name another with -o", output.display()));
+        return Err(Usage::OutputIsInput(output).into());
     }
 
     let files = arguments.inputs.iter().map(|path| read(path)).collect::<Result<_, _>>()?;
@@ -342,7 +338,7 @@ pub fn main(arguments: &Arguments, options: &[String]) -> Outcome {
     };
     let bytes = match arguments.emit {
         Emit::Binary => job.binary(&programs),
-        Emit::Ir => Some(programs[0].ir().map_err(|error| error.to_string())?.into()),
+        Emit::Ir => Some(programs[0].ir()?.into()),
         Emit::Kernels(listing) => Some(job.listing(&programs[0], listing)?.into()),
     };
     bytes.map_or(Ok(ExitCode::FAILURE), |bytes| write(&output, &bytes).map(|()| ExitCode::SUCCESS))

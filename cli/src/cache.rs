@@ -1,6 +1,6 @@
 //! `epicl cache`.
 
-use crate::Outcome;
+use crate::{Error, Outcome};
 use clap::{Args, ValueEnum};
 use epicl_compiler_driver::cache::Cache;
 use std::process::ExitCode;
@@ -24,12 +24,12 @@ fn mebibytes(bytes: u64) -> String {
 }
 
 pub fn main(arguments: &Arguments) -> Outcome {
-    let cache = Cache::configured().ok_or("there is no cache folder: set HOME, XDG_CACHE_HOME or EPICL_CACHE_DIR")?;
+    let cache = Cache::configured().ok_or(Error::NoCache)?;
     let folder = cache.folder().display();
-    let usage = cache.usage().map_err(|error| format!("cannot read {folder}: {error}"))?;
+    let usage = cache.usage().map_err(Error::file("read", cache.folder()))?;
     let (entries, size) = (usage.entries, mebibytes(usage.bytes));
     crate::print(if arguments.action == Action::Clear {
-        cache.clear().map_err(|error| format!("cannot clear {folder}: {error}"))?;
+        cache.clear().map_err(Error::file("clear", cache.folder()))?;
         format!("Removed {entries} entries ({size}) from {folder}\n")
     } else {
         let state = if epicl_config::settings().cache { "on" } else { "off" };

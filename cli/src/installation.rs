@@ -1,5 +1,6 @@
 //! Where the driver that belongs to this command is.
 
+use crate::Error;
 use std::path::PathBuf;
 
 pub const LIBRARY: &str = "libepicl.so";
@@ -7,13 +8,13 @@ pub const LIBRARY: &str = "libepicl.so";
 pub const VENDORS: &str = "/etc/OpenCL/vendors";
 
 /// Beside the command in a build folder, under the prefix that both were installed to, or where the wheel puts it.
-pub fn library() -> Result<PathBuf, String> {
-    let command = std::env::current_exe().map_err(|error| format!("cannot tell where this command is: {error}"))?;
+pub fn library() -> Result<PathBuf, Error> {
+    let command = std::env::current_exe().map_err(Error::io("tell where this command is"))?;
     let multiarch = match std::env::consts::ARCH {
         "arm" => "../lib/arm-linux-gnueabihf".into(),
         other => format!("../lib/{other}-linux-gnu"),
     };
     let folders = [".", "../lib/epicl", "../lib", &multiarch, "../lib64", "../pyopencl/.libs"];
     let found = folders.into_iter().find_map(|folder| command.parent()?.join(folder).join(LIBRARY).canonicalize().ok());
-    found.ok_or_else(|| format!("{LIBRARY} is neither beside {} nor in its prefix's lib folder", command.display()))
+    found.ok_or(Error::NoLibrary(command))
 }

@@ -4,6 +4,7 @@ mod build;
 mod cache;
 mod coprthr;
 mod doctor;
+mod error;
 mod installation;
 mod manual;
 mod register;
@@ -13,6 +14,7 @@ mod selftest;
 mod serve;
 
 use clap::{Parser, Subcommand};
+use error::Error;
 use std::io::Write;
 use std::process::ExitCode;
 
@@ -44,16 +46,13 @@ enum Command {
     Manual(manual::Arguments),
 }
 
-/// An error is a message for standard error.
-type Outcome = Result<ExitCode, String>;
+type Outcome = Result<ExitCode, Error>;
 
 /// A reader that has gone, as `head` does, is no error.
-fn print(bytes: impl AsRef<[u8]>) -> Result<(), String> {
+fn print(bytes: impl AsRef<[u8]>) -> Result<(), Error> {
     let mut stdout = std::io::stdout();
     match stdout.write_all(bytes.as_ref()).and_then(|()| stdout.flush()) {
-        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => {
-            Err(format!("cannot write the output: {error}"))
-        }
+        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => Err(Error::io("write the output")(error)),
         _ => Ok(()),
     }
 }
@@ -79,8 +78,8 @@ fn main() -> ExitCode {
         Command::Serve => serve::main(),
         Command::Manual(arguments) => manual::main(&arguments),
     };
-    outcome.unwrap_or_else(|message| {
-        eprintln!("epicl: error: {message}");
+    outcome.unwrap_or_else(|error| {
+        eprintln!("epicl: error: {error}");
         ExitCode::FAILURE
     })
 }

@@ -1,6 +1,6 @@
 //! `epicl register`.
 
-use crate::{Outcome, installation};
+use crate::{Error, Outcome, installation};
 use clap::Args;
 use std::fs::{self, Permissions};
 use std::io::{self, ErrorKind};
@@ -23,9 +23,9 @@ pub struct Arguments {
 pub fn main(arguments: &Arguments) -> Outcome {
     let (library, file) = (installation::library()?, arguments.vendors.join("epicl.icd"));
     let line = [library.as_os_str().as_bytes(), b"\n"].concat();
-    let cannot = |error: io::Error| {
-        let cure = if error.kind() == ErrorKind::PermissionDenied { "; use sudo, or epicl run -- PROGRAM" } else { "" };
-        format!("cannot change {}: {error}{cure}", file.display())
+    let cannot = |cause: io::Error| match cause.kind() {
+        ErrorKind::PermissionDenied => Error::NeedsRoot { file: file.clone(), cause },
+        _ => Error::file("change", &file)(cause),
     };
     let verb = if !arguments.remove {
         fs::create_dir_all(&arguments.vendors).and_then(|()| fs::write(&file, line)).map_err(cannot)?;

@@ -1,5 +1,6 @@
 //! The lines that `epicl doctor` and `epicl selftest` print as they go.
 
+use std::fmt::Display;
 use std::process::ExitCode;
 
 #[derive(Default)]
@@ -13,13 +14,21 @@ fn line(verdict: &str, subject: &str, text: &str) {
 
 impl Report {
     /// Says whether the check passed.
-    pub fn check(&mut self, subject: &str, outcome: Result<String, String>) -> bool {
+    pub fn check(&mut self, subject: &str, outcome: Result<String, impl Display>) -> bool {
         match &outcome {
-            Ok(text) => line("ok", subject, text),
-            Err(text) => line("FAIL", subject, text),
+            Ok(text) => self.pass(subject, text),
+            Err(problem) => self.fail(subject, problem),
         }
-        self.failures += usize::from(outcome.is_err());
         outcome.is_ok()
+    }
+
+    pub fn pass(&self, subject: &str, text: &str) {
+        line("ok", subject, text);
+    }
+
+    pub fn fail(&mut self, subject: &str, problem: impl Display) {
+        line("FAIL", subject, &problem.to_string());
+        self.failures += 1;
     }
 
     /// Something to know that is no fault.

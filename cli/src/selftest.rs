@@ -3,9 +3,10 @@
 use crate::Outcome;
 use crate::report::Report;
 use clap::{Args, ValueEnum};
+use epicl_abi::check::Fault;
 use epicl_compiler_driver::{Compiler, Input, Program};
 use epicl_config::Settings;
-use epicl_runtime::device::{Device, Launch, Refusal, Request};
+use epicl_runtime::device::{Device, Failure, Launch, Refusal, Request};
 use std::sync::Arc;
 
 const ITEMS: u32 = 4096;
@@ -37,7 +38,17 @@ const KERNELS: [(&str, Reference); 4] = [
     ("floating_point", |id| ((id as f32).sqrt() / 3.0).to_bits()),
 ];
 
-fn run(device: &dyn Device, program: &Arc<Program>, name: &str, reference: Reference) -> Result<String, String> {
+#[derive(Debug, thiserror::Error)]
+enum Wrong {
+    #[error("{0}")]
+    Failure(Failure),
+    #[error("{0}")]
+    Fault(Box<Fault>),
+    #[error("work-item {id} gave {found:#x}, not {expected:#x}")]
+    Value { id: u32, found: u32, expected: u32 },
+}
+
+fn run(device: &dyn Device, program: &Arc<Program>, name: &str, reference: Reference) -> Result<String, Wrong> {
     let (global_size, local_size) = ([ITEMS.into(), 1, 1], Some([GROUP, 1, 1]));
     let request = Request {
         dimensions: 1,
@@ -49,20 +60,20 @@ fn run(device: &dyn Device, program: &Arc<Program>, name: &str, reference: Refer
         known_words: Default::default(),
     };
     let plan = device.kernel(program, name).plan(&request);
-    let plan = plan.map_err(|(Refusal::WorkGroupSize(why) | Refusal::Resources(why))| why.to_string())?;
+    let plan = plan.map_err(|(Refusal::WorkGroupSize(why) | Refusal::Resources(why))| Wrong::Failure(why))?;
     let mut out = vec![0_u32; ITEMS as usize];
     let address = out.as_mut_ptr() as usize;
     let ranges = &[epicl_abi::check::Range::new(address as u64, size_of_val(&out[..]) as u64, 0)];
     // SAFETY: the one argument is a buffer with a number for each work-item.
     let outcome = unsafe { plan.run(&Launch { arguments: &address.to_le_bytes(), variables: 0, ranges }) };
     let wrong = (0..ITEMS).zip(out).find(|&(id, got)| got != reference(id));
-    let wrong = wrong.map(|(id, got)| format!("work-item {id} gave {got:#x}, not {:#x}", reference(id)));
-    outcome
+    let wrong = wrong.map(|(id, found)| Wrong::Value { id, found, expected: reference(id) });
+    let first = outcome
         .failure
-        .map(|failure| failure.to_string())
-        .or(outcome.faults.first().map(ToString::to_string))
-        .or(wrong)
-        .map_or_else(|| Ok(format!("{ITEMS} results are right")), Err)
+        .map(Wrong::Failure)
+        .or(outcome.faults.into_iter().next().map(Box::new).map(Wrong::Fault))
+        .or(wrong);
+    first.map_or_else(|| Ok(format!("{ITEMS} results are right")), Err)
 }
 
 fn cpu(report: &mut Report, settings: &Settings) {
@@ -72,7 +83,7 @@ fn cpu(report: &mut Report, settings: &Settings) {
     let compiler = Compiler::new(properties.target);
     let program =
         compiler.build(Input::Source(include_bytes!("selftest.cl")), "-cl-fp32-correctly-rounded-divide-sqrt");
-    let built = program.as_ref().map_err(|error| error.log.clone());
+    let built = program.as_ref().map_err(|error| &error.log);
     let back_end =
         |_| compiler.toolchain().map_or("the built-in back end".into(), |gcc| gcc.path().display().to_string());
     report.check("CPU build", built.map(back_end));
@@ -84,14 +95,10 @@ fn cpu(report: &mut Report, settings: &Settings) {
 fn epiphany(report: &mut Report, settings: &Settings, is_required: bool) {
     if epicl_device_epiphany::open(settings).is_none() {
         let absent = "there is none; for the emulator, set EPICL_EPIPHANY=emulator";
-        return if is_required {
-            _ = report.check("Epiphany", Err(absent.into()))
-        } else {
-            report.note("Epiphany", absent)
-        };
+        return if is_required { report.fail("Epiphany", absent) } else { report.note("Epiphany", absent) };
     }
     for check in epicl_device_epiphany::selftest(settings) {
-        report.check(&format!("Epiphany {}", check.name), check.outcome.map_err(|error| error.to_string()));
+        report.check(&format!("Epiphany {}", check.name), check.outcome);
     }
 }
 

@@ -8,7 +8,7 @@ use std::process::ExitCode;
 use epicl_device_remote::Machine;
 use epicl_device_remote::protocol::SessionSettings;
 
-use crate::Outcome;
+use crate::{Error, Outcome};
 
 /// Only this machine's own devices: two machines may share their settings, and name each other.
 fn open(client: &SessionSettings) -> Machine {
@@ -20,12 +20,10 @@ fn open(client: &SessionSettings) -> Machine {
 
 pub fn main() -> Outcome {
     if stdin().is_terminal() {
-        return Err(
-            "this command is for the driver of another machine. There, type: export EPICL_REMOTE=USER@HOST".into()
-        );
+        return Err(Error::ServingTerminal);
     }
     // Standard output itself would look for line ends in the data.
-    let output = stdout().as_fd().try_clone_to_owned().map_err(|error| format!("cannot write the output: {error}"))?;
-    epicl_device_remote::serve(stdin(), File::from(output), open).map_err(|error| error.to_string())?;
+    let output = stdout().as_fd().try_clone_to_owned().map_err(Error::io("write the output"))?;
+    epicl_device_remote::serve(stdin(), File::from(output), open)?;
     Ok(ExitCode::SUCCESS)
 }

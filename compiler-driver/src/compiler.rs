@@ -255,7 +255,7 @@ impl Compiler {
                 Some(Ok(contents)) => contents.code.digest()[..8].to_owned(),
                 _ => format!("failed-{}", &key.hex()[..8]),
             };
-            log.extend(files::keep(&format!("{stem}.cl"), source).err());
+            log.extend(files::keep(&format!("{stem}.cl"), source).err().map(|warning| warning.to_string()));
             let mut contents = match described {
                 Some(Ok(contents)) => contents,
                 Some(Err(error)) => return Err(CompileError::Source(log + &error.log())),

@@ -25,11 +25,18 @@ pub(crate) fn file_stem(name: &str) -> String {
     name.chars().take(100).map(|c| if c.is_ascii_alphanumeric() { c } else { '_' }).collect()
 }
 
-/// Leaves a file in the `keep_dir`, if there is one. The error is a line for the log.
-pub(crate) fn keep(name: &str, bytes: &[u8]) -> Result<(), String> {
+#[derive(Debug, thiserror::Error)]
+#[error("warning: cannot keep {name} in {}: {cause}\n", folder.display())]
+pub(crate) struct NotKept {
+    name: String,
+    folder: PathBuf,
+    cause: std::io::Error,
+}
+
+/// Leaves a file in the `keep_dir`, if there is one.
+pub(crate) fn keep(name: &str, bytes: &[u8]) -> Result<(), NotKept> {
     let Some(folder) = &epicl_config::settings().keep_dir else { return Ok(()) };
-    write_whole(folder, name, &[bytes])
-        .map_err(|error| format!("warning: cannot keep {name} in {}: {error}\n", folder.display()))
+    write_whole(folder, name, &[bytes]).map_err(|cause| NotKept { name: name.into(), folder: folder.clone(), cause })
 }
 
 /// Puts `bytes` in a file that outlasts the process, for gdb and perf to read: in the `keep_dir`, else in the cache.

@@ -401,7 +401,7 @@ impl Program {
         if let Err(warning) =
             files::keep(&format!("{program}-{name}-{}{size}.{extension}", self.target().name()), bytes)
         {
-            self.add_to_log(&warning);
+            self.add_to_log(&warning.to_string());
         }
     }
 

@@ -25,6 +25,7 @@ pub fn check(report: &mut Report, settings: &Settings) -> bool {
             quoted(&file),
             quoted(&file.with_extension("icd.off"))
         );
-        report.check("other ICDs", Err(problem))
+        report.fail("other ICDs", problem);
+        false
     })
 }

@@ -2,7 +2,7 @@
 
 use std::ffi::{CStr, CString, c_void};
 use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::ptr::null_mut;
 
 type Handle = *mut c_void;
@@ -15,6 +15,28 @@ const DEVICE_NAME: u32 = 0x102B;
 const DEVICE_TYPE_ALL: u64 = 0xFFFF_FFFF;
 const MOST_HANDLES: usize = 64;
 
+#[derive(Debug, thiserror::Error)]
+pub enum LoadError {
+    #[error(transparent)]
+    Path(#[from] std::ffi::NulError),
+    /// In the words of `dlerror`.
+    #[error("{0}")]
+    Refused(String),
+    #[error("it has no {}", .0.to_string_lossy())]
+    NoSymbol(&'static CStr),
+    #[error("the loader does not list epicl\nto see why, type: OCL_ICD_DEBUG=7 epicl doctor")]
+    Unlisted,
+}
+
+/// It follows the word "names".
+#[derive(Debug, thiserror::Error)]
+pub enum BadDriver {
+    #[error("no library")]
+    Unnamed,
+    #[error("{0:?}, which cannot be loaded: {1}")]
+    Unloadable(PathBuf, LoadError),
+}
+
 /// Stays open.
 pub struct Library(Handle);
 
@@ -26,37 +48,36 @@ fn handles(list: impl FnOnce(u32, *mut Handle, *mut u32) -> i32) -> Vec<Handle> 
 }
 
 impl Library {
-    pub fn open(path: &Path) -> Result<Self, String> {
-        let path = CString::new(path.as_os_str().as_bytes()).map_err(|error| error.to_string())?;
+    pub fn open(path: &Path) -> Result<Self, LoadError> {
+        let path = CString::new(path.as_os_str().as_bytes())?;
         // SAFETY: applications open these libraries too, and `dlerror` has a message after a failure.
         unsafe {
             let handle = libc::dlopen(path.as_ptr(), libc::RTLD_LAZY | libc::RTLD_LOCAL);
             if handle.is_null() {
-                Err(CStr::from_ptr(libc::dlerror()).to_string_lossy().into())
+                Err(LoadError::Refused(CStr::from_ptr(libc::dlerror()).to_string_lossy().into()))
             } else {
                 Ok(Self(handle))
             }
         }
     }
 
-    /// The error follows the word "names".
-    pub fn open_driver(path: &Path) -> Result<(), String> {
+    pub fn open_driver(path: &Path) -> Result<(), BadDriver> {
         let entry = Self::open(path).and_then(|library| library.symbol(c"clGetExtensionFunctionAddress"));
         match entry {
-            _ if path.as_os_str().is_empty() => Err("no library".into()),
-            Err(why) => Err(format!("{path:?}, which cannot be loaded: {why}")),
+            _ if path.as_os_str().is_empty() => Err(BadDriver::Unnamed),
+            Err(why) => Err(BadDriver::Unloadable(path.into(), why)),
             Ok(_) => Ok(()),
         }
     }
 
-    fn symbol(&self, name: &CStr) -> Result<Handle, String> {
+    fn symbol(&self, name: &'static CStr) -> Result<Handle, LoadError> {
         // SAFETY: the handle is open.
         let address = unsafe { libc::dlsym(self.0, name.as_ptr()) };
-        if address.is_null() { Err(format!("it has no {}", name.to_string_lossy())) } else { Ok(address) }
+        if address.is_null() { Err(LoadError::NoSymbol(name)) } else { Ok(address) }
     }
 
     /// The names of the devices of the platform with this name.
-    pub fn devices_of(&self, platform: &str) -> Result<Vec<String>, String> {
+    pub fn devices_of(&self, platform: &str) -> Result<Vec<String>, LoadError> {
         // SAFETY: the types are the API's, handles come from the loader, and each buffer has the size that is given.
         unsafe {
             let platform_ids = std::mem::transmute::<Handle, GetPlatformIds>(self.symbol(c"clGetPlatformIDs")?);
@@ -70,7 +91,7 @@ impl Library {
             };
             let platforms = handles(|room, list, count| platform_ids(room, list, count));
             let ours = platforms.into_iter().find(|&handle| text(platform_info, handle, PLATFORM_NAME) == platform);
-            let ours = ours.ok_or("the loader does not list epicl\nto see why, type: OCL_ICD_DEBUG=7 epicl doctor")?;
+            let ours = ours.ok_or(LoadError::Unlisted)?;
             let devices = handles(|room, list, count| device_ids(ours, DEVICE_TYPE_ALL, room, list, count));
             Ok(devices.into_iter().map(|device| text(device_info, device, DEVICE_NAME)).collect())
         }

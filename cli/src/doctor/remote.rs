@@ -17,12 +17,13 @@ pub fn check(report: &mut Report, settings: &'static Settings) {
         let names =
             devices.map(|devices| devices.iter().map(|device| describe(&**device)).collect::<Vec<_>>().join(", "));
         let Settings { remote_shell: shell, remote_command: command, .. } = settings;
-        let outcome = names.map_err(|error| match error {
-            epicl_device_remote::Error::Shell { .. } => {
-                format!("{error}\nthis must work without a prompt: {shell} {destination} {command} --version")
-            }
-            _ => error.to_string(),
-        });
-        report.check(&format!("remote {destination}"), outcome);
+        let subject = format!("remote {destination}");
+        match names {
+            Err(error @ epicl_device_remote::Error::Shell { .. }) => report.fail(
+                &subject,
+                format_args!("{error}\nthis must work without a prompt: {shell} {destination} {command} --version"),
+            ),
+            other => _ = report.check(&subject, other),
+        }
     }
 }

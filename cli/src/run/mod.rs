@@ -5,7 +5,7 @@ mod faults;
 mod profile;
 mod trace;
 
-use crate::{Outcome, installation};
+use crate::{Error, Outcome, installation};
 use clap::Args;
 use epicl_compiler_driver::cache::is_private;
 use epicl_journal::Record;
@@ -62,7 +62,7 @@ pub fn main(arguments: &Arguments) -> Outcome {
     if let Some(folder) = &arguments.keep {
         // The program, or a script around it, may change its working directory.
         let absolute = std::fs::create_dir_all(folder).and_then(|()| folder.canonicalize());
-        command.env("EPICL_KEEP_DIR", absolute.map_err(|error| format!("cannot make {}: {error}", folder.display()))?);
+        command.env("EPICL_KEEP_DIR", absolute.map_err(Error::file("make", folder))?);
     }
     command.envs(arguments.emulator.then_some(("EPICL_EPIPHANY", "emulator")));
     command.envs(arguments.log.then_some(("EPICL_LOG", "1")));
@@ -99,8 +99,8 @@ fn vendors_folder(library: &Path) -> Option<PathBuf> {
 
 fn run_and_report(arguments: &Arguments, command: &mut Command) -> Outcome {
     let journal = tempfile::Builder::new().prefix("epicl-journal-").tempdir();
-    let journal = journal.map_err(|error| format!("cannot make a temporary folder: {error}"))?;
-    let cannot_trace = |error| format!("cannot write the trace: {error}");
+    let journal = journal.map_err(Error::io("make a temporary folder"))?;
+    let cannot_trace = &Error::io("write the trace");
     let mut trace = arguments.trace.as_deref().map(trace::Trace::create).transpose().map_err(cannot_trace)?;
     let status = match child::run(command.env("EPICL_JOURNAL_DIR", journal.path())) {
         Ok(status) => status,
@@ -118,7 +118,7 @@ fn run_and_report(arguments: &Arguments, command: &mut Command) -> Outcome {
             profile.add(span);
         }
     });
-    read.map_err(|error| format!("cannot read the driver's reports in {}: {error}", journal.path().display()))?;
+    read.map_err(Error::file("read the driver's reports in", journal.path()))?;
     let reports = [arguments.profiles().then(|| profile.to_string()), arguments.check.then(|| faults.to_string())];
     // With standard error closed, the status still tells.
     let _ = std::io::stderr().write_all(reports.into_iter().flatten().collect::<String>().as_bytes());

@@ -1,5 +1,6 @@
 //! Runs a job's optimised IR directly, which tests the front end and the passes without waiting for gcc.
 
+use crate::fault::Fault;
 use crate::job::{Answer, Argument, Job, Results, Run};
 use crate::reference::points;
 use epicl_abi::{CodegenOptions, Target};
@@ -8,11 +9,11 @@ use epicl_ir::*;
 const MAX_BLOCKS_RUN: usize = 20_000_000;
 
 pub fn run(job: &Job, target: Target) -> Answer {
-    let module = compile(job, target).map_err(|error| error.to_string())?;
+    let module = compile(job, target).map_err(|error| Fault::Build(error.to_string()))?;
     job.runs.iter().map(|run| launch(&module, run)).collect()
 }
 
-fn launch(module: &Module, run: &Run) -> Result<Results, String> {
+fn launch(module: &Module, run: &Run) -> Result<Results, Fault> {
     let mut machine = Machine { module, memory: vec![0; 256], globals: Table::default(), blocks_run: 0 };
     for global in module.globals.values() {
         let address = machine.allocate(&global.bytes, global.size as usize);
@@ -27,7 +28,7 @@ fn launch(module: &Module, run: &Run) -> Result<Results, String> {
             &Argument::Again(first) => (buffers[first].0, 0),
             &Argument::Local(bytes) => (machine.allocate(&[], bytes), 0),
             Argument::Value(_) => (0, 0),
-            Argument::Image(..) => return Err("images are not interpreted".into()),
+            Argument::Image(..) => return Err(Fault::NotInterpreted("an image".into())),
         };
         let bytes = if let Argument::Value(bytes) = argument { bytes } else { &address.to_le_bytes()[..] };
         let size = info.size as usize;
@@ -103,17 +104,17 @@ impl<'m> Machine<'m> {
         address as u64
     }
 
-    fn bytes(&mut self, address: u64, length: usize) -> Result<&mut [u8], String> {
+    fn bytes(&mut self, address: u64, length: usize) -> Result<&mut [u8], Fault> {
         let rest = self.memory.get_mut(address as usize..).and_then(|rest| rest.get_mut(..length));
-        rest.ok_or_else(|| format!("a wild access at {address:#x}"))
+        rest.ok_or(Fault::WildAccess(address))
     }
 
-    fn load(&mut self, address: u64, ty: Type) -> Result<u64, String> {
+    fn load(&mut self, address: u64, ty: Type) -> Result<u64, Fault> {
         let bytes = self.bytes(address, ty.bytes(self.module.pointer_bytes) as usize)?;
         Ok(bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte)))
     }
 
-    fn store(&mut self, address: u64, ty: Type, bits: u64) -> Result<u64, String> {
+    fn store(&mut self, address: u64, ty: Type, bits: u64) -> Result<u64, Fault> {
         let length = ty.bytes(self.module.pointer_bytes) as usize;
         self.bytes(address, length)?.copy_from_slice(&bits.to_le_bytes()[..length]);
         Ok(0)
@@ -133,7 +134,7 @@ impl<'m> Machine<'m> {
     }
 
     /// Gives the results, or `None` at a barrier.
-    fn resume(&mut self, item: &Item, frame: &mut Frame) -> Result<Option<Vec<u64>>, String> {
+    fn resume(&mut self, item: &Item, frame: &mut Frame) -> Result<Option<Vec<u64>>, Fault> {
         let (function, mut args) = (frame.function, Vec::new());
         while self.blocks_run < MAX_BLOCKS_RUN {
             self.blocks_run += 1;
@@ -146,7 +147,7 @@ impl<'m> Machine<'m> {
                     Op::Barrier => return Ok(None),
                     Op::Call(callee) => {
                         let (heap, mut inner) = (self.memory.len(), self.frame(callee, &args));
-                        let results = self.resume(item, &mut inner)?.ok_or("a barrier outside the entry")?;
+                        let results = self.resume(item, &mut inner)?.ok_or(Fault::InnerBarrier)?;
                         inst.results.iter().zip(results).for_each(|(&result, bits)| frame.values[result] = bits);
                         self.memory.truncate(heap);
                     }
@@ -164,23 +165,23 @@ impl<'m> Machine<'m> {
                     &edges[cases.iter().position(|&case| case == operands[0]).unwrap_or(cases.len())]
                 }
                 Terminator::Return(_) => return Ok(Some(operands)),
-                Terminator::Unreachable => return Err("an unreachable block is reached".into()),
+                Terminator::Unreachable => return Err(Fault::Unreachable),
             };
             args.clear();
             args.extend(edge.args.iter().map(|&arg| frame.values[arg]));
             function.blocks[edge.target].params.iter().zip(&args).for_each(|(&param, &arg)| frame.values[param] = arg);
             (frame.block, frame.next) = (edge.target, 0);
         }
-        Err("it does not end".into())
+        Err(Fault::Endless)
     }
 
-    fn execute(&mut self, item: &Item, function: &Function, inst: &Instruction, args: &[u64]) -> Result<u64, String> {
+    fn execute(&mut self, item: &Item, function: &Function, inst: &Instruction, args: &[u64]) -> Result<u64, Fault> {
         let pointer_bytes = self.module.pointer_bytes;
         let ty = inst.results.first().or(inst.args.last()).map_or(Type::Bool, |&value| function.ty(value));
         let evaluate = |op, args: &[u64], from| epicl_passes::evaluate(op, args, from, ty).unwrap_or(0);
         Ok(match inst.op {
             Op::Load(access) | Op::Store(access) if !args[0].is_multiple_of(access.align.into()) => {
-                return Err(format!("{} is misaligned", inst.op));
+                return Err(Fault::Misaligned(inst.op.to_string()));
             }
             Op::Load(_) => self.load(args[0], ty)?,
             Op::Store(_) => self.store(args[0], ty, args[1])?,
@@ -205,7 +206,7 @@ impl<'m> Machine<'m> {
             Op::Query(query, dimension) if query.has_dimension() => item.ids[query as usize][dimension as usize] as u64,
             Op::Query(Query::Arguments, _) => item.arguments,
             Op::Query(Query::LocalArguments, _) | Op::Fence => 0,
-            Op::Query(..) | Op::InSpace(_) => return Err(format!("{} is not interpreted", inst.op)),
+            Op::Query(..) | Op::InSpace(_) => return Err(Fault::NotInterpreted(inst.op.to_string())),
             op => evaluate(op, args, function.ty(inst.args[0])),
         })
     }

@@ -1,6 +1,7 @@
 //! A kernel with its launches, and the process that runs them through the ICD loader.
 
 use crate::ast::{self, Launch};
+use crate::fault::Fault;
 use epicl_tests::{Arg, Buffer, Device, Image, Kernel, Local, cl};
 use serde::{Deserialize, Serialize};
 use std::ffi::c_void;
@@ -40,8 +41,8 @@ impl Job {
 
 /// The final bytes of each argument that is a buffer or an image, and nothing for the others.
 pub type Results = Vec<Vec<u8>>;
-/// For each run. The error is a line for the report.
-pub type Answer = Result<Vec<Results>, String>;
+/// For each run.
+pub type Answer = Result<Vec<Results>, Fault>;
 
 /// Answers each job on standard input with a line on standard output.
 pub fn serve(mut run: impl FnMut(&Job) -> Answer) -> std::io::Result<()> {
@@ -62,7 +63,7 @@ impl Arg for Bytes<'_> {
 pub fn run_on(device: &Device, job: &Job) -> Answer {
     let program = device.program_from_source(&job.source);
     if program.try_build(&job.options()) != 0 {
-        return Err(format!("the build failed: {}", program.log()));
+        return Err(Fault::Build(program.log()));
     }
     let kernel = program.kernel("test");
     job.runs.iter().map(|run| launch(device, &kernel, run)).collect()
@@ -74,7 +75,7 @@ enum Memory<'d> {
     None,
 }
 
-fn launch(device: &Device, kernel: &Kernel, Run { launch, arguments }: &Run) -> Result<Results, String> {
+fn launch(device: &Device, kernel: &Kernel, Run { launch, arguments }: &Run) -> Result<Results, Fault> {
     let memory = |argument: &Argument| match argument {
         Argument::Buffer(bytes) => Memory::Buffer(device.buffer(bytes)),
         &Argument::Image(ast::Image { order, channel_type, size: [width, height] }, ref bytes) => {
@@ -93,10 +94,10 @@ fn launch(device: &Device, kernel: &Kernel, Run { launch, arguments }: &Run) -> 
             _ => cl::CL_INVALID_ARG_VALUE,
         };
         if code != 0 {
-            return Err(format!("setting argument {index} gave {code}"));
+            return Err(Fault::Argument { index, code });
         }
     }
-    let failure = |code| format!("the launch gave {code}: {}", kernel.program.log());
+    let failure = |code| Fault::Launch { code, log: kernel.program.log() };
     kernel.try_run_at(&launch.offset, &launch.global, &launch.local).map_err(failure)?;
     let read = |memory: &Memory| match memory {
         Memory::Buffer(buffer) => buffer.read(),

@@ -2,6 +2,7 @@
 #![forbid(unsafe_code)]
 
 mod ast;
+mod fault;
 mod generate;
 mod half;
 mod interpret;
@@ -14,6 +15,7 @@ mod worker;
 use ast::Case;
 use clap::Parser;
 use epicl_abi::Target;
+use fault::Fault;
 use reference::Expected;
 use std::io::Result;
 use std::path::PathBuf;
@@ -99,7 +101,7 @@ fn compare(arguments: Arguments) -> Result<ExitCode> {
             failures += 1;
             println!("seed {seed} ({}) on {}: {fault}", case.style, worker.name);
             if arguments.reduce {
-                show_reduced(worker, case, &fault)?;
+                show_reduced(worker, case, fault)?;
                 break;
             }
         }
@@ -114,24 +116,21 @@ fn compare(arguments: Arguments) -> Result<ExitCode> {
     Ok(if failures == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
-fn fault(worker: &mut Worker, case: &Case, expected: &Expected) -> Result<Option<String>> {
+fn fault(worker: &mut Worker, case: &Case, expected: &Expected) -> Result<Option<Fault>> {
     let (job, objects) = print::job(case);
     let mismatch = |(launch, results): (usize, job::Results)| {
         results.iter().zip(&objects).find_map(|(found, &id)| {
             let (name, expected) = (&case.objects[id].name, &expected[launch][id]);
             let byte = found.iter().zip(expected).position(|(found, expected)| found != expected)?;
-            Some(format!(
-                "wrong result: in launch {launch}, byte {byte} of {name} is {}, not {}",
-                found[byte], expected[byte]
-            ))
+            Some(Fault::WrongResult { launch, name: name.clone(), byte, found: found[byte], expected: expected[byte] })
         })
     };
     Ok(worker.run(&job)?.map_or_else(Some, |runs| runs.into_iter().enumerate().find_map(mismatch)))
 }
 
-fn show_reduced(worker: &mut Worker, case: Case, first_fault: &str) -> Result<()> {
-    let kind = |fault: &str| fault.split(':').next().map(String::from);
-    let (mut last_fault, mut error, mut last_source) = (first_fault.to_string(), None, print::job(&case).0.source);
+fn show_reduced(worker: &mut Worker, case: Case, first_fault: Fault) -> Result<()> {
+    let kind = std::mem::discriminant(&first_fault);
+    let (mut last_fault, mut error, mut last_source) = (first_fault, None, print::job(&case).0.source);
     let reduced = reduce::reduce(case, |candidate| {
         let (Ok(expected), None) = (reference::expected(candidate), &error) else { return false };
         let source = print::job(candidate).0.source;
@@ -139,7 +138,7 @@ fn show_reduced(worker: &mut Worker, case: Case, first_fault: &str) -> Result<()
             return true;
         }
         let found = fault(worker, candidate, &expected).map_err(|why| error = Some(why)).ok().flatten();
-        let same = found.filter(|found| kind(found) == kind(first_fault));
+        let same = found.filter(|found| std::mem::discriminant(found) == kind);
         same.map(|found| (last_fault, last_source) = (found, source)).is_some()
     });
     println!("// {last_fault}");

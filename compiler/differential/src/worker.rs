@@ -1,5 +1,6 @@
 //! The configurations under test, each in a process of its own, which may crash or hang.
 
+use crate::fault::Fault;
 use crate::job::{Answer, Job};
 use std::io::{BufRead, BufReader, Write};
 use std::path::PathBuf;
@@ -99,9 +100,9 @@ impl Worker {
             }
             Err(RecvTimeoutError::Timeout) => {
                 child.kill()?;
-                child.wait().map(|_| Err("no answer in time".into()))
+                child.wait().map(|_| Err(Fault::Late))
             }
-            Err(RecvTimeoutError::Disconnected) => Ok(Err(format!("the process ended: {}", child.wait()?))),
+            Err(RecvTimeoutError::Disconnected) => Ok(Err(Fault::Ended(child.wait()?.to_string()))),
         }
     }
 }
