@@ -9,6 +9,7 @@ use epicl_workgroup::{Launch, TooMuchLocalMemory};
 
 /// What each widened candidate goes through.
 pub const VECTOR_STAGES: &[Stage] = &[
+    ("decide", improve::decide::run),
     ("clean", improve::clean::run),
     ("contiguous", improve::contiguous::run),
     ("offsets", improve::offsets::run),

@@ -19,6 +19,8 @@ const LARGEST_DIVERGENT: u32 = 4;
 const SMALLER: f32 = 1.15;
 /// Only a chunk whose instructions wait so long for each other gains from more variables than there are registers.
 const WAITS: f32 = 1.25;
+/// So does one that walks down columns, if its longer pieces of them gain this much.
+const FEWER_LEAPS: f32 = 0.8;
 /// What a larger chunk has to gain, since the prices are rough and it leaves more work-items over.
 const LONGER: f32 = 0.96;
 /// The same where it is known to leave none.
@@ -197,11 +199,13 @@ impl<'a> Search<'a> {
         best = starts.fold(best, |best, other| if busy(&other) < SIDEWAYS * busy(&best) { other } else { best });
         let each = |candidate: &Candidate| candidate.cost.cycles / candidate.form.geometry.lanes() as f32;
         let improve = |best: &mut Candidate, other: Candidate, margin: f32| {
+            let is_longer = other.form.geometry.length > best.form.geometry.length;
             let is_better = self.scorer.score(&other, None) < margin * self.scorer.score(best, None)
                 && (other.form.packs == best.form.packs || busy(&other) < busy(best))
                 && (best.cost.spills_variables
                     || !other.cost.spills_variables
-                    || best.cost.cycles > WAITS * best.cost.busy)
+                    || best.cost.cycles > WAITS * best.cost.busy
+                    || (best.cost.leaps && is_longer && each(&other) < FEWER_LEAPS * each(best)))
                 && each(&other) < SMALLER * each(best) * machine.costly_size as f32 / costly;
             if is_better {
                 *best = other;

@@ -4,6 +4,7 @@ pub mod bytes;
 pub mod carries;
 pub mod clean;
 pub mod contiguous;
+pub mod decide;
 pub mod narrow;
 pub mod offsets;
 pub mod prefetch;

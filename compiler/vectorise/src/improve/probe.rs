@@ -12,6 +12,8 @@ use epicl_ir::*;
 const CHANCE: f32 = 0.9;
 /// How many operations of an index are looked at.
 const MOST_STEPS: u32 = 100;
+/// How far back in an index the reason for gaps is looked for.
+const GAP_DEPTH: u32 = 4;
 
 pub fn run(function: &mut Function, context: &Context) {
     let machine = context.machine;
@@ -33,8 +35,10 @@ pub fn run(function: &mut Function, context: &Context) {
             .function
             .producer(access.offsets)
             .is_some_and(|index| matches!(index.op, Op::Binary(BinaryOp::Xor, _)));
+        let has_gaps = access.is_own() && record == 1 && has_gaps(builder.function, access.offsets, GAP_DEPTH);
         context.note(builder.location, "an access is tested for neighbours");
         Some(access.in_parts(builder, width, |builder, part, _| match permutes {
+            true if has_gaps => load_two_windows(builder, part, machine.permuted_registers),
             true => load_window(builder, part, is_aligned),
             false => move_contiguous(builder, part),
         }))
@@ -72,6 +76,22 @@ fn counts(function: &Function, index: Value, width: u32, steps: &mut u32) -> Opt
         Op::Binary(Mul | Shl, _) => operands(0).filter(|&counts| !counts),
         _ => None,
     }
+}
+
+/// Whether an index scales an id without its low bits, as a butterfly's `2 * gap * (id / gap) + id % gap` does.
+fn has_gaps(function: &Function, index: Value, depth: u32) -> bool {
+    use BinaryOp::*;
+    let is_high_part = |&value: &Value| {
+        function.producer(value).is_some_and(|Instruction { op, args, .. }| match op {
+            Op::Binary(Sub, _) => is_low_bits(function, args[1], args[0]),
+            _ => matches!(op, Op::Binary(SDiv | UDiv | LShr | AShr, _)),
+        })
+    };
+    function.producer(index).is_some_and(|Instruction { op, args, .. }| match op {
+        Op::Binary(Mul | Shl, _) if args.iter().any(is_high_part) => true,
+        Op::Binary(Add | Or | Mul | Shl, _) => depth > 0 && args.iter().any(|&arg| has_gaps(function, arg, depth - 1)),
+        _ => false,
+    })
 }
 
 fn is_low_bits(function: &Function, part: Value, whole: Value) -> bool {
@@ -153,6 +173,34 @@ fn load_window(builder: &mut Builder, gather: Scattered, is_aligned: bool) -> Va
             vec![builder.interleave(&elements)]
         }
         false => gather.emit(builder).to_vec(),
+    });
+    results.into()
+}
+
+/// From the two registers' length that begins at the first lane, in memory with margins.
+fn load_two_windows(builder: &mut Builder, gather: Scattered, permuted_registers: u32) -> Values {
+    let (first, lanes) = (builder.slice(gather.offsets, 0, 1), gather.lanes(builder.function));
+    let firsts = builder.splat(first, lanes);
+    let places = builder.binary(BinaryOp::Sub, gather.offsets, firsts);
+    let beyond = builder.with_constant(BinaryOp::And, places, u64::from(2 * lanes).wrapping_neg());
+    let passes = builder.compare_with(Predicate::Eq, beyond, 0);
+    let (holds, has_any) = (holds(builder, gather, first, passes), builder.any(gather.mask));
+    let is_safe = builder.binary(BinaryOp::And, holds, has_any);
+    let results = builder.if_else(is_safe, CHANCE, |builder, is_safe| {
+        if !is_safe {
+            return gather.emit(builder).to_vec();
+        }
+        let (start, places) = (gather.address(builder, first), builder.resize(places, false, Type::I32));
+        let windows = builder.load(gather.ty.with_lanes(2 * lanes), start, Access { align: 1, ..gather.access });
+        let permuted =
+            |builder: &mut Builder, table| builder.value(Op::Vector(VectorOp::Permute), &[table, places], gather.ty);
+        if permuted_registers > 1 {
+            return vec![permuted(builder, windows)];
+        }
+        let [low, high] =
+            [0, lanes].map(|lane| builder.slice(windows, lane, lanes)).map(|window| permuted(builder, window));
+        let is_high = builder.compare_with(Predicate::SGt, places, u64::from(lanes) - 1);
+        vec![builder.select(is_high, high, low)]
     });
     results.into()
 }

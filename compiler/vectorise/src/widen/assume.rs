@@ -101,15 +101,21 @@ impl Widener<'_> {
             match (assumption, *op) {
                 (Assumption::NoWrap { signed }, _) => tests.push(in_order(builder, signed)),
                 (Assumption::Agree { .. }, Op::Compare(predicate)) => {
-                    let (at_lowest, at_highest) = (at(builder, lowest), at(builder, highest));
+                    let at_lowest = at(builder, lowest);
                     tests.extend((at_lowest != first).then(|| builder.compare(Eq, at_lowest, first)));
-                    if span > 0 && matches!(predicate, Eq | Ne) {
-                        let above = builder.binary(BinaryOp::Sub, other, lowest);
-                        tests.push(builder.compare_with(UGt, above, span));
-                    } else if span > 0 {
-                        let is_in_order = in_order(builder, matches!(predicate, SLt | SLe | SGt | SGe));
-                        tests.extend([is_in_order, builder.compare(Eq, at_highest, first)]);
+                    if span == 0 {
+                        continue;
                     }
+                    // The answer changes just below the bound or just above it, and that must not be between two lanes.
+                    let mut above = builder.binary(BinaryOp::Sub, other, lowest);
+                    if matches!(predicate, Eq | Ne) {
+                        tests.push(builder.compare_with(UGt, above, span));
+                        continue;
+                    } else if matches!(predicate, SLt | ULt | SGe | UGe) == (operand == 0) {
+                        above = builder.with_constant(BinaryOp::Sub, above, 1);
+                    }
+                    let is_in_order = in_order(builder, matches!(predicate, SLt | SLe | SGt | SGe));
+                    tests.extend([is_in_order, builder.compare_with(UGe, above, span)]);
                 }
                 (Assumption::OneQuotient { divisor }, _) => {
                     let divisor =
