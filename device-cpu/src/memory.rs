@@ -87,8 +87,11 @@ impl Drop for Memory {
 impl HostMemory for Memory {
     fn allocate(&self, bytes: usize, alignment: usize) -> Option<NonNull<u8>> {
         if bytes < MAPPED_BYTES {
+            // Programs that forget to fill a small buffer should not see what the process had on its heap.
             // SAFETY: the size is not 0.
-            return NonNull::new(unsafe { std::alloc::alloc(Layout::from_size_align(padded(bytes), alignment).ok()?) });
+            return NonNull::new(unsafe {
+                std::alloc::alloc_zeroed(Layout::from_size_align(padded(bytes), alignment).ok()?)
+            });
         }
         let colour = self.allocations.fetch_add(1, Ordering::Relaxed) % COLOURS * COLOUR_STEP;
         NonNull::new((self.obtain(mapping_length(bytes)?)? + colour.next_multiple_of(alignment)) as *mut u8)
