@@ -5,7 +5,8 @@ DIST_ARCHITECTURES := armhf arm64 amd64
 WHEEL_ARCHITECTURES := $(if $(filter aarch64,$(shell uname -m)),arm64 amd64,amd64 arm64)
 ZIG := $(or $(XDG_DATA_HOME),$(HOME)/.local/share)/epicl/zig
 
-portable = $(TARGET_DIR)/dist/$(TRIPLE_$*)/release
+profile = $(if $(filter armhf,$*),small,release)
+portable = $(TARGET_DIR)/dist/$(TRIPLE_$*)/$(profile)
 
 .PHONY: dist wheel $(DIST_ARCHITECTURES:%=dist-%) $(DIST_ARCHITECTURES:%=portable-%) $(WHEEL_ARCHITECTURES:%=wheel-%)
 
@@ -24,7 +25,8 @@ $(WHEEL_ARCHITECTURES:%=wheel-%): wheel-%: portable-%
 	/usr/bin/python3 python/wheel_builder.py '$(portable)' $(DIST_GLIBC) dist
 
 $(DIST_ARCHITECTURES:%=portable-%): portable-%: setup-build setup-dist rust-target-% $(ZIG)/bin/cargo-zigbuild
-	PATH='$(ZIG)/bin':"$$PATH" $(CARGO) zigbuild --release --package epicl-icd --package epicl-cli --package epicl-stdcl \
+	PATH='$(ZIG)/bin':"$$PATH" $(CARGO) zigbuild --profile $(profile) \
+		--package epicl-icd --package epicl-cli --package epicl-stdcl \
 		--target $(TRIPLE_$*).$(DIST_GLIBC) --target-dir '$(TARGET_DIR)/dist'
 
 $(ZIG)/bin/cargo-zigbuild:
