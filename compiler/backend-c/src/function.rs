@@ -8,6 +8,9 @@ use crate::{fibre, vector};
 use epicl_abi::Target;
 use epicl_ir::*;
 
+/// In instructions. The last step of gcc's register allocator takes time in the square of a block's length.
+const LONGEST_BLOCK: u32 = 3000;
+
 #[derive(Clone, Default)]
 pub struct Callee {
     pub name: String,
@@ -57,7 +60,12 @@ impl Printer<'_> {
         }
         for block in order {
             put!(self.text, "{block}:;");
-            function.block_insts(block).for_each(|instruction| self.instruction(instruction));
+            for (instruction, count) in function.block_insts(block).zip(1..) {
+                self.instruction(instruction);
+                if count % LONGEST_BLOCK == 0 {
+                    put!(self.text, "__asm__ goto(\"\" : : : : {block}_{count}); {block}_{count}:;");
+                }
+            }
             self.line(function.blocks[block].location);
             self.terminator(&function.blocks[block].terminator);
         }
