@@ -11,8 +11,8 @@ use epicl_runtime::device::{Failure, Launch, Outcome, Plan};
 use memmap2::MmapMut;
 use std::mem::MaybeUninit;
 use std::ops::Range;
-use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU32, AtomicUsize};
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
@@ -22,6 +22,8 @@ const TINY_NANOSECONDS: u64 = 12_000;
 const CHUNK_NANOSECONDS: u64 = 1_500;
 /// About how long interim code runs between two looks at its handle.
 const SLICE: Duration = Duration::from_micros(200);
+/// Reading the clock is a tenth of a brief launch, so one in so many stands for all.
+const BRIEF_PERIOD: u32 = 16;
 
 #[derive(Debug, thiserror::Error)]
 enum NoMemory {
@@ -40,12 +42,13 @@ pub(crate) struct Planned {
     anticipation: OnceLock<Option<Job>>,
     interim: OnceLock<Result<Fitted, PlanError>>,
     best: OnceLock<Result<Fitted, PlanError>>,
+    interim_launches: AtomicU32,
 }
 
 impl Planned {
     pub fn new(kernel: Arc<Common>, handle: Arc<Handle>, range: NdRange, local_argument_bytes: u64) -> Self {
-        let (anticipation, interim, best) = Default::default();
-        Self { kernel, handle, range, local_argument_bytes, anticipation, interim, best }
+        let (anticipation, interim, best, interim_launches) = Default::default();
+        Self { kernel, handle, range, local_argument_bytes, anticipation, interim, best, interim_launches }
     }
 
     /// The code that a launch starts on, and whether it is interim. Waits until there is some.
@@ -70,6 +73,18 @@ impl Planned {
         };
         let fitted = place.get_or_init(|| self.kernel.fit(code, self.range, self.local_argument_bytes, is_interim));
         Ok((fitted.as_ref().map_err(PlanError::clone)?, is_interim))
+    }
+
+    /// One launch on interim code in so many is timed.
+    fn timed_period(fitted: &Fitted) -> u32 {
+        if fitted.is_brief { BRIEF_PERIOD } else { 1 }
+    }
+
+    /// The first launch is not typical. Threads that race here only time another one.
+    fn is_to_be_timed(&self, fitted: &Fitted) -> bool {
+        let count = self.interim_launches.load(Relaxed).wrapping_add(1);
+        self.interim_launches.store(count, Relaxed);
+        count.is_multiple_of(Self::timed_period(fitted))
     }
 
     /// The best code, if it is there and can finish a launch that began on `interim`.
@@ -99,7 +114,10 @@ impl Plan for Planned {
     unsafe fn run(&self, launch: &Launch) -> Outcome {
         let failed = |why| Outcome { failure: Some(why), ..Outcome::default() };
         let run = match self.fitted(false) {
-            Ok((fitted, is_interim)) => Run { plan: self, fitted, interim_since: is_interim.then(Instant::now) },
+            Ok((fitted, is_interim)) => {
+                let is_timed = is_interim && self.is_to_be_timed(fitted);
+                Run { plan: self, fitted, interim_since: is_timed.then(Instant::now) }
+            }
             Err(error) => return failed(error.into()),
         };
         let object = &run.fitted.code.object;
@@ -112,7 +130,7 @@ impl Plan for Planned {
             Outcome { failure: unsafe { run.launch(launch, 0, 0) }, ..Outcome::default() }
         };
         if let Some(since) = run.interim_since.filter(|_| self.handle.best().is_none()) {
-            self.kernel.tiers.add_run_time(since.elapsed());
+            self.kernel.tiers.add_run_time(since.elapsed() * Self::timed_period(run.fitted));
             self.handle.promote_if_hot(Duration::ZERO);
         }
         outcome
@@ -133,7 +151,7 @@ impl Line {
 struct Run<'a> {
     plan: &'a Planned,
     fitted: &'a Fitted,
-    /// When it began, if on interim code.
+    /// When it began, if it is on interim code and is timed.
     interim_since: Option<Instant>,
 }
 

@@ -31,7 +31,7 @@ const MAX_EXECUTORS: u32 = 16;
 
 /// Threads of one kind.
 #[derive(Default)]
-struct Crew {
+struct Threads {
     started: u32,
     asleep: u32,
     /// One has been started or woken, and has yet to look for work.
@@ -48,7 +48,7 @@ enum Role {
 #[derive(Default)]
 struct State {
     graph: Graph,
-    crews: [Crew; 3],
+    threads: [Threads; 3],
 }
 
 type Locked<'a> = MutexGuard<'a, State>;
@@ -56,7 +56,7 @@ type Locked<'a> = MutexGuard<'a, State>;
 #[derive(Default)]
 pub(crate) struct Scheduler {
     state: Mutex<State>,
-    bells: [Condvar; 3],
+    wake_ups: [Condvar; 3],
     watched_node_ended: Condvar,
 }
 
@@ -236,36 +236,36 @@ impl Scheduler {
 
     #[inline]
     fn call(&'static self, state: &mut State, role: Role) {
-        let crew = &mut state.crews[role as usize];
+        let threads = &mut state.threads[role as usize];
         let (name, most, work): (_, _, fn(&'static Self)) = match role {
             Role::Executor => ("epicl-queue", MAX_EXECUTORS, Self::execute),
             Role::Timer => ("epicl-timer", 1, Self::tick),
             Role::Caller => ("epicl-callback", 1, Self::call_back),
         };
-        if crew.is_called {
+        if threads.is_called {
             return;
         }
-        if crew.asleep > 0 {
-            crew.is_called = true;
-            self.bells[role as usize].notify_one();
-        } else if crew.started < most && process::spawn(name, move || work(self)) {
-            crew.is_called = true;
-            crew.started += 1;
+        if threads.asleep > 0 {
+            threads.is_called = true;
+            self.wake_ups[role as usize].notify_one();
+        } else if threads.started < most && process::spawn(name, move || work(self)) {
+            threads.is_called = true;
+            threads.started += 1;
         }
     }
 
     fn begin(&'static self, role: Role) -> Locked<'static> {
         let mut state = lock(&self.state);
-        state.crews[role as usize].is_called = false;
+        state.threads[role as usize].is_called = false;
         state
     }
 
     fn sleep(&'static self, mut state: Locked<'static>, role: Role) -> Locked<'static> {
-        state.crews[role as usize].asleep += 1;
-        state = self.bells[role as usize].wait(state).unwrap_or_else(PoisonError::into_inner);
-        let crew = &mut state.crews[role as usize];
-        crew.asleep -= 1;
-        crew.is_called = false;
+        state.threads[role as usize].asleep += 1;
+        state = self.wake_ups[role as usize].wait(state).unwrap_or_else(PoisonError::into_inner);
+        let threads = &mut state.threads[role as usize];
+        threads.asleep -= 1;
+        threads.is_called = false;
         state
     }
 
