@@ -1,7 +1,7 @@
 //! Replaces the vector operations that the machine lacks, or has a cheaper form of, by others.
 
 use super::expander::Expander;
-use super::{extending, memory};
+use super::{extending, memory, transpose};
 use crate::access::Scattered;
 use crate::context::Context;
 use epicl_ir::*;
@@ -58,6 +58,19 @@ impl Expander<'_, '_> {
                 let words = self.emit(Op::Vector(op), &args, ty.with_element(Type::I32));
                 let zero = self.constant(self.ty(words), 0);
                 Some(self.compare(Predicate::SLt, words, zero))
+            }
+            VectorOp::Slice { first, step: 4 }
+                if from.lanes() == 4 * ty.lanes() && transpose::suits(self.machine, ty) =>
+            {
+                Some(transpose::member(self.builder, args[0], first.into()))
+            }
+            VectorOp::Interleave
+                if let &[a, b, c, d] = args
+                    && [a, b, c] != [d; 3]
+                    && ty.lanes() == 4 * from.lanes()
+                    && transpose::suits(self.machine, from) =>
+            {
+                Some(transpose::records(self.builder, [a, b, c, d]))
             }
             VectorOp::Slice { first, step }
                 if step > 2 && step.is_power_of_two() && ty.lanes() * u32::from(step) == from.lanes() =>

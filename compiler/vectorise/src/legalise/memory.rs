@@ -20,7 +20,9 @@ impl Expander<'_, '_> {
         let bytes = access.ty.element().bytes(pointer_bytes) * record;
         // Without vectors, each element has a register and an access of its own.
         if record > 1 && matches!(bytes, 2 | 4 | 8) && self.machine.vector_bytes > 0 {
-            let ty = Type::int(bytes).with_lanes(lanes);
+            // Half a register of doubles is loaded or stored by one simple instruction.
+            let is_double = bytes == 8 && self.machine.has(Op::Binary(BinaryOp::FAdd, NoWrap::NONE), Type::F64);
+            let ty = if is_double { Type::F64 } else { Type::int(bytes) }.with_lanes(lanes);
             let whole = Scattered { ty, stored: access.stored.map(|value| self.builder.bitcast(value, ty)), ..access };
             let loaded = self.scattered(whole).unwrap_or_else(|| whole.emit(self.builder));
             return Some(loaded.into_iter().map(|value| self.builder.bitcast(value, access.ty)).collect());

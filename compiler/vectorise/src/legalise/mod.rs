@@ -16,3 +16,4 @@ mod registers;
 pub mod scalars;
 pub mod schedule;
 pub mod split;
+mod transpose;
