@@ -53,6 +53,8 @@ pub fn gcc_flags(target: Target, symbols: Symbols) -> Vec<&'static str> {
             flags.push("-fdisable-rtl-postreload");
             // e-gcc crashes if the flags that it saves around a switch of the FPU's mode move to memory at a loop's edge.
             flags.push("-fira-region=one");
+            // Between two of the FPU's instructions, one of these takes a product with n for a shift by n.
+            flags.push("-fno-peephole2");
         }
     }
     if matches!(target, Target::Avx2 | Target::Avx512) {

@@ -1,4 +1,4 @@
-//! Division and comparisons, which the chip leaves to software.
+//! Division and comparisons, which the chip leaves to software, and kernels that e-gcc finds hard.
 
 use epicl_tests::epiphany;
 
@@ -108,4 +108,34 @@ fn flags_survive_a_switch_of_mode_at_the_edge_of_a_loop() {
     let (kernel, out) = (device.kernel_with(source, "-cl-std=CL3.0 -g"), device.zeros::<i32>(1));
     kernel.args(&[&6, &10, &epicl_tests::Local(1216), &out]).run(&[44, 6], &[19, 4]);
     assert_eq!(out.read(), [1]);
+}
+
+#[test]
+fn a_product_between_two_others_stays_a_product() {
+    let source = "
+    uint folded(uint4 v) { return v.x + 3 * v.y + (v.z ^ v.w); }
+    kernel void k(global uint *out, global const uint4 *b, int w, int h, int n) {
+        int x = get_global_id(0) - get_global_offset(0), i = get_global_id(1) * w + x;
+        uint s = i + (int)(get_local_id(1) * get_local_size(0) + get_local_id(0));
+        for (int k = 0; k < n; k++) {
+            s = (s * 5 + folded(b[x * h + k])) * 5 + folded(b[k * w + x]);
+            if (s % 61 == 0) break;
+        }
+        out[i] = s;
+    }";
+    let (device, words) = (epiphany(), Vec::from_iter((0..60u32).map(|word| word * word)));
+    let (out, b) = (device.zeros::<u32>(15), device.buffer(&words));
+    device.kernel(source).args(&[&out, &b, &3, &5, &5]).run(&[3, 5], &[3, 5]);
+    let folded = |at: usize| words[4 * at] + 3 * words[4 * at + 1] + (words[4 * at + 2] ^ words[4 * at + 3]);
+    let expected = (0..15).map(|i| {
+        let mut s = 2 * i as u32;
+        for k in 0..5 {
+            s = s.wrapping_mul(25).wrapping_add(5 * folded(i % 3 * 5 + k) + folded(k * 3 + i % 3));
+            if s.is_multiple_of(61) {
+                break;
+            }
+        }
+        s
+    });
+    assert_eq!(out.read(), Vec::from_iter(expected));
 }
