@@ -67,7 +67,7 @@ fn n_body_flops(device: &Device, kernel: &Kernel, count: usize, local: &[usize])
             let d = [0, 1, 2].map(|axis| f64::from(other[axis] - me[axis]));
             d[0] * f64::from(other[3]) / (d.iter().map(|d| d * d).sum::<f64>() + 0.01).powf(1.5)
         };
-        assert!((bodies.iter().map(pull).sum::<f64>() - f64::from(found[0])).abs() < 1e-5 * count as f64);
+        assert!((bodies.iter().map(pull).sum::<f64>() - f64::from(found[0])).abs() < 0.01 * count as f64 / 1024.0);
     }
     // The usual count for this kernel is 20 operations to a pair.
     20.0 * (count * count) as f64 / time
