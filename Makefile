@@ -15,7 +15,7 @@ sources = $(wildcard $(shell git ls-files --cached --others --exclude-standard $
 
 # cargo is parallel by itself, and apt-get cannot be.
 .NOTPARALLEL:
-.PHONY: build demo demo-client picture test test-builtin lint help FORCE
+.PHONY: build demo demo-client picture test test-builtin format lint help FORCE
 
 build: setup-build ## Build libepicl.so, libstdcl.so and epicl in target/release
 	$(CARGO) build --release --package epicl-icd --package epicl-cli --package epicl-stdcl
@@ -41,8 +41,14 @@ test-builtin: setup-build setup-test setup-epiphany ## Run the suites of kernels
 	EPICL_CPU_BACKEND=builtin TEST_DRIVER_IS_BUILT=1 $(CARGO) test $(call time_limit,$(TEST_SECONDS)) --workspace \
 		--no-fail-fast --test kernels --test language --test builtins --test accuracy --test spirv
 
+# `cargo fmt` does not find the modules that a build script declares.
+RUSTFMT = $(CARGO) fmt --all -- $(wildcard compiler/vectorise/src/improve/*.rs)
+
+format: ## Format the Rust code
+	$(RUSTFMT)
+
 lint: setup-build setup-lint ## Check the Rust, shell and Python code
-	$(CARGO) fmt --all --check
+	$(RUSTFMT) --check
 	$(CARGO) clippy --workspace --all-targets -- -D warnings
 	shellcheck .ci/run $(call sources,'*.sh')
 	$(if $(call sources,'*.py'),'$(LINTERS)/ruff' check --no-cache $(call sources,'*.py'))

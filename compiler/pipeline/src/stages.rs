@@ -16,6 +16,7 @@ pub const VECTOR_STAGES: &[Stage] = &[
     ("tables", improve::tables::run),
     ("probe", improve::probe::run),
     ("waterfall", improve::waterfall::run),
+    ("broadcast", improve::broadcast::run),
     ("bytes", improve::bytes::run),
     ("carries", improve::carries::run),
     ("clean", improve::clean::run),

@@ -71,6 +71,11 @@ impl Machine {
         self.mask_registers > 0
     }
 
+    /// Whether a register has two halves that few shuffles can cross.
+    pub fn shuffles_in_halves(&self) -> bool {
+        self.vector_bytes == 2 * SMALLEST_REGISTER && self.permuted_registers < 2
+    }
+
     /// The lanes of 32 bits, which is what users mean by a width.
     pub fn width(&self) -> u32 {
         self.lanes(Type::I32)

@@ -41,6 +41,7 @@ impl Form {
         Self { geometry: Geometry::SCALAR, assumes: false, unrolls: false, packs: false, has_inner_loops: false };
 }
 
+#[derive(Clone)]
 pub struct Candidate {
     pub form: Form,
     pub function: Function,
@@ -160,7 +161,7 @@ impl<'a> Vectoriser<'a> {
             self.observe("prepare", &mut function, |function| {
                 let mut structure = canonicalise(function);
                 let records =
-                    Records { shapes: None, allowed: &Allowed::default(), pointer_bytes: context.pointer_bytes() };
+                    Records { shapes: None, allowed: &Allowed::default(), packs: true, machine: &self.machine };
                 if records.join(function, &structure.cfg.order).is_some()
                     && components::pack(function, context.pointer_bytes(), &mut structure)
                 {
@@ -221,8 +222,9 @@ impl<'a> Vectoriser<'a> {
                 if lanes::forget_volatile(function, AddressSpace::Local) {
                     shapes = Shapes::of(function, &structure, chunk, &allowed, context);
                 }
-                if let Some(tests) = (Records { shapes: Some(&shapes), allowed: &allowed, pointer_bytes })
-                    .join(function, &structure.cfg.order)
+                if let Some(tests) =
+                    (Records { shapes: Some(&shapes), allowed: &allowed, packs, machine: &self.machine })
+                        .join(function, &structure.cfg.order)
                 {
                     (candidate.has_records, headroom) = (true, tests);
                     if packs && components::pack(function, pointer_bytes, &mut structure) {

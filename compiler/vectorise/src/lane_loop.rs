@@ -29,9 +29,17 @@ impl Array {
 
     pub fn of(builder: &mut Builder, vector: Value, record: u32) -> Self {
         let array = Self::new(builder, builder.function.ty(vector), record);
-        array.store(builder, array.address, vector);
-        // A back end that saw through this would take each lane from the register, with two or three shuffles.
-        Self { address: builder.value(Op::Opaque, &[array.address], Type::Ptr), ..array }
+        array.fill(builder, vector);
+        array.opaque(builder)
+    }
+
+    pub fn fill(self, builder: &mut Builder, vector: Value) {
+        self.store(builder, self.address, vector);
+    }
+
+    /// A back end that saw what it holds would take each lane from the register, with two or three shuffles.
+    pub fn opaque(self, builder: &mut Builder) -> Self {
+        Self { address: builder.value(Op::Opaque, &[self.address], Type::Ptr), ..self }
     }
 
     pub fn whole(self, builder: &mut Builder) -> Value {

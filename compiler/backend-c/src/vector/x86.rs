@@ -208,7 +208,9 @@ fn unary(op: UnaryOp, operand @ (a, ty): &Operand, has_avx512: bool) -> Option<S
         UnaryOp::Abs => on_integers(&format!("pabs{letters}"), ty, a),
         UnaryOp::Clz => masked(&format!("vplzcnt{letters}_"), ty, a, ty),
         UnaryOp::Popcount => count_nibbles(operand),
-        UnaryOp::Not | UnaryOp::FNeg | UnaryOp::FAbs | UnaryOp::Ctz => return None,
+        // Unlike a flip of the sign's bit, gcc folds this into a fused multiplication.
+        UnaryOp::FNeg => format!("-{}", viewed(ty.element(), operand)),
+        UnaryOp::Not | UnaryOp::FAbs | UnaryOp::Ctz => return None,
     })
 }
 

@@ -239,6 +239,8 @@ impl<'a> Search<'a> {
                 (best.has_records.then_some(Form { packs: true, ..form }), LONGER),
                 (resized(2 * length, rows).filter(|_| can_double), longer),
                 (resized(length, 2 * rows).filter(|_| can_double), ACROSS),
+                // With its components as lanes, a work-item may fill so many registers that fewer serve better.
+                (packed_in(geometry.lanes() / 2), LONGER),
                 (
                     resized(length / 2, rows)
                         .filter(|_| geometry.lanes() == machine.width() && 2 * rows < geometry.lanes()),
@@ -250,8 +252,6 @@ impl<'a> Search<'a> {
                         .filter(|_| (best.cost.leaps || best.mispredictions > 0.0) && length > 2 * rows),
                     LONGER,
                 ),
-                // With its components as lanes, a work-item may fill so many registers that fewer serve better.
-                (packed_in(geometry.lanes() / 2), LONGER),
                 (packed_in(geometry.lanes() / 4), LONGER),
                 (resized(4 * length, rows).filter(|_| can_quadruple), LONGER * LONGER),
                 (resized(length, 4 * rows).filter(|_| can_quadruple), ACROSS * LONGER),
@@ -286,12 +286,14 @@ impl<'a> Search<'a> {
         let length = form.geometry.length.min(width);
         let smallest = Geometry { length, rows: form.geometry.rows.min(width / length), ..form.geometry };
         let careful = |geometry| self.build(Form { geometry, assumes: false, unrolls: false, ..form });
-        let masked = (smallest.lanes() > 1)
-            .then(|| careful(smallest))
-            .filter(|masked| self.scorer.score(&first, Some(masked)) < self.scorer.score(&first, Some(scalar)));
+        let masked = (smallest.lanes() > 1).then(|| careful(smallest));
+        let whole = masked.clone().filter(|_| smallest == form.geometry);
+        let masked =
+            masked.filter(|masked| self.scorer.score(&first, Some(masked)) < self.scorer.score(&first, Some(scalar)));
         let score = self.scorer.score(&first, Some(masked.as_ref().unwrap_or(scalar)));
-        let alone =
-            (width > 1).then(|| careful(form.geometry)).filter(|alone| self.scorer.score(alone, None) < MASKED * score);
+        let alone = (width > 1)
+            .then(|| whole.unwrap_or_else(|| careful(form.geometry)))
+            .filter(|alone| self.scorer.score(alone, None) < MASKED * score);
         match alone {
             Some(alone) => {
                 let score = self.scorer.score(&alone, None);

@@ -6,12 +6,11 @@ use crate::context::Context;
 use epicl_ir::*;
 
 pub fn run(function: &mut Function, context: &Context) {
-    let has_vectors = context.machine.vector_bytes > 0;
+    if context.machine.vector_bytes == 0 {
+        return;
+    }
     edit::rewrite(function, context.pointer_bytes(), |builder, Instruction { op, args, results, .. }| {
-        let ty = builder.function.ty(*results.first().filter(|_| has_vectors)?);
-        if let Op::Convert(conversion) = *op {
-            return through_words(builder, conversion, args[0], ty);
-        }
+        let ty = builder.function.ty(*results.first()?);
         let bytes = Some(ty.element().bytes(8)).filter(|&bytes| ty.is_int() && bytes < 4)?;
         let per_word = |count: u32| Some(count.min(4 / bytes)).filter(|_| count.is_power_of_two() && count > 1);
         match *op {
@@ -41,6 +40,10 @@ pub fn run(function: &mut Function, context: &Context) {
             _ => None,
         }
     });
+    edit::rewrite(function, context.pointer_bytes(), |builder, Instruction { op, args, results, .. }| {
+        let Op::Convert(conversion) = *op else { return None };
+        through_words(builder, conversion, args[0], builder.function.ty(results[0]))
+    });
 }
 
 /// Spells out the words between floats and narrow integers, so that they can cancel with the shifts' own conversions.
@@ -48,13 +51,32 @@ fn through_words(builder: &mut Builder, conversion: Conversion, value: Value, to
     let is_narrow = |ty: Type| ty.is_vector() && ty.is_int() && ty.bits(8) < 32;
     match conversion {
         Conversion::SToF | Conversion::UToF if is_narrow(builder.function.ty(value)) => {
-            let word = builder.resize(value, conversion == Conversion::SToF, Type::I32);
+            let is_signed = conversion == Conversion::SToF;
+            let shifted = if is_signed { sign_by_shifts(builder, value) } else { None };
+            let word = shifted.unwrap_or_else(|| builder.resize(value, is_signed, Type::I32));
             Some(builder.value(Op::Convert(Conversion::SToF), &[word], to))
         }
+        Conversion::SExt if to.is_vector() && to.element() == Type::I32 => sign_by_shifts(builder, value),
         Conversion::FToS | Conversion::FToU if is_narrow(to) => {
             let word = builder.value(Op::Convert(Conversion::FToS), &[value], to.with_element(Type::I32));
             Some(builder.resize(word, false, to))
         }
         _ => None,
     }
+}
+
+/// Extends a component that was shifted out of a word to a word again, with its sign.
+fn sign_by_shifts(builder: &mut Builder, component: Value) -> Option<Value> {
+    let function = &*builder.function;
+    let narrowing = function.producer(component).filter(|inst| inst.op == Op::Convert(Conversion::Narrow))?;
+    let (mut word, spare) = (narrowing.args[0], u64::from(32 - function.ty(component).element().bits(8)));
+    (function.ty(word).element() == Type::I32).then_some(())?;
+    let mut above = spare;
+    if let Some(Instruction { op: Op::Binary(BinaryOp::LShr, _), args, .. }) = function.producer(word)
+        && let Some(below) = function.as_const(args[1]).filter(|&below| below <= spare)
+    {
+        (word, above) = (args[0], spare - below);
+    }
+    let highest = builder.with_constant(BinaryOp::Shl, word, above);
+    Some(builder.with_constant(BinaryOp::AShr, highest, spare))
 }

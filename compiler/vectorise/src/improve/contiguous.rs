@@ -7,6 +7,7 @@
 use crate::access::{self, Scattered, Spread, unaligned};
 use crate::context::Context;
 use epicl_ir::*;
+use epicl_target::SMALLEST_REGISTER;
 
 /// Lanes are shuffled out of at most this many times as many elements.
 const SPARSEST: i64 = 4;
@@ -25,6 +26,7 @@ pub fn run(function: &mut Function, context: &Context) {
             element,
             record: access.record(builder.function).into(),
             register: context.machine.lanes(access.ty).into(),
+            shuffles_freely: context.machine.permuted_registers == 2,
             is_masked: access.is_masked(builder.function),
             is_store: access.stored.is_some(),
             masks_cheaply: context
@@ -150,6 +152,8 @@ struct Planner {
     /// In elements, as is the next.
     record: i64,
     register: i64,
+    /// One instruction picks any words from two registers.
+    shuffles_freely: bool,
     is_masked: bool,
     is_store: bool,
     masks_cheaply: bool,
@@ -191,7 +195,10 @@ impl Planner {
         let is_distinct = places.iter().enumerate().all(|(index, place)| !places[..index].contains(place));
         let has_gaps = places.iter().any(|&place| i64::from(place) >= elements);
         let can_mask = is_distinct && (self.masks_cheaply || !has_gaps);
-        (can_mask || !(self.is_store || self.is_masked)).then_some(places)
+        // A record that fills a small register moves in or out of a large one by itself.
+        let is_whole = self.record * self.element >= SMALLEST_REGISTER.into();
+        let is_worthwhile = !has_gaps || !is_whole || (self.shuffles_freely && !self.is_store);
+        (is_worthwhile && (can_mask || !(self.is_store || self.is_masked))).then_some(places)
     }
 
     fn transposition(&self, lanes: &[Lane]) -> Option<Plan> {

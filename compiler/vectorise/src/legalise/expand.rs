@@ -1,6 +1,7 @@
 //! Replaces the vector operations that the machine lacks, or has a cheaper form of, by others.
 
 use super::expander::Expander;
+use super::fixed_offsets::FixedOffsets;
 use super::{extending, memory, transpose};
 use crate::access::Scattered;
 use crate::context::Context;
@@ -8,12 +9,14 @@ use epicl_ir::*;
 
 pub fn run(function: &mut Function, context: &Context) {
     let (machine, ranges) = (context.machine, context.ranges(function));
+    let mut fixed = FixedOffsets::new(function);
     edit::expand(function, context.pointer_bytes(), |builder, instruction| {
         match Scattered::of(builder.function, instruction) {
-            Some(access) => Expander { builder, machine, ranges: &ranges }.scattered(access),
+            Some(access) => Expander { builder, machine, ranges: &ranges }.scattered(access, &mut fixed),
             None => memory::masked(builder, machine, instruction),
         }
     });
+    fixed.store(function, context.pointer_bytes());
     extending::run(function, machine);
     let ranges = context.ranges(function);
     edit::rewrite(function, context.pointer_bytes(), |builder, Instruction { op, args, results, .. }| {
@@ -60,17 +63,19 @@ impl Expander<'_, '_> {
                 Some(self.compare(Predicate::SLt, words, zero))
             }
             VectorOp::Slice { first, step: 4 }
-                if from.lanes() == 4 * ty.lanes() && transpose::suits(self.machine, ty) =>
+                if from.lanes() == 4 * ty.lanes()
+                    && let Some(lanes) =
+                        transpose::lanes(self.machine, ty, transpose::are_apart(self.builder.function, args[0])) =>
             {
-                Some(transpose::member(self.builder, args[0], first.into()))
+                Some(transpose::member(self.builder, args[0], first.into(), lanes))
             }
             VectorOp::Interleave
                 if let &[a, b, c, d] = args
                     && [a, b, c] != [d; 3]
                     && ty.lanes() == 4 * from.lanes()
-                    && transpose::suits(self.machine, from) =>
+                    && let Some(lanes) = transpose::lanes(self.machine, from, false) =>
             {
-                Some(transpose::records(self.builder, [a, b, c, d]))
+                Some(transpose::records(self.builder, [a, b, c, d], lanes))
             }
             VectorOp::Slice { first, step }
                 if step > 2 && step.is_power_of_two() && ty.lanes() * u32::from(step) == from.lanes() =>

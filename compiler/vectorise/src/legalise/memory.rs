@@ -1,6 +1,7 @@
 //! Gathers, scatters and masked accesses in terms of what the machine has.
 
 use super::expander::Expander;
+use super::fixed_offsets::FixedOffsets;
 use crate::access::{self, Scattered, is_own, is_within_page, unaligned};
 use crate::lane_loop::{Array, for_each_lane};
 use epicl_abi::launch::MARGIN;
@@ -14,7 +15,7 @@ const CHEAP: f32 = 2.0;
 
 impl Expander<'_, '_> {
     /// `None` if an instruction does it as it is.
-    pub fn scattered(&mut self, access: Scattered) -> Option<Values> {
+    pub fn scattered(&mut self, access: Scattered, fixed: &mut FixedOffsets) -> Option<Values> {
         let (function, pointer_bytes) = (&*self.builder.function, self.builder.pointer_bytes);
         let (lanes, record) = (access.lanes(function), access.record(function));
         let bytes = access.ty.element().bytes(pointer_bytes) * record;
@@ -24,7 +25,7 @@ impl Expander<'_, '_> {
             let is_double = bytes == 8 && self.machine.has(Op::Binary(BinaryOp::FAdd, NoWrap::NONE), Type::F64);
             let ty = if is_double { Type::F64 } else { Type::int(bytes) }.with_lanes(lanes);
             let whole = Scattered { ty, stored: access.stored.map(|value| self.builder.bitcast(value, ty)), ..access };
-            let loaded = self.scattered(whole).unwrap_or_else(|| whole.emit(self.builder));
+            let loaded = self.scattered(whole, fixed).unwrap_or_else(|| whole.emit(self.builder));
             return Some(loaded.into_iter().map(|value| self.builder.bitcast(value, access.ty)).collect());
         }
         if let Some(loaded) = self.in_words(access) {
@@ -46,7 +47,7 @@ impl Expander<'_, '_> {
         if price.is_some_and(|price| price.instructions <= by_hand || is_cold || access.is_masked(function)) {
             return self.for_instruction(access).map(|access| access.emit(self.builder));
         }
-        Some(if is_cold { in_loop(self.builder, access) } else { self.by_hand(access) })
+        Some(if is_cold { in_loop(self.builder, access) } else { self.by_hand(access, fixed) })
     }
 
     /// A masked gather of bytes or shorts, from the aligned words that hold them.
@@ -108,7 +109,7 @@ impl Expander<'_, '_> {
     }
 
     /// An access for each lane. Those that are off go to a variable that nothing else uses.
-    fn by_hand(&mut self, mut access: Scattered) -> Values {
+    fn by_hand(&mut self, mut access: Scattered, fixed: &mut FixedOffsets) -> Values {
         let builder = &mut *self.builder;
         let (lanes, record) = (access.lanes(builder.function), access.record(builder.function));
         let ty = access.ty.with_lanes(record);
@@ -123,7 +124,15 @@ impl Expander<'_, '_> {
             let (addresses, harmless) = (access.address(builder, access.offsets), builder.splat(harmless, lanes));
             access.offsets = builder.select(access.mask, addresses, harmless);
         }
-        let offsets = lanes_of(builder, self.machine, access.offsets, 1);
+        let parts = if self.machine.vector_bytes > 0 { fixed.split(builder, access.offsets) } else { None };
+        let offsets: Box<dyn Fn(&mut Builder, u32) -> Value> = match parts {
+            Some((array, moving)) => Box::new(move |builder, lane| {
+                let lane = builder.size(lane.into());
+                let own = array.get(builder, lane);
+                builder.binary(BinaryOp::Add, own, moving)
+            }),
+            None => Box::new(lanes_of(builder, self.machine, access.offsets, 1)),
+        };
         let stored = access.stored.map(|value| lanes_of(builder, self.machine, value, record));
         let (memory, mut loaded) = (unaligned(access.access, ty, builder.pointer_bytes), Vec::new());
         // Each register is finished before the next begins, so that few addresses are alive.

@@ -9,6 +9,7 @@ mod divide;
 pub mod expand;
 mod expander;
 mod extending;
+mod fixed_offsets;
 mod masks;
 mod memory;
 mod rearrange;

@@ -1,4 +1,4 @@
-//! Reorders a block whose vectors do not fit the registers.
+//! Reorders a block whose values do not fit the registers.
 //!
 //! A `float16` or a tile of accumulators arrives as many independent chains, step by step across all of them. Finishing
 //! a few chains before starting the next keeps those in registers, and still gives the processor enough to overlap.
@@ -15,17 +15,43 @@ const HARMLESS: usize = 12;
 /// Nothing moves past a side effect.
 pub fn run(function: &mut Function, context: &Context) {
     let registers = (context.machine.vector_registers - SPARE_REGISTERS) as usize;
-    for block in Cfg::of(function).order {
+    let blocks = Cfg::of(function).order;
+    let uses = edit::use_counts(function, &blocks);
+    for block in blocks {
         let has_effect = |&inst: &Inst| function.insts[inst].op.has_effect();
         let all = &function.blocks[block].insts;
         let mut order = Vec::with_capacity(all.len());
         for stretch in all.split_inclusive(has_effect) {
             let (movable, last) = stretch.split_at(stretch.len() - usize::from(stretch.last().is_some_and(has_effect)));
-            order.extend(best_order(function, movable, registers));
+            order.extend(best_order(function, &pieces_late(function, movable, &uses), registers));
             order.extend(last);
         }
         function.blocks[block].insts = order;
     }
+}
+
+/// Loads each piece of a register just before it is joined to the others, so that few addresses are alive at a time.
+fn pieces_late(function: &Function, insts: &[Inst], uses: &Table<Value, u32>) -> Vec<Inst> {
+    // Each instruction that only makes a piece goes to the place of the last join that it leads to.
+    let mut places: FxHashMap<Inst, usize> = insts.iter().copied().zip(0..).collect();
+    let mut is_piece = FxHashSet::default();
+    for &inst in insts.iter().rev() {
+        let Instruction { op, args, .. } = &function.insts[inst];
+        let is_join = *op == Op::Vector(VectorOp::Concat) && function.ty(args[0]).is_vector();
+        let leads_to_join = is_join || is_piece.contains(&inst);
+        for &arg in args.iter().filter(|&&arg| leads_to_join && uses[arg] == 1) {
+            let Def::Inst(producer) = function.def(arg) else { continue };
+            let op = function.insts[producer].op;
+            let is_part = matches!(op, Op::Load(_) | Op::Vector(VectorOp::Concat)) || !function.ty(arg).is_vector();
+            if is_part && places.contains_key(&producer) {
+                places.insert(producer, places[&inst]);
+                is_piece.insert(producer);
+            }
+        }
+    }
+    let mut order = insts.to_vec();
+    order.sort_by_key(|inst| places[inst]);
+    order
 }
 
 fn is_vector(function: &Function, value: Value) -> bool {

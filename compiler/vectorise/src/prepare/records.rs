@@ -3,7 +3,7 @@
 
 use crate::shape::{Allowed, Shapes};
 use epicl_ir::*;
-use epicl_target::SMALLEST_REGISTER;
+use epicl_target::{Machine, SMALLEST_REGISTER};
 use rustc_hash::FxHashMap;
 
 /// The most elements that OpenCL's vectors have.
@@ -48,15 +48,20 @@ pub struct Records<'a> {
     pub shapes: Option<&'a Shapes>,
     /// The loads that may need [`Headroom`].
     pub allowed: &'a Allowed,
-    pub pointer_bytes: u32,
+    /// Components will stay together, so a record that all lanes share is of use as a whole.
+    pub packs: bool,
+    pub machine: &'a Machine,
 }
 
 impl Records<'_> {
     /// `None` if it joined nothing. Otherwise gives what the joined loads have to test.
     pub fn join(&self, function: &mut Function, order: &[Block]) -> Option<FxHashMap<Inst, Headroom>> {
         let (mut tests, mut has_joined) = (FxHashMap::default(), false);
+        // Where shuffles stay within a register's halves, a long record is best moved in pieces of that size.
+        let transposes = self.machine.shuffles_in_halves();
         for &block in order {
-            let runs: Vec<Run> = self.groups(function, block).into_iter().flat_map(runs).collect();
+            let runs: Vec<Run> =
+                self.groups(function, block).into_iter().flat_map(|group| runs(group, transposes)).collect();
             has_joined |= !runs.is_empty();
             let old = std::mem::take(&mut function.blocks[block].insts);
             let (mut is_joined, mut at) = (vec![false; old.len()], FxHashMap::default());
@@ -68,7 +73,7 @@ impl Records<'_> {
             }
             for (position, &inst) in old.iter().enumerate() {
                 if let Some(&(run, here)) = at.get(&position) {
-                    let access = emit(&mut Builder::new(function, block, self.pointer_bytes), run, here, &old);
+                    let access = emit(&mut Builder::new(function, block, self.machine.pointer_bytes), run, here, &old);
                     tests.extend(
                         here.may_wrap.map(|(index, signed)| (access, Headroom { index, signed, count: run.2 })),
                     );
@@ -95,7 +100,7 @@ impl Records<'_> {
                     continue;
                 }
             };
-            let (address, bytes) = (instruction.args[0], function.ty(value).bytes(self.pointer_bytes));
+            let (address, bytes) = (instruction.args[0], function.ty(value).bytes(self.machine.pointer_bytes));
             let extensions =
                 if !is_store && self.allowed.contains(inst) { Extensions::Speculate } else { Extensions::Split };
             let Linear { terms, offset, may_wrap } = Linear::of(function, address, extensions);
@@ -110,7 +115,7 @@ impl Records<'_> {
                 closed.push(open.remove(0));
             }
             // Neighbours that are contiguous across the lanes, or the same for them, are best left so.
-            let is_apart = stride.is_none_or(|stride| stride.abs() > bytes.into());
+            let is_apart = stride.is_none_or(|stride| stride.abs() > bytes.into() || (stride == 0 && self.packs));
             if is_apart && function.ty(value) != Type::Ptr && edit::argument_offset(function, instruction).is_none() {
                 let member = Member { position, offset, align: access.align, may_wrap };
                 match open.iter_mut().find(|(other, _)| *other == key) {
@@ -129,12 +134,13 @@ fn may_alias(a: AddressSpace, b: AddressSpace) -> bool {
 }
 
 /// Cuts a group into records: those that fill the distance between two lanes, or else a register or a part of one.
-fn runs((key, mut members): (Key, Vec<Member>)) -> Vec<Run> {
+fn runs((key, mut members): (Key, Vec<Member>), transposes: bool) -> Vec<Run> {
     members.sort_by_key(|member| member.offset);
     let bytes = i64::from(key.bytes);
     let dense = key.stride.filter(|stride| stride % bytes == 0).map(|stride| stride / bytes);
     let dense = dense
         .filter(|&count| count == 3 || ((2..=LONGEST_RECORD).contains(&count) && (count as u64).is_power_of_two()));
+    let dense = dense.filter(|&count| count * bytes <= i64::from(SMALLEST_REGISTER) || !transposes);
     let pieces = std::iter::successors(Some(i64::from(SMALLEST_REGISTER) / bytes), |count| Some(count / 2));
     let counts: Vec<i64> = dense.into_iter().chain(pieces.take_while(|&count| count > 1)).collect();
     let (mut found, mut rest) = (Vec::new(), &members[..]);
