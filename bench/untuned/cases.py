@@ -3,7 +3,7 @@ import hashlib
 import itertools
 
 import numpy as np
-from case import Case, Local, Size, close, exact, mostly, padded
+from case import Case, Size, close, exact, mostly, padded
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.random import Generator
 
@@ -113,16 +113,6 @@ def spectrogram(rng: Generator, size: Size) -> Case:
     return Case([samples, window, i32(hop)], (frames * 64,), (64,), want, close())
 
 
-def pointwise_layer(rng: Generator, size: Size) -> Case:
-    pixels, inputs, outputs = size((112 * 112, 128, 256), (36, 8, 16))
-    image, biases = rng.standard_normal((inputs // 4, pixels, 4), f32), rng.standard_normal(outputs, f32)
-    weights = rng.standard_normal((outputs // 8, inputs, 8), f32) / 4
-    sums = image.swapaxes(0, 1).reshape(pixels, inputs) @ weights.swapaxes(0, 1).reshape(inputs, outputs) + biases
-    want = np.ascontiguousarray(sums.clip(0, 6).reshape(pixels, -1, 4).swapaxes(0, 1))
-    args = [image, weights, biases, i32(pixels), i32(inputs // 4), f32(6)]
-    return Case(args, (padded(pixels // 4, 16), outputs // 8), (16, 2), want, close())
-
-
 def feistel_sectors(rng: Generator, size: Size) -> Case:
     sectors, key = size(16_384, 64), rng.integers(0, 2**32, 18 + 1024, u32)
     plain, boxes = rng.integers(0, 2**32, (sectors, 64, 2), u32), key[18:].reshape(4, 256)
@@ -153,14 +143,6 @@ def curve_field(rng: Generator, size: Size) -> Case:
     return Case([numbers, i32(squarings)], (count,), (64,), want, exact)
 
 
-def embedding_search(rng: Generator, size: Size) -> Case:
-    rows, blocks, group = size(16_000, 10), 48, 16
-    scales, values = f16(rng.uniform(0.001, 0.01, (rows, blocks, 1))), rng.integers(-127, 128, (rows, blocks, 32), np.int8)
-    query = rng.standard_normal(blocks * 32, f32)
-    stored, want = np.concatenate([scales.view(np.int8), values], 2), (f32(scales) * values).reshape(rows, -1) @ query
-    return Case([stored, query, Local(4 * group), i32(blocks)], (rows * group,), (group,), want, close())
-
-
 def orbit_positions(rng: Generator, size: Size) -> Case:
     count, seconds = size(200_000, 100), 86_400.0
     orbits = rng.uniform([7000, 0, 0, 0, 0, 0], [42_000, 0.9, np.pi, 2 * np.pi, 2 * np.pi, 2 * np.pi], (count, 6))
@@ -172,3 +154,23 @@ def orbit_positions(rng: Generator, size: Size) -> Case:
     flat = (in_plane.real + 1j * in_plane.imag * np.cos(inclination)) * np.exp(1j * node)
     want = np.column_stack([flat.real, flat.imag, in_plane.imag * np.sin(inclination)])
     return Case([orbits, i32(count), f64(seconds)], (padded(count, 64),), None, want, close(1e-9))
+
+
+def depthwise_layer(rng: Generator, size: Size) -> Case:
+    side, blocks = size((224, 24), (20, 3))
+    image, biases = rng.standard_normal((blocks, side, side, 4), f32), rng.standard_normal((blocks, 1, 1, 4), f32)
+    weights = rng.standard_normal((blocks, 3, 3, 4), f32)
+    windows = sliding_window_view(np.pad(image, [(0, 0), (1, 1), (1, 1), (0, 0)]), (3, 3), (1, 2))[:, ::2, ::2]
+    sums = np.einsum("byxcij,bijc->byxc", windows, weights) + biases
+    want = np.ascontiguousarray(sums * (sums + 3).clip(0, 6) / 6, f32)
+    sizes = (padded(side // 2, 16), padded(side // 2, 4), blocks)
+    return Case([image, weights, biases, i32(side)], sizes, (16, 4, 1), want, close())
+
+
+def product_search(rng: Generator, size: Size) -> Case:
+    groups, per_group = size((64, 16_384), (3, 200))
+    codes, norms = rng.integers(0, 256, (groups * per_group, 16), u8), rng.random((groups * per_group, 1), f32)
+    centres, query = rng.standard_normal((16, 256, 4), f32), rng.standard_normal((16, 4), f32)
+    want = norms[:, 0] - 2 * np.einsum("pci,pi->pc", centres, query)[np.arange(16), codes].sum(1)
+    args = [np.concatenate([codes, norms.view(u8)], 1), centres, query, i32(per_group)]
+    return Case(args, (groups * 128,), (128,), want, close())

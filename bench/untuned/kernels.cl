@@ -187,35 +187,6 @@ kernel void spectrogram(global float *power, global const short *samples, consta
     for (uint r = 0; r < 2; r++) power[frame * (POINTS / 2) + me + r * QUARTER] = dot(v[r], v[r]);
 }
 
-//// pointwise_layer
-// A neural network's 1 x 1 convolution with bias and activation. A work-item makes 4 pixels of 8 channels.
-#define ACCUMULATE(sum, pixel, half_) \
-    sum = mad(pixel.x, w0.half_, mad(pixel.y, w1.half_, mad(pixel.z, w2.half_, mad(pixel.w, w3.half_, sum))))
-
-kernel void pointwise_layer(global float4 *out, global const float4 *in, global const float8 *weights,
-                            global const float8 *biases, int pixels, int in_blocks, float ceiling) {
-    const int first = 4 * get_global_id(0), block = get_global_id(1);
-    if (first >= pixels) return;
-    float4 low[4], high[4];
-#pragma unroll
-    for (int p = 0; p < 4; p++) low[p] = biases[block].lo, high[p] = biases[block].hi;
-    weights += block * in_blocks * 4;
-    for (int k = 0; k < in_blocks; k++, weights += 4) {
-        const float8 w0 = weights[0], w1 = weights[1], w2 = weights[2], w3 = weights[3];
-#pragma unroll
-        for (int p = 0; p < 4; p++) {
-            const float4 pixel = in[k * pixels + first + p];
-            ACCUMULATE(low[p], pixel, lo);
-            ACCUMULATE(high[p], pixel, hi);
-        }
-    }
-#pragma unroll
-    for (int p = 0; p < 4; p++) {
-        out[2 * block * pixels + first + p] = clamp(low[p], 0.0f, ceiling);
-        out[(2 * block + 1) * pixels + first + p] = clamp(high[p], 0.0f, ceiling);
-    }
-}
-
 //// feistel_sectors
 // A disk's sectors under a Feistel cipher with four key-dependent tables, each block chained to the one before.
 #define ROUNDS 16
@@ -338,30 +309,6 @@ kernel void curve_field(global element *out, global const element *in, int squar
     out[get_global_id(0)] = power;
 }
 
-//// embedding_search
-// The similarity of a query to stored vectors, which are blocks of 32 bytes with a half as their scale.
-#define BLOCK 32
-typedef struct { ushort scale; char values[BLOCK]; } block;
-
-kernel void embedding_search(global float *scores, global const block *vectors, global const float *query,
-                             local float *partial, int blocks) {
-    const int row = get_group_id(0), me = get_local_id(0), group = get_local_size(0);
-    float sum = 0.0f;
-    for (int b = me; b < blocks; b += group) {
-        global const block *stored = vectors + row * blocks + b;
-        float4 products = 0.0f;
-        for (int i = 0; i < BLOCK / 4; i++)
-            products += convert_float4(vload4(i, stored->values)) * vload4(i, query + b * BLOCK);
-        sum += vload_half(0, (global const half *)&stored->scale) * dot(products, 1.0f);
-    }
-    partial[me] = sum;
-    for (int width = group / 2; width > 0; width /= 2) {
-        barrier(CLK_LOCAL_MEM_FENCE);
-        if (me < width) partial[me] += partial[me + width];
-    }
-    if (me == 0) scores[row] = partial[0];
-}
-
 //// orbit_positions
 // Where satellites are at a time: Kepler's equation by Newton's method, in double precision.
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
@@ -389,4 +336,40 @@ kernel void orbit_positions(global double *positions, global const orbit *orbits
     const double3 direction = (double3)(cos(o.node) * cos(angle) - sin(o.node) * across,
                                         sin(o.node) * cos(angle) + cos(o.node) * across, sin(angle) * sin(o.inclination));
     vstore3(radius * direction, id, positions);
+}
+
+//// depthwise_layer
+// A neural network's 3 x 3 convolution of each channel by itself, with a stride of 2, a bias and a hard swish.
+float4 pixel_at(global const float4 *plane, int x, int y, int side) {
+    return x >= 0 && y >= 0 && x < side && y < side ? plane[y * side + x] : (float4)(0.0f);
+}
+kernel void depthwise_layer(global float4 *out, global const float4 *in, global const float4 *weights,
+                            global const float4 *biases, int side) {
+    const int x = get_global_id(0), y = get_global_id(1), block = get_global_id(2), reduced = side / 2;
+    if (x >= reduced || y >= reduced) return;
+    float4 sum = biases[block];
+    for (int dy = 0; dy < 3; dy++)
+        for (int dx = 0; dx < 3; dx++)
+            sum = mad(pixel_at(in + block * side * side, 2 * x + dx - 1, 2 * y + dy - 1, side),
+                      weights[block * 9 + dy * 3 + dx], sum);
+    out[(block * reduced + y) * reduced + x] = sum * clamp(sum + 3.0f, 0.0f, 6.0f) * (1.0f / 6.0f);
+}
+
+//// product_search
+// The distance of a query to stored vectors, each of which names one of 256 centres for each of its parts.
+#define PARTS 16
+typedef struct { uchar codes[PARTS]; float norm; } entry;
+
+kernel void product_search(global float *distances, global const entry *entries, global const float4 *centres,
+                           global const float4 *query, int per_group) {
+    local float table[PARTS][256];
+    const int me = get_local_id(0), group = get_local_size(0), first = get_group_id(0) * per_group;
+    for (int i = me; i < PARTS * 256; i += group) table[i / 256][i % 256] = dot(centres[i], query[i / 256]);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    for (int i = first + me; i < first + per_group; i += group) {
+        const entry stored = entries[i];
+        float product = 0.0f;
+        for (int part = 0; part < PARTS; part++) product += table[part][stored.codes[part]];
+        distances[i] = stored.norm - 2.0f * product;
+    }
 }

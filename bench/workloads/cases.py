@@ -202,3 +202,21 @@ def nerve_cells(rng: Generator, size: Size) -> Case:
         v = v + dt * (stimulus - current)
     args = [before, cells, i32(n), i32(steps), f64(dt), f64(celsius)]
     return Case(args, (padded(n, 64),), (64,), np.ascontiguousarray(np.column_stack([v, *gates])), close(1e-8))
+
+
+def pointwise_layer(rng: Generator, size: Size) -> Case:
+    pixels, inputs, outputs = size((112 * 112, 128, 256), (36, 8, 16))
+    image, biases = rng.standard_normal((inputs // 4, pixels, 4), f32), rng.standard_normal(outputs, f32)
+    weights = rng.standard_normal((outputs // 8, inputs, 8), f32) / 4
+    sums = image.swapaxes(0, 1).reshape(pixels, inputs) @ weights.swapaxes(0, 1).reshape(inputs, outputs) + biases
+    want = np.ascontiguousarray(sums.clip(0, 6).reshape(pixels, -1, 4).swapaxes(0, 1))
+    args = [image, weights, biases, i32(pixels), i32(inputs // 4), f32(6)]
+    return Case(args, (padded(pixels // 4, 16), outputs // 8), (16, 2), want, close())
+
+
+def embedding_search(rng: Generator, size: Size) -> Case:
+    rows, blocks, group = size(16_000, 10), 48, 16
+    scales, values = f16(rng.uniform(0.001, 0.01, (rows, blocks, 1))), rng.integers(-127, 128, (rows, blocks, 32), np.int8)
+    query = rng.standard_normal(blocks * 32, f32)
+    stored, want = np.concatenate([scales.view(np.int8), values], 2), (f32(scales) * values).reshape(rows, -1) @ query
+    return Case([stored, query, Local(4 * group), i32(blocks)], (rows * group,), (group,), want, close())

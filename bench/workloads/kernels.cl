@@ -518,3 +518,56 @@ kernel void nerve_cells(global membrane *after, global const membrane *before, g
     for (int step = 0; step < steps; step++) advance(&m, cells + i, dt, pow(3.0, (celsius - 6.3) / 10));
     after[i] = m;
 }
+
+//// pointwise_layer
+// A neural network's 1 x 1 convolution with bias and activation. A work-item makes 4 pixels of 8 channels.
+#define ACCUMULATE(sum, pixel, half_) \
+    sum = mad(pixel.x, w0.half_, mad(pixel.y, w1.half_, mad(pixel.z, w2.half_, mad(pixel.w, w3.half_, sum))))
+
+kernel void pointwise_layer(global float4 *out, global const float4 *in, global const float8 *weights,
+                            global const float8 *biases, int pixels, int in_blocks, float ceiling) {
+    const int first = 4 * get_global_id(0), block = get_global_id(1);
+    if (first >= pixels) return;
+    float4 low[4], high[4];
+#pragma unroll
+    for (int p = 0; p < 4; p++) low[p] = biases[block].lo, high[p] = biases[block].hi;
+    weights += block * in_blocks * 4;
+    for (int k = 0; k < in_blocks; k++, weights += 4) {
+        const float8 w0 = weights[0], w1 = weights[1], w2 = weights[2], w3 = weights[3];
+#pragma unroll
+        for (int p = 0; p < 4; p++) {
+            const float4 pixel = in[k * pixels + first + p];
+            ACCUMULATE(low[p], pixel, lo);
+            ACCUMULATE(high[p], pixel, hi);
+        }
+    }
+#pragma unroll
+    for (int p = 0; p < 4; p++) {
+        out[2 * block * pixels + first + p] = clamp(low[p], 0.0f, ceiling);
+        out[(2 * block + 1) * pixels + first + p] = clamp(high[p], 0.0f, ceiling);
+    }
+}
+
+//// embedding_search
+// The similarity of a query to stored vectors, which are blocks of 32 bytes with a half as their scale.
+#define BLOCK 32
+typedef struct { ushort scale; char values[BLOCK]; } block;
+
+kernel void embedding_search(global float *scores, global const block *vectors, global const float *query,
+                             local float *partial, int blocks) {
+    const int row = get_group_id(0), me = get_local_id(0), group = get_local_size(0);
+    float sum = 0.0f;
+    for (int b = me; b < blocks; b += group) {
+        global const block *stored = vectors + row * blocks + b;
+        float4 products = 0.0f;
+        for (int i = 0; i < BLOCK / 4; i++)
+            products += convert_float4(vload4(i, stored->values)) * vload4(i, query + b * BLOCK);
+        sum += vload_half(0, (global const half *)&stored->scale) * dot(products, 1.0f);
+    }
+    partial[me] = sum;
+    for (int width = group / 2; width > 0; width /= 2) {
+        barrier(CLK_LOCAL_MEM_FENCE);
+        if (me < width) partial[me] += partial[me + width];
+    }
+    if (me == 0) scores[row] = partial[0];
+}
