@@ -21,7 +21,7 @@ const MAX_INPUT_BYTES: u64 = 512 << 20;
 #[command(after_help = "The options of clBuildProgram may stand anywhere: -D, -I, -w, -Werror, -g, -cl-std=CL3.0, \
     -cl-fast-relaxed-math and so on. -create-library makes a library for clLinkProgram.")]
 pub struct Arguments {
-    /// OpenCL C sources, SPIR-V modules or program binaries, which are linked together; - is standard input
+    /// OpenCL C sources, SPIR-V modules, program binaries or .ir listings, which are linked together; - is standard input
     #[arg(required = true, value_name = "FILE")]
     inputs: Vec<PathBuf>,
     /// Where to write; - is standard output [default: the first FILE's name with .bin, in the working directory;
@@ -218,6 +218,8 @@ impl Job<'_> {
                 .map_err(in_file)
         } else if is_intermediate_language(bytes) {
             compiler.make(Input::Spirv { module: bytes, constants: &[] }, options, kind).map_err(in_file)
+        } else if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("ir")) {
+            compiler.make(Input::Ir(bytes), options, kind).map_err(in_file)
         } else {
             compiler.make(Input::Source(bytes), options, kind).map_err(|error| error.log)
         };

@@ -30,6 +30,8 @@ pub enum Input<'a> {
         module: &'a [u8],
         constants: &'a [(u32, Vec<u8>)],
     },
+    /// The text that `epicl build --emit ir` prints.
+    Ir(&'a [u8]),
     Binary(&'a Arc<Program>),
 }
 
@@ -157,6 +159,13 @@ impl Compiler {
                     let contents = self.describe_spirv(Code::new(form, module.to_vec()), &options, kind)?;
                     Ok((contents, Record { log: String::new(), includes: Vec::new() }))
                 })
+            }
+            Input::Ir(text) => {
+                let describe = || {
+                    let module = stages::parse(text, self.target).map_err(CompileError::Ir)?;
+                    self.describe(Code::of_module(module), &options, kind)
+                };
+                Ok(Program::new(self, Arc::new(threads::isolated(describe)?), Arc::new([]), String::new()))
             }
             Input::Binary(program) if program.kind() == kind => {
                 Ok(Program::new(self, program.contents.clone(), program.stored.clone(), String::new()))

@@ -87,6 +87,8 @@ pub enum CompileError {
     Spirv(#[from] epicl_spirv::Error),
     #[error("the program binary's code is damaged: {0}")]
     Damaged(#[from] Damage),
+    #[error(transparent)]
+    Ir(Damage),
     #[error("the program-scope variables take {0} bytes, and the limit is 2 GiB")]
     VariablesTooLarge(u64),
     #[error(transparent)]

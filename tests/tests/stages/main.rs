@@ -1,4 +1,4 @@
-//! File tests of the compiler's stages: one for each `.cl` file in this folder.
+//! File tests of the compiler's stages: one for each file in this folder, of OpenCL C (`.cl`) or of IR (`.ir`).
 //!
 //! A file has the kernel `k(global uint *out, global const uint *in, int n)`, and comments that say what is expected:
 //!
@@ -22,7 +22,7 @@ const WORKING: i32 = 234;
 fn files() -> Vec<(PathBuf, String)> {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/stages");
     let mut paths: Vec<PathBuf> = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
-    paths.retain(|path| path.extension().is_some_and(|extension| extension == "cl"));
+    paths.retain(|path| path.extension().is_some_and(|extension| extension != "rs"));
     paths.sort();
     paths.into_iter().map(|path| (path.clone(), std::fs::read_to_string(path).unwrap())).collect()
 }
@@ -44,6 +44,14 @@ fn directives(source: &str) -> impl Iterator<Item = (&str, &str)> {
 
 fn has(line: &str, pattern: &str) -> bool {
     pattern.split('*').try_fold(line, |rest, part| Some(rest.split_once(part)?.1)).is_some()
+}
+
+fn binary(path: &Path, isa: &str, options: &str) -> Vec<u8> {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let mut command = epicl();
+    command.arg("build").arg(path).args(options.split(' ')).args(["--device", isa, "-o"]).arg(file.path());
+    run(&mut command).success();
+    std::fs::read(file.path()).unwrap()
 }
 
 #[test]
@@ -82,7 +90,11 @@ fn each_file_gives_the_result_that_it_gives_unoptimised() {
             for (path, source) in chosen() {
                 let [plain, optimised] = ["-cl-std=CL3.0 -g", "-cl-std=CL3.0"].map(|options| {
                     let output = device.zeros::<u32>(16 * ITEMS);
-                    device.kernel_with(&source, options).args(&[&output, &input, &WORKING]).run(&[ITEMS], &[GROUP]);
+                    let program = match path.extension().unwrap() == "ir" {
+                        true => device.program_from_binary(&binary(&path, isa, options)).unwrap().build(""),
+                        false => device.program(&source, options),
+                    };
+                    program.kernel("k").args(&[&output, &input, &WORKING]).run(&[ITEMS], &[GROUP]);
                     output.read()
                 });
                 assert!(plain.iter().any(|&word| word != 0), "{} wrote nothing", path.display());
@@ -105,4 +117,18 @@ fn every_stage_has_a_file() {
     };
     let stages = values.split(']').next().unwrap().split(", ").filter(|&stage| stage != "binary");
     assert_eq!(stages.filter(|stage| !is_tested(stage)).collect::<Vec<_>>(), [""; 0]);
+}
+
+#[test]
+fn ir_is_read_as_editors_save_it_and_a_bad_line_is_named() {
+    let (_, text) = files().into_iter().find(|(path, _)| path.ends_with("identities.ir")).unwrap();
+    let folder = tempfile::tempdir().unwrap();
+    let list = |text: &str| {
+        std::fs::write(folder.path().join("k.IR"), text).unwrap();
+        run(epicl().args(["build", "--emit", "ir"]).arg(folder.path().join("k.IR")))
+    };
+    let saved = format!("\u{feff}{}", text.replace('\n', "\r\n"));
+    assert_eq!(list(&saved).success().stdout, list(&text).success().stdout);
+    let refusal = list("module 8\n\nnonsense\n").stderr;
+    assert!(refusal.contains("line 3"), "{refusal}");
 }

@@ -16,7 +16,8 @@
 //! kernel f0 [[{"Load":0},{"Load":8}],{"name":"scale",...}]
 //! ```
 //!
-//! A line holds one item. Constants are hexadecimal bits, which a vector type such as `i32x16` has in each lane; other numbers are decimal. A global has its size, alignment,
+//! A line holds one item, or is a comment after `//`.
+//! Constants are hexadecimal bits, which a vector type such as `i32x16` has in each lane; other numbers are decimal. A global has its size, alignment,
 //! first bytes and relocations. A location is `@line:column:file`, and lasts until the next. Strings, a slot's source
 //! variable and a kernel's description are JSON. The numbers of values and blocks are only names.
 

@@ -10,7 +10,8 @@ impl FromStr for Module {
 
     fn from_str(text: &str) -> Result<Self, ParseError> {
         let mut parser = Parser { module: Module::new(0), body: None };
-        for (index, line) in text.lines().enumerate() {
+        let lines = text.trim_start_matches('\u{feff}').lines().enumerate();
+        for (index, line) in lines.filter(|(_, line)| !line.starts_with("//")) {
             parser.line(Words(line)).ok_or(ParseError::Line(index + 1))?;
         }
         parser.end_function().ok_or(ParseError::Incomplete)?;
