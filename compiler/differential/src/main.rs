@@ -129,7 +129,10 @@ fn fault(worker: &mut Worker, case: &Case, expected: &Expected) -> Result<Option
 }
 
 fn show_reduced(worker: &mut Worker, case: Case, first_fault: Fault) -> Result<()> {
-    let kind = std::mem::discriminant(&first_fault);
+    let kind_of = |fault: &Fault| {
+        (std::mem::discriminant(fault), if let Fault::Launch { code, .. } = fault { Some(*code) } else { None })
+    };
+    let kind = kind_of(&first_fault);
     let (mut last_fault, mut error, mut last_source) = (first_fault, None, print::job(&case).0.source);
     let reduced = reduce::reduce(case, |candidate| {
         let (Ok(expected), None) = (reference::expected(candidate), &error) else { return false };
@@ -138,7 +141,7 @@ fn show_reduced(worker: &mut Worker, case: Case, first_fault: Fault) -> Result<(
             return true;
         }
         let found = fault(worker, candidate, &expected).map_err(|why| error = Some(why)).ok().flatten();
-        let same = found.filter(|found| std::mem::discriminant(found) == kind);
+        let same = found.filter(|found| kind_of(found) == kind);
         same.map(|found| (last_fault, last_source) = (found, source)).is_some()
     });
     println!("// {last_fault}");

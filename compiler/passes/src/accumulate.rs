@@ -22,11 +22,7 @@ struct Element {
 pub fn hold_in_values(function: &mut Function, buffers: Option<&Table<Value, Buffers>>, pointer_bytes: u32) -> bool {
     let find = |function: &Function| {
         let (cfg, dominators, loops) = edit::analyse(function);
-        let mut homes = function.values.table(Function::ENTRY);
-        for &block in &cfg.order {
-            let results = function.block_insts(block).flat_map(|inst| &inst.results);
-            function.blocks[block].params.iter().chain(results).for_each(|&value| homes[value] = block);
-        }
+        let homes = epicl_ir::edit::homes(function, &cfg);
         let mut is_innermost = loops.all.table(loops.reducible);
         loops.all.values().filter_map(|data| data.parent).for_each(|parent| is_innermost[parent] = false);
         let search = Search { function, dominators: &dominators, loops: &loops, homes, buffers, pointer_bytes };
@@ -53,7 +49,7 @@ struct Search<'a> {
     function: &'a Function,
     dominators: &'a Dominators,
     loops: &'a Loops,
-    homes: Table<Value, Block>,
+    homes: Table<Value, Option<Block>>,
     buffers: Option<&'a Table<Value, Buffers>>,
     pointer_bytes: u32,
 }
@@ -87,7 +83,7 @@ impl Search<'_> {
             let is_candidate = matches!(function.insts[store].op, Op::Store(_))
                 && matches!(access.space, AddressSpace::Global | AddressSpace::Local)
                 && latches.iter().all(|&latch| self.dominators.dominates(block, latch))
-                && !loops.contains(id, self.homes[address])
+                && self.homes[address].is_none_or(|home| !loops.contains(id, home))
                 && elements.iter().all(|element| element.address != address);
             let mut users = Vec::new();
             let agrees = |&(inst, block, other, other_ty): &(Inst, Block, Access, Type)| {
