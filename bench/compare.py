@@ -78,7 +78,9 @@ def launch(folder: Path) -> None:
     kernel.set_args(*args)
     first = timed(run)
     cl.enqueue_copy(queue, out, args[0])
-    times = [first, *(timing.repeat(lambda: timed(run), job["seconds"], 3) if job["seconds"] else [])]
+    # A driver works on a large kernel for a while before it starts a compiler that `repeat` can see.
+    seconds = max(job["seconds"], min(10 * (build + first), 1.0))
+    times = [first, *(timing.repeat(lambda: timed(run), seconds, 3) if job["seconds"] else [])]
     (folder / "result").write_bytes(pickle.dumps((out, min(times), build + first - min(times))))
 
 

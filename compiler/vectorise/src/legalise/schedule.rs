@@ -32,6 +32,9 @@ pub fn run(function: &mut Function, context: &Context) {
 
 /// Loads each piece of a register just before it is joined to the others, so that few addresses are alive at a time.
 fn pieces_late(function: &Function, insts: &[Inst], uses: &Table<Value, u32>) -> Vec<Inst> {
+    if !insts.iter().any(|&inst| function.insts[inst].op == Op::Vector(VectorOp::Concat)) {
+        return insts.to_vec();
+    }
     // Each instruction that only makes a piece goes to the place of the last join that it leads to.
     let mut places: FxHashMap<Inst, usize> = insts.iter().copied().zip(0..).collect();
     let mut is_piece = FxHashSet::default();
