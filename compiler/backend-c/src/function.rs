@@ -53,7 +53,9 @@ impl Printer<'_> {
             _ if function.location.line == 0 || self.is_entry() => "#line 1 \"<entry>\"\n".into(),
             _ => debug::line_directive(self.module, function.location),
         };
-        put!(self.text, "{here}{attributes} {returns} {name}({}) {{", variables.params(&here));
+        // At the end of every scope, gcc's parser walks all that the function's outermost one has declared.
+        let (open, close) = if self.is_debugged() { ("{", "}") } else { ("{{", "}}") };
+        put!(self.text, "{here}{attributes} {returns} {name}({}) {open}", variables.params(&here));
         *self.text += &variables.declarations(&here);
         if is_fibre(function) {
             put!(self.text, "{}", fibre::outermost(self.target));
@@ -69,7 +71,7 @@ impl Printer<'_> {
             self.line(function.blocks[block].location);
             self.terminator(&function.blocks[block].terminator);
         }
-        put!(self.text, "}}");
+        put!(self.text, "{close}");
     }
 
     fn is_entry(&self) -> bool {
@@ -161,6 +163,9 @@ impl Printer<'_> {
                 "{{ {reads} {} goto {target}; }}",
                 list(&moves, " ", |(param, _)| format!("{param} = epicl_{param};"))
             );
+        }
+        if moves.is_empty() {
+            return format!("goto {target};");
         }
         format!("{{ {}goto {target}; }}", list(&moves, "", |&(param, &arg)| format!("{param} = {}; ", self.value(arg))))
     }
