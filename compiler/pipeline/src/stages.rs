@@ -23,6 +23,7 @@ pub const VECTOR_STAGES: &[Stage] = &[
     ("sums", improve::sums::run),
     ("narrow", improve::narrow::run),
     ("prefetch", improve::prefetch::run),
+    ("streams", improve::streams::run),
     ("expand", legalise::expand::run),
     ("split", legalise::split::run),
     ("clean", improve::clean::run),
