@@ -13,6 +13,9 @@ const BY_HAND: f32 = 5.0;
 /// A masked store that costs more is worth avoiding by a test.
 const CHEAP: f32 = 2.0;
 
+/// Gives a lane's value.
+type Lanes = Box<dyn Fn(&mut Builder, u32) -> Value>;
+
 impl Expander<'_, '_> {
     /// `None` if an instruction does it as it is.
     pub fn scattered(&mut self, access: Scattered, fixed: &mut FixedOffsets) -> Option<Values> {
@@ -125,7 +128,7 @@ impl Expander<'_, '_> {
             access.offsets = builder.select(access.mask, addresses, harmless);
         }
         let parts = if self.machine.vector_bytes > 0 { fixed.split(builder, access.offsets) } else { None };
-        let offsets: Box<dyn Fn(&mut Builder, u32) -> Value> = match parts {
+        let offsets: Lanes = match parts {
             Some((array, moving)) => Box::new(move |builder, lane| {
                 let lane = builder.size(lane.into());
                 let own = array.get(builder, lane);
