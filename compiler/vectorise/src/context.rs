@@ -8,6 +8,9 @@ use std::collections::BTreeSet;
 /// A line for `EPICL_EXPLAIN`: a file, a line in it or 0, and what happened there.
 pub type Note = (u16, u32, &'static str);
 
+/// A note that also decides the order of the chunks.
+pub const TRANSPOSED: &str = "an access is transposed";
+
 pub struct Context<'a> {
     pub machine: &'a Machine,
     /// What is known of the launch.

@@ -8,6 +8,7 @@ mod spin;
 pub use search::Limits;
 
 use crate::candidate::{Candidate, Form, Vectoriser};
+use crate::context::TRANSPOSED;
 use crate::improve::segments;
 use crate::prepare::frequency;
 use epicl_workgroup::{Region, Schedule, Version};
@@ -53,7 +54,7 @@ fn schedule_one(search: &Search, scalar: Candidate, title: &str, explanation: &m
     }
     explain::region(explanation, title, &first, reason, &vectoriser.module.borrow(), &vectoriser.machine);
     let by_columns = first.form.geometry.rows > 1
-        && (first.cost.leaps || first.notes.iter().any(|note| note.2.contains("transposed")));
+        && (first.cost.leaps || first.notes.iter().any(|note| note.2 == TRANSPOSED));
     let version = |candidate: Candidate| Version { function: candidate.function, geometry: candidate.form.geometry };
     Schedule { first: version(first), rest: rest.map(version), by_columns }
 }

@@ -5,7 +5,7 @@
 //! is halved until one of these fits each part.
 
 use crate::access::{self, Scattered, Spread, unaligned};
-use crate::context::Context;
+use crate::context::{Context, TRANSPOSED};
 use epicl_ir::*;
 use epicl_target::SMALLEST_REGISTER;
 
@@ -255,7 +255,7 @@ impl Emitter<'_> {
                 window(builder, access, start, places).into_iter().collect()
             }
             &Plan::Transposed(length) => {
-                self.context.note(builder.location, "an access is transposed");
+                self.context.note(builder.location, TRANSPOSED);
                 let (length, rows) = (length as u32, (lanes.len() / length) as u32);
                 let columns: Vec<Value> =
                     lanes[..length as usize].iter().map(|&lane| self.addresses.address(builder, lane)).collect();

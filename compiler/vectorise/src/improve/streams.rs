@@ -2,7 +2,7 @@
 //! lattice Boltzmann step does with its planes.
 
 use crate::access::is_far;
-use crate::context::Context;
+use crate::context::{Context, TRANSPOSED};
 use epicl_ir::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -27,7 +27,9 @@ pub fn run(function: &mut Function, context: &Context) {
             firsts.insert(args[0], ty.bytes(machine.pointer_bytes));
         }
     }
-    if streams.len() < MANY || machine.cache_line == 0 {
+    // After a chunk that transposes comes the one below it, and not the next along its rows.
+    let transposes = context.notes.borrow().iter().any(|note| note.2 == TRANSPOSED);
+    if streams.len() < MANY || transposes || machine.cache_line == 0 {
         return;
     }
     edit::rewrite(function, machine.pointer_bytes, |builder, Instruction { op, args, .. }| {
