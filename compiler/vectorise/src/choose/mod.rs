@@ -53,8 +53,8 @@ fn schedule_one(search: &Search, scalar: Candidate, title: &str, explanation: &m
         });
     }
     explain::region(explanation, title, &first, reason, &vectoriser.module.borrow(), &vectoriser.machine);
-    let by_columns = first.form.geometry.rows > 1
-        && (first.cost.leaps || first.notes.iter().any(|note| note.2 == TRANSPOSED));
+    let by_columns =
+        first.form.geometry.rows > 1 && (first.cost.leaps || first.notes.iter().any(|note| note.2 == TRANSPOSED));
     let version = |candidate: Candidate| Version { function: candidate.function, geometry: candidate.form.geometry };
     Schedule { first: version(first), rest: rest.map(version), by_columns }
 }

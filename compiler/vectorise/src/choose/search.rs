@@ -13,8 +13,9 @@ use epicl_workgroup::{Geometry, Region, is_lockstep};
 /// The most registers of words that a chunk's row has, and that the whole chunk has.
 const LONGEST_ROW: u32 = 8;
 const LARGEST_CHUNK: u32 = 16;
-/// The same where data parts the lanes, so that many may wait for a few.
+/// The same where data parts the lanes, so that many may wait for a few, or where such a share of chunks is given up.
 const LARGEST_DIVERGENT: u32 = 4;
+const OFTEN: f32 = 0.05;
 /// How much slower a chunk may be for the sake of less code, if it has the whole of the time.
 const SMALLER: f32 = 1.15;
 /// Only a chunk whose instructions wait so long for each other gains from more variables than there are registers.
@@ -228,7 +229,8 @@ impl<'a> Search<'a> {
             };
             // A short region's gain may only show two steps on, as with lanes of bytes or a transposition.
             let (can_double, can_quadruple) = {
-                let has_room = best.mispredictions == 0.0 || geometry.lanes() < LARGEST_DIVERGENT * machine.width();
+                let is_regular = best.mispredictions == 0.0 && best.failure_rate.is_none_or(|rate| rate < OFTEN);
+                let has_room = is_regular || geometry.lanes() < LARGEST_DIVERGENT * machine.width();
                 (
                     has_room && best.cost.size < costly / 4.0,
                     best.mispredictions == 0.0 && best.cost.size < costly / 40.0,
