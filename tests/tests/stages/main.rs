@@ -46,10 +46,10 @@ fn has(line: &str, pattern: &str) -> bool {
     pattern.split('*').try_fold(line, |rest, part| Some(rest.split_once(part)?.1)).is_some()
 }
 
-fn binary(path: &Path, isa: &str, options: &str) -> Vec<u8> {
+fn binary(path: &Path, options: &str) -> Vec<u8> {
     let file = tempfile::NamedTempFile::new().unwrap();
     let mut command = epicl();
-    command.arg("build").arg(path).args(options.split(' ')).args(["--device", isa, "-o"]).arg(file.path());
+    command.arg("build").arg(path).args(options.split(' ')).arg("-o").arg(file.path());
     run(&mut command).success();
     std::fs::read(file.path()).unwrap()
 }
@@ -87,11 +87,13 @@ fn each_file_gives_the_result_that_it_gives_unoptimised() {
         with_settings(&[("EPICL_CPU_ISA", isa)], || {
             let (device, mut random) = (cpu(), fastrand::Rng::with_seed(11));
             let input = device.buffer(&(0..16 * ITEMS).map(|_| random.u32(..)).collect::<Vec<_>>());
-            for (path, source) in chosen() {
+            // IR is written for one width of pointers.
+            let is_native = |source: &str| !source.contains("\nmodule 8\n") || size_of::<usize>() == 8;
+            for (path, source) in chosen().into_iter().filter(|(_, source)| is_native(source)) {
                 let [plain, optimised] = ["-cl-std=CL3.0 -g", "-cl-std=CL3.0"].map(|options| {
                     let output = device.zeros::<u32>(16 * ITEMS);
                     let program = match path.extension().unwrap() == "ir" {
-                        true => device.program_from_binary(&binary(&path, isa, options)).unwrap().build(""),
+                        true => device.program_from_binary(&binary(&path, options)).unwrap().build(""),
                         false => device.program(&source, options),
                     };
                     program.kernel("k").args(&[&output, &input, &WORKING]).run(&[ITEMS], &[GROUP]);
@@ -125,7 +127,7 @@ fn ir_is_read_as_editors_save_it_and_a_bad_line_is_named() {
     let folder = tempfile::tempdir().unwrap();
     let list = |text: &str| {
         std::fs::write(folder.path().join("k.IR"), text).unwrap();
-        run(epicl().args(["build", "--emit", "ir"]).arg(folder.path().join("k.IR")))
+        run(epicl().args(["build", "--device", "avx512", "--emit", "ir"]).arg(folder.path().join("k.IR")))
     };
     let saved = format!("\u{feff}{}", text.replace('\n', "\r\n"));
     assert_eq!(list(&saved).success().stdout, list(&text).success().stdout);

@@ -62,6 +62,19 @@ fn avx512_compiles_whether_or_not_this_machine_has_it() {
 
 #[cfg(target_arch = "x86_64")]
 #[test]
+fn a_negation_folds_into_a_fused_multiplication() {
+    let source = tempfile::NamedTempFile::new().unwrap();
+    let kernel = "kernel void k(global float *p, float c) { size_t i = get_global_id(0); p[i] = fma(-p[i], c, 2.0f); }";
+    std::fs::write(&source, kernel).unwrap();
+    for (device, register) in [("avx2", "%ymm"), ("avx512", "%zmm")] {
+        let listing = run(epicl().arg("build").arg(source.path()).args(["--device", device, "--emit", "asm"]));
+        let assembly = listing.success().stdout;
+        assert!(assembly.lines().any(|line| line.contains("vfnmadd") && line.contains(register)), "{assembly}");
+    }
+}
+
+#[cfg(target_arch = "x86_64")]
+#[test]
 fn the_patterns_reach_the_forms_that_they_are_for() {
     let explain = |width: &str| {
         let mut command = epicl();
