@@ -44,6 +44,15 @@ def script(name: str, *arguments: str) -> Callable[[dict[str, str]], list[Figure
     return run
 
 
+def first_result(program: str) -> Callable[[dict[str, str]], list[Figure]]:
+    def run(env: dict[str, str]) -> list[Figure]:
+        # LuxCore and silx keep caches of their own.
+        with tempfile.TemporaryDirectory() as home:
+            return script("first_results.py", program)(env | {"HOME": home, "XDG_CACHE_HOME": home})
+
+    return run
+
+
 def hashcat(env: dict[str, str]) -> list[Figure]:
     def speed(mode: int) -> float:
         return float(re.findall(rf"^\d+:{mode}:.*:(\d+)$", output(env, *HASHCAT, "-m", mode), re.MULTILINE)[0]) / 1e6
@@ -78,6 +87,7 @@ PROGRAMS = {
     "openmm": script("science.py", "openmm"),
     "pyfai": script("science.py", "pyfai"),
     "silx": script("science.py", "silx"),
+    **{f"first-{program}": first_result(program) for program in ["openmm", "silx", "luxcore"]},
     "libraries": script("libraries.py"),
     "hashcat": hashcat,
     "hashcat-builds": hashcat_builds,

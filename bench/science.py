@@ -16,35 +16,53 @@ def is_near(got: np.ndarray, want: np.ndarray, tolerance: float) -> bool:
     return bool(np.linalg.norm(got - want) <= tolerance * np.linalg.norm(want))
 
 
-def openmm() -> None:
-    import openmm as mm
-    from openmm import app, unit
+def is_median(got: np.ndarray, image: np.ndarray) -> bool:
+    """Of 5 x 5, away from the edges."""
+    from scipy import ndimage
 
-    water = app.PDBFile(str(Path(app.__file__).parent / "data" / "tip3p.pdb"))
-    system = app.ForceField("tip3p.xml").createSystem(water.topology, app.PME, 0.9 * unit.nanometer, app.HBonds)
+    return bool((got == ndimage.median_filter(image, 5))[2:-2, 2:-2].all())
 
-    def context(platform: str, **properties: str) -> Any:
+
+class WaterBox:
+    def __init__(self) -> None:
+        from openmm import app, unit
+
+        water = app.PDBFile(str(Path(app.__file__).parent / "data" / "tip3p.pdb"))
+        self.system = app.ForceField("tip3p.xml").createSystem(water.topology, app.PME, 0.9 * unit.nanometer, app.HBonds)
+        self.positions = water.positions
+
+    def context(self, platform: str, positions: Any, **properties: str) -> Any:
+        import openmm as mm
+
         integrator = mm.LangevinMiddleIntegrator(300, 1, 0.002)
-        made = mm.Context(system, integrator, mm.Platform.getPlatformByName(platform), properties)
-        made.setPositions(water.positions)
+        made = mm.Context(self.system, integrator, mm.Platform.getPlatformByName(platform), properties)
+        made.setPositions(positions)
         return made
 
-    def forces(of: Any) -> np.ndarray:
-        return of.getState(getForces=True).getForces(asNumpy=True).value_in_unit_system(unit.md_unit_system)
+    def simulation(self) -> Any:
+        made = self.context("OpenCL", self.positions, OpenCLPlatformIndex="0", DeviceIndex="0")
+        made.setVelocitiesToTemperature(300, 1)
+        return made
 
-    simulated = context("OpenCL", OpenCLPlatformIndex="0", DeviceIndex="0")
-    simulated.setVelocitiesToTemperature(300, 1)
+    def has_right_forces(self, simulated: Any) -> bool:
+        from openmm import unit
+
+        def forces(of: Any) -> np.ndarray:
+            return of.getState(getForces=True).getForces(asNumpy=True).value_in_unit_system(unit.md_unit_system)
+
+        reference = self.context("Reference", simulated.getState(getPositions=True).getPositions())
+        return is_near(forces(simulated), forces(reference), 1e-3)
+
+
+def openmm() -> None:
+    water = WaterBox()
+    simulated = water.simulation()
 
     def steps() -> None:
         simulated.getIntegrator().step(10)
         simulated.getState(getPositions=True)
 
-    def is_right() -> bool:
-        reference = context("Reference")
-        reference.setPositions(simulated.getState(getPositions=True).getPositions())
-        return is_near(forces(simulated), forces(reference), 1e-3)
-
-    report("OpenMM, 10 steps of a water box with PME", steps, is_right)
+    report("OpenMM, 10 steps of a water box with PME", steps, lambda: water.has_right_forces(simulated))
 
 
 def pyfai() -> None:
@@ -73,13 +91,9 @@ def silx() -> None:
     from silx.opencl.medfilt import MedianFilter2D
 
     image, device = rng.random((1024, 1024), np.float32), {"platformid": 0, "deviceid": 0}
-    part, inner = image[:256, :256].copy(), np.s_[2:-2, 2:-2]
+    part = image[:256, :256].copy()
     median = MedianFilter2D(part.shape, (5, 5), **device)
-    report(
-        "silx, median of 5 x 5",
-        lambda: median.medfilt2d(part),
-        lambda: (median.medfilt2d(part)[inner] == ndimage.median_filter(part, 5)[inner]).all(),
-    )
+    report("silx, median of 5 x 5", lambda: median.medfilt2d(part), lambda: is_median(median.medfilt2d(part), part))
 
     def convolve(name: str, kernel: np.ndarray, whole_kernel: np.ndarray) -> None:
         convolution = Convolution(image.shape, kernel, **device)

@@ -21,7 +21,7 @@ bench: setup-bench build ## Measure beside Intel's runtime and PoCL, and draw do
 	$(BENCH_PYTHON) bench/chart.py --output docs/speed.svg $(BENCH_SUITES:%='$(BENCH)/%.json')
 
 bench-programs: setup-bench setup-bench-programs build ## Measure OpenMM, pyFAI, silx, CLBlast, hashcat and more beside the peers
-	@bench/setup.sh '$(PEERS)' openmm==8.6.1 pyfai==2026.9.0 silx==3.1.3 scipy
+	@bench/setup.sh '$(PEERS)' openmm==8.6.1 pyfai==2026.9.0 silx==3.1.3 pyluxcore==2.11.2 scipy
 	$(BENCH_PYTHON) bench/programs.py $(BENCH_DRIVERS)
 
 bench-builtins: setup-bench build ## Measure the common built-in functions beside the peers, by processor time
