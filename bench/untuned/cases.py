@@ -106,13 +106,6 @@ def sphere_tracer(rng: Generator, size: Size) -> Case:
     return Case([spheres, i32(count), i32(w), i32(h)], (padded(w, 8), padded(h, 8)), (8, 8), want, mostly(0.995))
 
 
-def spectrogram(rng: Generator, size: Size) -> Case:
-    frames, hop, window = size(12_000, 6), 128, f32(np.hanning(256))
-    samples = rng.integers(-2000, 2000, (frames + 1) * hop, np.int16)
-    want = f32(abs(np.fft.rfft(sliding_window_view(samples, 256)[::hop] * window)[:, :128]) ** 2)
-    return Case([samples, window, i32(hop)], (frames * 64,), (64,), want, close())
-
-
 def feistel_sectors(rng: Generator, size: Size) -> Case:
     sectors, key = size(16_384, 64), rng.integers(0, 2**32, 18 + 1024, u32)
     plain, boxes = rng.integers(0, 2**32, (sectors, 64, 2), u32), key[18:].reshape(4, 256)
@@ -174,3 +167,14 @@ def product_search(rng: Generator, size: Size) -> Case:
     want = norms[:, 0] - 2 * np.einsum("pci,pi->pc", centres, query)[np.arange(16), codes].sum(1)
     args = [np.concatenate([codes, norms.view(u8)], 1), centres, query, i32(per_group)]
     return Case(args, (groups * 128,), (128,), want, close())
+
+
+def wavelet_lifting(rng: Generator, size: Size) -> Case:
+    rows, step = size(16_000, 4), f32(0.25)
+    image = rng.integers(0, 256, (rows, 512), u8)
+    low, high = image[:, ::2] - 128.0, image[:, 1::2] - 128.0
+    for predict, update in [(-1.586134342, -0.052980118), (0.882911076, 0.443506852)]:
+        high += predict * (low + np.hstack([low[:, 1:], low[:, -1:]]))
+        low += update * (high + np.hstack([high[:, :1], high[:, :-1]]))
+    want = np.int16(np.rint(np.hstack([low, high]) / step))
+    return Case([image, step], (rows * 256,), (256,), want, mostly(0.999))

@@ -154,39 +154,6 @@ kernel void sphere_tracer(global uchar4 *picture, global const sphere *spheres, 
     picture[y * width + x] = convert_uchar4_sat((float4)(colour * 63.0f, 255.0f));
 }
 
-//// spectrogram
-// The power spectrum of each windowed frame of a recording, by a radix-4 Stockham transform.
-#define POINTS 256
-#define QUARTER (POINTS / 4)
-
-float2 times(float2 a, float2 b) { return (float2)(a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x); }
-
-void butterfly(float2 *v) {
-    float2 a = v[0] + v[2], b = v[0] - v[2], c = v[1] + v[3], d = (v[1] - v[3]).yx * (float2)(1.0f, -1.0f);
-    v[0] = a + c, v[1] = b + d, v[2] = a - c, v[3] = b - d;
-}
-
-__attribute__((reqd_work_group_size(QUARTER, 1, 1)))
-kernel void spectrogram(global float *power, global const short *samples, constant float *window, int hop) {
-    local float2 data[POINTS];
-    const uint me = get_local_id(0), frame = get_group_id(0);
-    float2 v[4];
-    for (uint r = 0; r < 4; r++) v[r] = (float2)(samples[frame * hop + me + r * QUARTER] * window[me + r * QUARTER], 0);
-    for (uint span = 1; span < POINTS; span <<= 2) {
-        const uint k = me & (span - 1);
-        for (uint r = 1; r < 4; r++) {
-            float cosine, sine = sincos(-0.5f * M_PI_F * r * k / span, &cosine);
-            v[r] = times(v[r], (float2)(cosine, sine));
-        }
-        butterfly(v);
-        barrier(CLK_LOCAL_MEM_FENCE);
-        for (uint r = 0; r < 4; r++) data[(me - k) * 4 + k + r * span] = v[r];
-        barrier(CLK_LOCAL_MEM_FENCE);
-        for (uint r = 0; r < 4; r++) v[r] = data[me + r * QUARTER];
-    }
-    for (uint r = 0; r < 2; r++) power[frame * (POINTS / 2) + me + r * QUARTER] = dot(v[r], v[r]);
-}
-
 //// feistel_sectors
 // A disk's sectors under a Feistel cipher with four key-dependent tables, each block chained to the one before.
 #define ROUNDS 16
@@ -372,4 +339,31 @@ kernel void product_search(global float *distances, global const entry *entries,
         for (int part = 0; part < PARTS; part++) product += table[part][stored.codes[part]];
         distances[i] = stored.norm - 2.0f * product;
     }
+}
+
+//// wavelet_lifting
+// One level of the 9/7 wavelet transform along each row of an image, by lifting in local memory.
+#define WIDTH 512
+#define PAIRS (WIDTH / 2)
+
+constant float weights[4] = {-1.586134342f, -0.052980118f, 0.882911076f, 0.443506852f};
+
+void lift(local float *to, local const float *from, int me, int other, float weight) {
+    to[me] += weight * (from[me] + from[clamp(other, 0, PAIRS - 1)]);
+    barrier(CLK_LOCAL_MEM_FENCE);
+}
+
+__attribute__((reqd_work_group_size(PAIRS, 1, 1)))
+kernel void wavelet_lifting(global short *bands, global const uchar *image, float step) {
+    local float low[PAIRS], high[PAIRS];
+    const int me = get_local_id(0), row = get_group_id(0);
+    const float2 pair = convert_float2(vload2(me, image + row * WIDTH)) - 128.0f;
+    low[me] = pair.x, high[me] = pair.y;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    for (int stage = 0; stage < 4; stage += 2) {
+        lift(high, low, me, me + 1, weights[stage]);
+        lift(low, high, me, me - 1, weights[stage + 1]);
+    }
+    bands[row * WIDTH + me] = convert_short_sat_rte(low[me] / step);
+    bands[row * WIDTH + PAIRS + me] = convert_short_sat_rte(high[me] / step);
 }

@@ -220,3 +220,10 @@ def embedding_search(rng: Generator, size: Size) -> Case:
     query = rng.standard_normal(blocks * 32, f32)
     stored, want = np.concatenate([scales.view(np.int8), values], 2), (f32(scales) * values).reshape(rows, -1) @ query
     return Case([stored, query, Local(4 * group), i32(blocks)], (rows * group,), (group,), want, close())
+
+
+def spectrogram(rng: Generator, size: Size) -> Case:
+    frames, hop, window = size(12_000, 6), 128, f32(np.hanning(256))
+    samples = rng.integers(-2000, 2000, (frames + 1) * hop, np.int16)
+    want = f32(abs(np.fft.rfft(sliding_window_view(samples, 256)[::hop] * window)[:, :128]) ** 2)
+    return Case([samples, window, i32(hop)], (frames * 64,), (64,), want, close())

@@ -571,3 +571,36 @@ kernel void embedding_search(global float *scores, global const block *vectors, 
     }
     if (me == 0) scores[row] = partial[0];
 }
+
+//// spectrogram
+// The power spectrum of each windowed frame of a recording, by a radix-4 Stockham transform.
+#define POINTS 256
+#define QUARTER (POINTS / 4)
+
+float2 times(float2 a, float2 b) { return (float2)(a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x); }
+
+void butterfly(float2 *v) {
+    float2 a = v[0] + v[2], b = v[0] - v[2], c = v[1] + v[3], d = (v[1] - v[3]).yx * (float2)(1.0f, -1.0f);
+    v[0] = a + c, v[1] = b + d, v[2] = a - c, v[3] = b - d;
+}
+
+__attribute__((reqd_work_group_size(QUARTER, 1, 1)))
+kernel void spectrogram(global float *power, global const short *samples, constant float *window, int hop) {
+    local float2 data[POINTS];
+    const uint me = get_local_id(0), frame = get_group_id(0);
+    float2 v[4];
+    for (uint r = 0; r < 4; r++) v[r] = (float2)(samples[frame * hop + me + r * QUARTER] * window[me + r * QUARTER], 0);
+    for (uint span = 1; span < POINTS; span <<= 2) {
+        const uint k = me & (span - 1);
+        for (uint r = 1; r < 4; r++) {
+            float cosine, sine = sincos(-0.5f * M_PI_F * r * k / span, &cosine);
+            v[r] = times(v[r], (float2)(cosine, sine));
+        }
+        butterfly(v);
+        barrier(CLK_LOCAL_MEM_FENCE);
+        for (uint r = 0; r < 4; r++) data[(me - k) * 4 + k + r * span] = v[r];
+        barrier(CLK_LOCAL_MEM_FENCE);
+        for (uint r = 0; r < 4; r++) v[r] = data[me + r * QUARTER];
+    }
+    for (uint r = 0; r < 2; r++) power[frame * (POINTS / 2) + me + r * QUARTER] = dot(v[r], v[r]);
+}
