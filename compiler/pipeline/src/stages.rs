@@ -19,11 +19,11 @@ pub const VECTOR_STAGES: &[Stage] = &[
     ("broadcast", improve::broadcast::run),
     ("bytes", improve::bytes::run),
     ("carries", improve::carries::run),
+    ("exits", improve::exits::run),
     ("clean", improve::clean::run),
     ("sums", improve::sums::run),
     ("narrow", improve::narrow::run),
     ("prefetch", improve::prefetch::run),
-    ("streams", improve::streams::run),
     ("expand", legalise::expand::run),
     ("split", legalise::split::run),
     ("clean", improve::clean::run),
@@ -37,7 +37,7 @@ pub fn stage_names() -> Vec<&'static str> {
     for &(name, _) in VECTOR_STAGES {
         names.extend((!names.contains(&name)).then_some(name));
     }
-    names.extend(["inner-loops", "price", "segments", "loops", "legal", "pipelining"]);
+    names.extend(["inner-loops", "price", "segments", "streams", "loops", "legal", "pipelining"]);
     names
 }
 

@@ -49,11 +49,9 @@ pub fn far_streams(function: &Function, cfg: &Cfg, loops: &Loops, pointer_bytes:
                 };
         }
         for &inst in &function.blocks[block].insts {
-            let instruction @ Instruction { op, args, results, .. } = &function.insts[inst];
+            let Instruction { op, args, results, .. } = &function.insts[inst];
             let step = |value: Value| if is_outside(value) { Step::Constant(0) } else { steps[value] };
-            if let (Op::Load(access) | Op::Store(access) | Op::MaskedLoad(access) | Op::MaskedStore(access), false) =
-                (*op, function.blocks[block].is_cold)
-            {
+            if let Some(access) = contiguous(*op).filter(|_| !function.blocks[block].is_cold) {
                 let leaps = matches!(step(args[0]), Step::Invariant)
                     || matches!(step(args[0]), Step::Constant(bytes) if bytes.unsigned_abs() >= FAR);
                 if is_far(access) && leaps {
@@ -62,7 +60,7 @@ pub fn far_streams(function: &Function, cfg: &Cfg, loops: &Loops, pointer_bytes:
                     accesses.push((id, terms, offset, bytes, (inst, block)));
                 }
             } else if op.is_arithmetic() {
-                steps[results[0]] = result(function, instruction, step(args[0]), step(args[args.len() - 1]));
+                steps[results[0]] = result(function, *op, args, step(args[0]), step(args[args.len() - 1]));
             }
         }
     }
@@ -74,6 +72,40 @@ pub fn far_streams(function: &Function, cfg: &Cfg, loops: &Loops, pointer_bytes:
         bytes: (run[run.len() - 1].2 - run[0].2) as u32 + run[run.len() - 1].3,
     })
     .collect()
+}
+
+/// How far each value moves, if by a constant, when the work-items move on along dimension 0 by so many ids, which are
+/// a whole group or else stay within one.
+pub fn steps_along_row(function: &Function, cfg: &Cfg, ids: u32, is_group: bool) -> Table<Value, Option<i64>> {
+    let mut steps = function.values.table(None);
+    for Instruction { op, args, results, .. } in cfg.order.iter().flat_map(|&block| function.block_insts(block)) {
+        let step = |value: Value| match function.def(value) {
+            Def::Inst(_) => steps[value].map_or(Step::Irregular, Step::Constant),
+            Def::Param(block) if block != Function::ENTRY => Step::Irregular,
+            _ => Step::Constant(0),
+        };
+        let &[value] = &results[..] else { continue };
+        steps[value] = match *op {
+            Op::Query(Query::GlobalId, 0) => Some(ids.into()),
+            Op::Query(Query::GroupId, 0) => Some(is_group.into()),
+            Op::Query(Query::LocalId, 0) if !is_group => Some(ids.into()),
+            _ if args.iter().all(|&arg| step(arg) == Step::Constant(0)) => Some(0),
+            _ if op.is_arithmetic() => match result(function, *op, args, step(args[0]), step(args[args.len() - 1])) {
+                Step::Constant(step) => Some(step),
+                _ => None,
+            },
+            _ => None,
+        };
+    }
+    steps
+}
+
+/// The access of a load or store of bytes that lie together.
+pub fn contiguous(op: Op) -> Option<Access> {
+    match op {
+        Op::Load(access) | Op::MaskedLoad(access) | Op::Store(access) | Op::MaskedStore(access) => Some(access),
+        _ => None,
+    }
 }
 
 /// About how many bytes of buffers are new to each work-item: one element of each that it indexes by a global id,
@@ -98,10 +130,10 @@ pub fn streamed_bytes(function: &Function) -> u32 {
     buffers.values().sum()
 }
 
-fn result(function: &Function, Instruction { op, args, .. }: &Instruction, a: Step, b: Step) -> Step {
+fn result(function: &Function, op: Op, args: &[Value], a: Step, b: Step) -> Step {
     use {BinaryOp::*, Step::*};
     let constant = function.as_signed(args[args.len() - 1]);
-    match (*op, a, b) {
+    match (op, a, b) {
         (_, Irregular, _) | (_, _, Irregular) => Irregular,
         (Op::Convert(_), ..) | (Op::Binary(..), Constant(0), Constant(0)) => a,
         (Op::PtrAdd | Op::Binary(Add, _), Constant(a), Constant(b)) => Constant(a.wrapping_add(b)),

@@ -1,5 +1,5 @@
 // The planes of a lattice are prefetched.
-// prefetch lacks: prefetch
+// price lacks: prefetch
 // streams: prefetch
 kernel void k(global uint *out, global const uint *in, int n) {
     int i = get_global_id(0);

@@ -9,7 +9,7 @@ pub use search::Limits;
 
 use crate::candidate::{Candidate, Form, Vectoriser};
 use crate::context::TRANSPOSED;
-use crate::improve::segments;
+use crate::improve::{segments, streams};
 use crate::prepare::frequency;
 use epicl_workgroup::{Region, Schedule, Version};
 use score::CHUNK;
@@ -47,12 +47,19 @@ fn schedule_one(search: &Search, scalar: Candidate, title: &str, explanation: &m
         (first, rest) = (search.build(first.form), rest.map(|rest| search.build(rest.form)));
         vectoriser.is_chosen.set(false);
     }
-    if first.form == Form::SCALAR && !search.limits.keeps_order && vectoriser.machine.cache_line > 0 {
-        vectoriser.observe_chosen("segments", &mut first.function, |function| {
-            segments::run(function, vectoriser.machine.pointer_bytes)
+    let (geometry, machine) = (first.form.geometry, &vectoriser.machine);
+    let prefetches = !search.limits.keeps_order && machine.cache_line > 0;
+    if prefetches && first.form == Form::SCALAR {
+        vectoriser
+            .observe_chosen("segments", &mut first.function, |function| segments::run(function, machine.pointer_bytes));
+    }
+    if prefetches && geometry.dimension == 0 {
+        let group = vectoriser.group.extent().map(|extent| extent[0]);
+        vectoriser.observe_chosen("streams", &mut first.function, |function| {
+            streams::run(function, machine, geometry.length, group)
         });
     }
-    explain::region(explanation, title, &first, reason, &vectoriser.module.borrow(), &vectoriser.machine);
+    explain::region(explanation, title, &first, reason, &vectoriser.module.borrow(), machine);
     let by_columns =
         first.form.geometry.rows > 1 && (first.cost.leaps || first.notes.iter().any(|note| note.2 == TRANSPOSED));
     let version = |candidate: Candidate| Version { function: candidate.function, geometry: candidate.form.geometry };

@@ -47,6 +47,10 @@ impl Expander<'_, '_> {
             .filter(|_| record == 1 && lanes.min(self.machine.lanes(Type::I64)) >= 4);
         let takes_two = access.stored.is_some() && access::spread(function, access.offsets).is_none();
         let by_hand = if takes_two { 2.0 * BY_HAND } else { BY_HAND };
+        if price.is_some() && access.stored.is_some() && access.is_masked(function) && !access.is_own() && !is_cold {
+            let dense = self.for_instruction(access).unwrap_or(access);
+            return Some(dense.in_parts(self.builder, lanes.min(32), |builder, part, _| by_density(builder, part)));
+        }
         if price.is_some_and(|price| price.instructions <= by_hand || is_cold || access.is_masked(function)) {
             return self.for_instruction(access).map(|access| access.emit(self.builder));
         }
@@ -178,6 +182,16 @@ fn lanes_of(
         }
         _ => builder.slice(vector, lane * record, record),
     }
+}
+
+/// The instruction takes as long for a few lanes as for all, so those of a compaction are stored one by one.
+fn by_density(builder: &mut Builder, scatter: Scattered) -> Values {
+    let bits = builder.value(Op::Vector(VectorOp::MaskBits), &[scatter.mask], Type::I32);
+    let (count, half) = (builder.unary(UnaryOp::Popcount, bits), scatter.lanes(builder.function) / 2);
+    let is_sparse = builder.compare_with(Predicate::ULe, count, half.into());
+    let store =
+        |builder: &mut Builder, is_sparse| if is_sparse { in_loop(builder, scatter) } else { scatter.emit(builder) };
+    builder.if_else(is_sparse, 0.5, |builder, is_sparse| store(builder, is_sparse).to_vec()).into()
 }
 
 /// The shortest code, for where speed does not matter.
