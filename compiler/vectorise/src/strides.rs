@@ -100,6 +100,27 @@ pub fn steps_along_row(function: &Function, cfg: &Cfg, ids: u32, is_group: bool)
     steps
 }
 
+/// Whether an address is computed from ids of every dimension in use. What work-items along another dimension read too
+/// is likely to be in the cache.
+pub fn unshared(function: &Function, cfg: &Cfg) -> impl Fn(Value) -> bool + use<> {
+    let mut dimensions = function.values.table(0u8);
+    for &block in &cfg.order {
+        for Instruction { op, args, results, .. } in function.block_insts(block) {
+            let found = match op {
+                Op::Query(Query::GlobalId | Query::LocalId | Query::GroupId, d) => 1 << d,
+                _ => args.iter().fold(0, |found, &arg| found | dimensions[arg]),
+            };
+            results.iter().for_each(|&result| dimensions[result] = found);
+        }
+        for edge in function.blocks[block].terminator.edges() {
+            let passed = function.blocks[edge.target].params.iter().zip(&edge.args);
+            passed.for_each(|(&param, &arg)| dimensions[param] |= dimensions[arg]);
+        }
+    }
+    let all = dimensions.values().fold(0, |all, own| all | own);
+    move |address| dimensions[address] == all
+}
+
 /// The access of a load or store of bytes that lie together.
 pub fn contiguous(op: Op) -> Option<Access> {
     match op {

@@ -2,7 +2,7 @@
 //! or a walk down a column. The distance is found at run time, from the address of the turn before.
 
 use crate::context::Context;
-use crate::strides::{Stream, far_streams};
+use crate::strides::{Stream, far_streams, unshared};
 use epicl_ir::*;
 
 const TURNS_AHEAD: u64 = 6;
@@ -11,13 +11,11 @@ pub fn run(function: &mut Function, context: &Context) {
     let (cfg, line, pointer_bytes) = (Cfg::of(function), context.machine.cache_line, context.pointer_bytes());
     let dominators = Dominators::of(&cfg);
     let loops = Loops::of(&cfg, &dominators);
-    let (streams, dimensions, homes) =
-        (far_streams(function, &cfg, &loops, pointer_bytes), dimensions(function, &cfg), edit::homes(function, &cfg));
-    let all_dimensions = dimensions.values().fold(0, |all, own| all | own);
+    let (streams, is_unshared, homes) =
+        (far_streams(function, &cfg, &loops, pointer_bytes), unshared(function, &cfg), edit::homes(function, &cfg));
     for Stream { id, first: (inst, block), bytes } in streams {
         let (data, address) = (&loops.all[id], function.insts[inst].args[0]);
-        // What work-items along another dimension read too is likely to be in the cache.
-        let is_new = dimensions[address] == all_dimensions && line > 0 && 4 * bytes >= line;
+        let is_new = is_unshared(address) && line > 0 && 4 * bytes >= line;
         let Def::Inst(inst) = function.def(address) else { continue };
         let block = homes[address].unwrap_or(block);
         let is_every_turn =
@@ -70,25 +68,6 @@ fn carry(builder: &mut Builder, cfg: &Cfg, data: &Loop, now: Value) -> Value {
         }
     }
     builder.function.add_param(data.header, builder.function.ty(now))
-}
-
-/// For each value, a bit for each dimension whose ids it is computed from.
-fn dimensions(function: &Function, cfg: &Cfg) -> Table<Value, u8> {
-    let mut dimensions = function.values.table(0);
-    for &block in &cfg.order {
-        for Instruction { op, args, results, .. } in function.block_insts(block) {
-            let found = match op {
-                Op::Query(Query::GlobalId | Query::LocalId | Query::GroupId, d) => 1 << d,
-                _ => args.iter().fold(0, |found, &arg| found | dimensions[arg]),
-            };
-            results.iter().for_each(|&result| dimensions[result] = found);
-        }
-        for edge in function.blocks[block].terminator.edges() {
-            let passed = function.blocks[edge.target].params.iter().zip(&edge.args);
-            passed.for_each(|(&param, &arg)| dimensions[param] |= dimensions[arg]);
-        }
-    }
-    dimensions
 }
 
 /// A variable of the loop and a scalar from outside it, where the loop ends about when the one reaches the other.

@@ -4,7 +4,7 @@
 //! for long, and of lanes that read their records out of order.
 
 use crate::access::is_far;
-use crate::strides::{contiguous, steps_along_row};
+use crate::strides::{contiguous, steps_along_row, unshared};
 use epicl_ir::*;
 use epicl_target::Machine;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -18,8 +18,9 @@ pub fn run(function: &mut Function, machine: &Machine, length: u32, group: Optio
     let (cfg, line, items) = (Cfg::of(function), machine.cache_line, group.unwrap_or(length));
     let dominators = Dominators::of(&cfg);
     let (loops, steps) = (Loops::of(&cfg, &dominators), steps_along_row(function, &cfg, items, group.is_some()));
+    let is_unshared = unshared(function, &cfg);
     let step = |Instruction { op, args, results, .. }: &Instruction| {
-        contiguous(*op).filter(|&access| is_far(access))?;
+        contiguous(*op).filter(|&access| is_far(access) && is_unshared(args[0]))?;
         let ty = function.ty(results.first().copied().unwrap_or_else(|| args[1]));
         // Lanes that are neighbours go on from there, even if their index may wrap round.
         let is_lanes = length >= machine.width() && ty.lanes() >= machine.lanes(ty) && length > 1;

@@ -117,6 +117,8 @@ impl Expander<'_, '_> {
 
     /// An access for each lane. Those that are off go to a variable that nothing else uses.
     fn by_hand(&mut self, mut access: Scattered, fixed: &mut FixedOffsets) -> Values {
+        // A word that leaves a vector register is extended with zeros for free.
+        access.indexing.signed &= !self.is_natural(access.offsets);
         let builder = &mut *self.builder;
         let (lanes, record) = (access.lanes(builder.function), access.record(builder.function));
         let ty = access.ty.with_lanes(record);
