@@ -54,9 +54,8 @@ fn schedule_one(search: &Search, scalar: Candidate, title: &str, explanation: &m
             .observe_chosen("segments", &mut first.function, |function| segments::run(function, machine.pointer_bytes));
     }
     if prefetches && geometry.dimension == 0 {
-        let group = vectoriser.group.extent().map(|extent| extent[0]);
         vectoriser.observe_chosen("streams", &mut first.function, |function| {
-            streams::run(function, machine, geometry.length, group)
+            streams::run(function, machine, geometry, vectoriser.group.extent())
         });
     }
     explain::region(explanation, title, &first, reason, &vectoriser.module.borrow(), machine);

@@ -16,6 +16,8 @@ const LARGEST_CHUNK: u32 = 16;
 /// The same where data parts the lanes, so that many may wait for a few, or where such a share of chunks is given up.
 const LARGEST_DIVERGENT: u32 = 4;
 const OFTEN: f32 = 0.05;
+/// The most rows of memory that a chunk's lanes walk along at once, which the hardware's prefetchers still follow.
+const MOST_STREAMS: u32 = 32;
 /// How much slower a chunk may be for the sake of less code, if it has the whole of the time.
 const SMALLER: f32 = 1.15;
 /// Only a chunk whose instructions wait so long for each other gains from more variables than there are registers.
@@ -26,7 +28,9 @@ const FEWER_LEAPS: f32 = 0.8;
 const LONGER: f32 = 0.96;
 /// The same where it is known to leave none.
 const FITTING: f32 = 0.975;
-/// The same for more rows, which use the caches less well than a long row.
+/// What it has to gain beyond that for each further spill in a cycle, since gcc spills more than it must.
+const SPILLING: f32 = 0.1;
+/// As [`LONGER`], for more rows, which use the caches less well than a long row.
 const ACROSS: f32 = 0.88;
 /// The same for lanes along a later dimension, where each lane of a gather is likely to have its own cache line.
 const SIDEWAYS: f32 = 0.55;
@@ -201,6 +205,8 @@ impl<'a> Search<'a> {
         let each = |candidate: &Candidate| candidate.cost.cycles / candidate.form.geometry.lanes() as f32;
         let improve = |best: &mut Candidate, other: Candidate, margin: f32| {
             let is_longer = other.form.geometry.length > best.form.geometry.length;
+            let spilling = |candidate: &Candidate| candidate.cost.spills / (candidate.cost.cycles + CHUNK);
+            let margin = margin * (1.0 - SPILLING * (spilling(&other) - spilling(best)).max(0.0));
             let is_better = self.scorer.score(&other, None) < margin * self.scorer.score(best, None)
                 && (other.form.packs == best.form.packs || busy(&other) < busy(best))
                 && (best.cost.spills_variables
@@ -231,9 +237,10 @@ impl<'a> Search<'a> {
             let (can_double, can_quadruple) = {
                 let is_regular = best.mispredictions == 0.0 && best.failure_rate.is_none_or(|rate| rate < OFTEN);
                 let has_room = is_regular || geometry.lanes() < LARGEST_DIVERGENT * machine.width();
+                let is_followed = |times: u32| !form.unrolls || times * geometry.lanes() <= MOST_STREAMS;
                 (
-                    has_room && best.cost.size < costly / 4.0,
-                    best.mispredictions == 0.0 && best.cost.size < costly / 40.0,
+                    has_room && is_followed(2) && best.cost.size < costly / 4.0,
+                    best.mispredictions == 0.0 && is_followed(4) && best.cost.size < costly / 40.0,
                 )
             };
             let moves = [

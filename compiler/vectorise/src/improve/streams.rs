@@ -7,15 +7,18 @@ use crate::access::is_far;
 use crate::strides::{contiguous, steps_along_row, unshared};
 use epicl_ir::*;
 use epicl_target::Machine;
+use epicl_workgroup::Geometry;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The bytes ahead that outlast the memory's latency, and those of all streams together, for the first-level cache.
 const AHEAD: u64 = 2048;
-const ALL_AHEAD: u64 = 16384;
+const ALL_AHEAD: u64 = 8192;
 
-/// Chunks have `length` work-items along dimension 0, and groups `group`, if the kernel depends on them.
-pub fn run(function: &mut Function, machine: &Machine, length: u32, group: Option<u32>) {
-    let (cfg, line, items) = (Cfg::of(function), machine.cache_line, group.unwrap_or(length));
+/// The chunk runs along dimension 0. `group` is the local size, if the kernel depends on it.
+pub fn run(function: &mut Function, machine: &Machine, chunk: Geometry, group: Option<[u32; 3]>) {
+    let (cfg, line, length) = (Cfg::of(function), machine.cache_line, chunk.length);
+    // Each row of a group's chunks has streams of its own.
+    let (items, rows) = group.map_or((length, 1), |[x, y, z]| (x, (y * z).div_ceil(chunk.rows)));
     let dominators = Dominators::of(&cfg);
     let (loops, steps) = (Loops::of(&cfg, &dominators), steps_along_row(function, &cfg, items, group.is_some()));
     let is_unshared = unshared(function, &cfg);
@@ -45,7 +48,7 @@ pub fn run(function: &mut Function, machine: &Machine, length: u32, group: Optio
             }
         }
     }
-    let ahead = AHEAD.min(ALL_AHEAD.div_ceil(streams.len().max(1) as u64));
+    let ahead = AHEAD.min(ALL_AHEAD.div_ceil(streams.len().max(1) as u64 * u64::from(rows)));
     for block in cfg.order {
         for inst in std::mem::take(&mut function.blocks[block].insts) {
             if let Some(&step) = askers.get(&inst) {

@@ -31,6 +31,8 @@ pub struct Cost {
     pub cycles: f32,
     /// The cycles that would be left if no instruction waited for another.
     pub busy: f32,
+    /// The loads and stores that come of too few registers, times their frequencies.
+    pub spills: f32,
     /// In instructions.
     pub size: f32,
     /// The place of the instruction that takes the most.
@@ -111,6 +113,7 @@ pub fn cost(function: &Function, machine: &Machine, call: &dyn Fn(FuncId) -> f32
     let core = machine.core;
     for (place, (blocks, mut work)) in places {
         let spills = pressure::spills(function, machine, &blocks, &|value| changes_in[value] == Some(place));
+        cost.spills += spills.loads + spills.stores;
         (work.all, work.loads, work.stores) = (
             work.all + UNFOLDED * spills.loads + spills.stores,
             work.loads + spills.loads,
