@@ -18,8 +18,6 @@ const LARGEST_DIVERGENT: u32 = 4;
 const OFTEN: f32 = 0.05;
 /// The most rows of memory that a chunk's lanes walk along at once, which the hardware's prefetchers still follow.
 const MOST_STREAMS: u32 = 32;
-/// How much slower a chunk may be for the sake of less code, if it has the whole of the time.
-const SMALLER: f32 = 1.15;
 /// Only a chunk whose instructions wait so long for each other gains from more variables than there are registers.
 const WAITS: f32 = 1.25;
 /// So does one that walks down columns, if its longer pieces of them gain this much.
@@ -29,7 +27,7 @@ const LONGER: f32 = 0.96;
 /// The same where it is known to leave none.
 const FITTING: f32 = 0.975;
 /// What it has to gain beyond that for each further spill in a cycle, since gcc spills more than it must.
-const SPILLING: f32 = 0.1;
+const SPILLING: f32 = 0.03;
 /// As [`LONGER`], for more rows, which use the caches less well than a long row.
 const ACROSS: f32 = 0.88;
 /// The same for lanes along a later dimension, where each lane of a gather is likely to have its own cache line.
@@ -213,7 +211,8 @@ impl<'a> Search<'a> {
                     || !other.cost.spills_variables
                     || best.cost.cycles > WAITS * best.cost.busy
                     || (best.cost.leaps && is_longer && each(&other) < FEWER_LEAPS * each(best)))
-                && each(&other) < SMALLER * each(best) * machine.costly_size as f32 / costly;
+                // Only a region with a small share of the time may be slower for the sake of less code.
+                && each(&other) < each(best) * machine.costly_size as f32 / costly;
             if is_better {
                 *best = other;
             }
