@@ -13,8 +13,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 /// The bytes ahead that outlast the memory's latency, and those of all streams together, for the first-level cache.
 const AHEAD: u64 = 2048;
 const ALL_AHEAD: u64 = 8192;
-/// With fewer streams, one that is written in order gains nothing.
-const MANY: usize = 8;
+/// The hardware alone does better with fewer streams than this, where they run in order and without pauses.
+const MANY: usize = 4;
 
 /// The chunk runs along dimension 0. `group` is the local size, if the kernel depends on it.
 pub fn run(function: &mut Function, machine: &Machine, chunk: Geometry, group: Option<[u32; 3]>) {
@@ -31,10 +31,10 @@ pub fn run(function: &mut Function, machine: &Machine, chunk: Geometry, group: O
         let is_lanes = length >= machine.width() && ty.lanes() >= machine.lanes(ty) && length > 1;
         let in_order = i64::from(ty.element().bytes(machine.pointer_bytes) * items);
         let step = steps[args[0]].or(is_lanes.then_some(in_order))?;
-        let is_plain_store = results.is_empty() && step == in_order && group.is_none();
+        let is_plain = step == in_order && group.is_none();
         // Chunks that share a line would ask for it again and again.
         (step.unsigned_abs().saturating_mul(2 * u64::from(length)) >= u64::from(line * items))
-            .then_some((step, is_plain_store))
+            .then_some((step, is_plain))
     };
 
     // Addresses that differ by a constant are one stream. The first access to each line asks for it.
@@ -56,9 +56,7 @@ pub fn run(function: &mut Function, machine: &Machine, chunk: Geometry, group: O
     let ahead = AHEAD.min(ALL_AHEAD.div_ceil(streams.len().max(1) as u64 * u64::from(rows)));
     for block in cfg.order {
         for inst in std::mem::take(&mut function.blocks[block].insts) {
-            if let Some(&(step, _)) =
-                askers.get(&inst).filter(|(_, is_plain_store)| !is_plain_store || streams.len() >= MANY)
-            {
+            if let Some(&(step, _)) = askers.get(&inst).filter(|(_, is_plain)| !is_plain || streams.len() >= MANY) {
                 let (address, turns) = (function.insts[inst].args[0], ahead.div_ceil(step.unsigned_abs()));
                 let builder = &mut Builder::new(function, block, machine.pointer_bytes);
                 let place = builder.offset(address, (step as u64).wrapping_mul(turns));
