@@ -119,7 +119,9 @@ const AVX512: &[Row] = &[
     ("masked_load", ALL, 1.0, 8.0),
     ("masked_store", ALL, 1.5, 1.0),
     ("gather", WORDS_AND_MORE, 5.0, 44.0),
-    ("scatter", WORDS_AND_MORE, 10.0, 1.0),
+    ("scatter", "i32 f32 f64", 10.0, 1.0),
+    // Storing these one by one has measured faster, on AMD's processors and on Intel's.
+    ("scatter", "i64", 12.0, 1.0),
 ];
 
 const NEON: &[Row] = &[
