@@ -14,6 +14,15 @@ static pid_t server_of(const char *machine) {
     return id;
 }
 
+static char state_of(pid_t process) {
+    char path[64], state = 0;
+    snprintf(path, sizeof path, "/proc/%d/stat", (int)process);
+    FILE *file = fopen(path, "r");
+    TRUE(file && fscanf(file, "%*d (%*[^)]) %c", &state) == 1);
+    fclose(file);
+    return state;
+}
+
 static int is_available(cl_device_id of) {
     return INFO(cl_bool, clGetDeviceInfo, of, CL_DEVICE_AVAILABLE);
 }
@@ -47,6 +56,8 @@ CASE(commands_do_not_wait_for_each_other) {
     launch(queue, kernel, counts, LAUNCHES, NULL, NULL);
     OK(clFinish(queue));
     OK(kill(server_of("two"), SIGSTOP));
+    /* Its other threads run on until one has taken the signal. */
+    UNTIL(state_of(server_of("two")) == 'T');
     cl_event events[LAUNCHES];
     for (int i = 0; i < LAUNCHES; i++) launch(queue, kernel, counts, i + 1, i ? &events[i - 1] : NULL, &events[i]);
     volatile int written = 0;
