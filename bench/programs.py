@@ -4,6 +4,7 @@
 A figure is the best of all rounds, and a ratio above 1 means that the first driver is better.
 """
 import argparse
+import math
 import os
 import re
 import subprocess
@@ -105,18 +106,27 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=2)
     options = parser.parse_args()
     icds = drivers.parse(options.drivers)
+    subject = next(iter(icds))
     print(f"{'':58}", *(f"{label:>9}" for label in icds), "    ratio")
     for program in options.only.split(","):
         rows: dict[tuple[str, str], dict[str, list[float]]] = {}
         with tempfile.TemporaryDirectory() as caches:
             for label in list(icds) * options.rounds:
-                for name, value, unit in PROGRAMS[program](drivers.environment(icds[label], f"{caches}/{label}")):
+                try:
+                    figures = PROGRAMS[program](drivers.environment(icds[label], f"{caches}/{label}"))
+                except subprocess.CalledProcessError as error:
+                    if label == subject:
+                        raise
+                    print(f"{program} fails on {label}, with status {error.returncode}", flush=True)
+                    continue
+                for name, value, unit in figures:
                     rows.setdefault((name, unit), {}).setdefault(label, []).append(value)
         for (name, unit), row in rows.items():
             best = max if unit in RATES else min
             ours, *theirs = (best(values) for values in row.values())
             ratio = (ours / best(theirs or [ours])) ** (1 if unit in RATES else -1)
-            print(f"{f'{name}, {unit}':58}", *(f"{value:9.2f}" for value in [ours, *theirs, ratio]), flush=True)
+            cells = [best(row.get(label, [math.nan])) for label in icds]
+            print(f"{f'{name}, {unit}':58}", *(f"{value:9.2f}" for value in [*cells, ratio]), flush=True)
 
 
 if __name__ == "__main__":
