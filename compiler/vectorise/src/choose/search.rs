@@ -8,6 +8,7 @@ use super::spin;
 use crate::candidate::{Candidate, Form, PRIVATE_BUDGET, Vectoriser};
 use crate::inner_loops;
 use epicl_ir::*;
+use epicl_target::SMALLEST_REGISTER;
 use epicl_workgroup::{Geometry, Region, is_lockstep};
 
 /// The most registers of words that a chunk's row has, and that the whole chunk has.
@@ -26,8 +27,9 @@ const FEWER_LEAPS: f32 = 0.8;
 const LONGER: f32 = 0.96;
 /// The same where it is known to leave none.
 const FITTING: f32 = 0.975;
-/// What it has to gain beyond that for each further spill in a cycle, since gcc spills more than it must.
-const SPILLING: f32 = 0.03;
+/// What it has to gain beyond that for each further spill of the smallest register in a cycle, since gcc spills more
+/// than it must. Larger registers take more of the cache's bandwidth.
+const SPILLING: f32 = 0.0225;
 /// As [`LONGER`], for more rows, which use the caches less well than a long row.
 const ACROSS: f32 = 0.88;
 /// The same for lanes along a later dimension, where each lane of a gather is likely to have its own cache line.
@@ -201,9 +203,10 @@ impl<'a> Search<'a> {
         };
         best = starts.fold(best, |best, other| if busy(&other) < SIDEWAYS * busy(&best) { other } else { best });
         let each = |candidate: &Candidate| candidate.cost.cycles / candidate.form.geometry.lanes() as f32;
+        let register = (machine.vector_bytes / SMALLEST_REGISTER).max(1) as f32;
+        let spilling = |candidate: &Candidate| register * candidate.cost.spills / (candidate.cost.cycles + CHUNK);
         let improve = |best: &mut Candidate, other: Candidate, margin: f32| {
             let is_longer = other.form.geometry.length > best.form.geometry.length;
-            let spilling = |candidate: &Candidate| candidate.cost.spills / (candidate.cost.cycles + CHUNK);
             let margin = margin * (1.0 - SPILLING * (spilling(&other) - spilling(best)).max(0.0));
             let is_better = self.scorer.score(&other, None) < margin * self.scorer.score(best, None)
                 && (other.form.packs == best.form.packs || busy(&other) < busy(best))

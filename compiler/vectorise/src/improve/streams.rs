@@ -14,7 +14,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 const AHEAD: u64 = 2048;
 const ALL_AHEAD: u64 = 8192;
 /// The hardware alone does better with fewer streams than this, where they run in order and without pauses.
-const MANY: usize = 4;
+const MANY: usize = 5;
 
 /// The chunk runs along dimension 0. `group` is the local size, if the kernel depends on it.
 pub fn run(function: &mut Function, machine: &Machine, chunk: Geometry, group: Option<[u32; 3]>) {
@@ -53,7 +53,9 @@ pub fn run(function: &mut Function, machine: &Machine, chunk: Geometry, group: O
             }
         }
     }
-    let ahead = AHEAD.min(ALL_AHEAD.div_ceil(streams.len().max(1) as u64 * u64::from(rows)));
+    // A group's results mostly leave from another region, whose streams need the cache too.
+    let all_ahead = if group.is_some() { ALL_AHEAD / 2 } else { ALL_AHEAD };
+    let ahead = AHEAD.min(all_ahead.div_ceil(streams.len().max(1) as u64 * u64::from(rows)));
     for block in cfg.order {
         for inst in std::mem::take(&mut function.blocks[block].insts) {
             if let Some(&(step, _)) = askers.get(&inst).filter(|(_, is_plain)| !is_plain || streams.len() >= MANY) {
