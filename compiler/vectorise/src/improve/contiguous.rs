@@ -175,10 +175,12 @@ impl Planner {
                 .then_some(())?;
             Some(Plan::Halves(Box::new([self.plan(low)?, self.plan(high)?])))
         };
-        let is_dense = |places: &Vec<u32>| places.iter().all(|&place| i64::from(place) < elements);
+        let is_one_piece = |places: &Vec<u32>| {
+            places.iter().max().is_some_and(|&last| i64::from(last) < elements && (last + 1).is_power_of_two())
+        };
         let is_simple = |plan: &Plan| matches!(plan, Plan::Contiguous | Plan::Broadcast);
         match (window, halves()) {
-            (Some(places), _) if is_dense(&places) => Some(Plan::Window(places)),
+            (Some(places), _) if is_one_piece(&places) => Some(Plan::Window(places)),
             (_, Some(Plan::Halves(parts))) if parts.iter().all(is_simple) => Some(Plan::Halves(parts)),
             (window, halves) => window.map(Plan::Window).or(halves),
         }
