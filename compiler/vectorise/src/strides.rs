@@ -15,15 +15,23 @@ enum Step {
     Irregular,
 }
 
-/// The accesses of one loop whose addresses are near each other, and move far in each turn.
+/// The accesses of one loop whose addresses are near each other, and move by the same distance in each turn.
 pub struct Stream {
     pub id: LoopId,
     /// The access with the lowest address, and its block.
     pub first: (Inst, Block),
     pub bytes: u32,
+    /// The bytes from one turn to the next, if that is known.
+    pub stride: Option<i64>,
 }
 
-pub fn far_streams(function: &Function, cfg: &Cfg, loops: &Loops, pointer_bytes: u32) -> Vec<Stream> {
+impl Stream {
+    pub fn is_far(&self) -> bool {
+        self.stride.is_none_or(|stride| stride.unsigned_abs() >= FAR)
+    }
+}
+
+pub fn loop_streams(function: &Function, cfg: &Cfg, loops: &Loops, pointer_bytes: u32) -> Vec<Stream> {
     if loops.all.is_empty() {
         return Vec::new();
     }
@@ -52,12 +60,15 @@ pub fn far_streams(function: &Function, cfg: &Cfg, loops: &Loops, pointer_bytes:
             let Instruction { op, args, results, .. } = &function.insts[inst];
             let step = |value: Value| if is_outside(value) { Step::Constant(0) } else { steps[value] };
             if let Some(access) = contiguous(*op).filter(|_| !function.blocks[block].is_cold) {
-                let leaps = matches!(step(args[0]), Step::Invariant)
-                    || matches!(step(args[0]), Step::Constant(bytes) if bytes.unsigned_abs() >= FAR);
-                if is_far(access) && leaps {
+                let stride = match step(args[0]) {
+                    Step::Constant(bytes) => Some(bytes),
+                    Step::Invariant => None,
+                    Step::Irregular => continue,
+                };
+                if is_far(access) {
                     let Linear { terms, offset, .. } = Linear::of(function, args[0], Extensions::Speculate);
                     let bytes = function.ty(results.first().copied().unwrap_or_else(|| args[1])).bytes(pointer_bytes);
-                    accesses.push((id, terms, offset, bytes, (inst, block)));
+                    accesses.push((id, terms, offset, bytes, (inst, block), stride));
                 }
             } else if op.is_arithmetic() {
                 steps[results[0]] = result(function, *op, args, step(args[0]), step(args[args.len() - 1]));
@@ -70,6 +81,7 @@ pub fn far_streams(function: &Function, cfg: &Cfg, loops: &Loops, pointer_bytes:
         id: run[0].0,
         first: run[0].4,
         bytes: (run[run.len() - 1].2 - run[0].2) as u32 + run[run.len() - 1].3,
+        stride: run[0].5,
     })
     .collect()
 }

@@ -1,8 +1,10 @@
 //! Prefetches for the accesses that move far through global memory in each turn of a loop, as in a grid-stride loop
 //! or a walk down a column. The distance is found at run time, from the address of the turn before.
+//!
+//! A shorter stride is prefetched too if it skips cache lines, as when a chunk is a part of a group that shares a row.
 
 use crate::context::Context;
-use crate::strides::{Stream, far_streams, unshared};
+use crate::strides::{Stream, loop_streams, unshared};
 use epicl_ir::*;
 
 const TURNS_AHEAD: u64 = 6;
@@ -12,15 +14,26 @@ pub fn run(function: &mut Function, context: &Context) {
     let dominators = Dominators::of(&cfg);
     let loops = Loops::of(&cfg, &dominators);
     let (streams, is_unshared, homes) =
-        (far_streams(function, &cfg, &loops, pointer_bytes), unshared(function, &cfg), edit::homes(function, &cfg));
-    for Stream { id, first: (inst, block), bytes } in streams {
+        (loop_streams(function, &cfg, &loops, pointer_bytes), unshared(function, &cfg), edit::homes(function, &cfg));
+    let is_wide = |stream: &Stream| line > 0 && 4 * stream.bytes >= line;
+    for stream @ Stream { id, first: (inst, block), bytes, stride } in streams.into_iter().filter(is_wide) {
         let (data, address) = (&loops.all[id], function.insts[inst].args[0]);
-        let is_new = is_unshared(address) && line > 0 && 4 * bytes >= line;
+        if let Some(stride) = stride.filter(|_| !stream.is_far()) {
+            if is_unshared(address) && stride.unsigned_abs() >= u64::from(bytes + line) {
+                let at = function.blocks[block].insts.iter().position(|&other| other == inst);
+                let later = function.blocks[block].insts.split_off(at.expect("an access in its block"));
+                let builder = &mut Builder::new(function, block, pointer_bytes);
+                let start = builder.offset(address, (stride as u64).wrapping_mul(TURNS_AHEAD));
+                prefetch(builder, start, bytes, line);
+                function.blocks[block].insts.extend(later);
+            }
+            continue;
+        }
         let Def::Inst(inst) = function.def(address) else { continue };
         let block = homes[address].unwrap_or(block);
         let is_every_turn =
             loops.innermost[block] == Some(id) && data.latches.iter().all(|&latch| dominators.dominates(block, latch));
-        if !is_new || !is_every_turn {
+        if !is_unshared(address) || !is_every_turn {
             continue;
         }
         let progress = progress(function, &loops, &homes, id);
@@ -50,11 +63,15 @@ pub fn run(function: &mut Function, context: &Context) {
         }
         let chosen = builder.select(is_useful, ahead, here);
         let start = builder.bitcast(chosen, Type::Ptr);
-        for offset in (0..bytes).step_by(line as usize) {
-            let place = builder.offset(start, offset.into());
-            builder.push(Op::Prefetch, &[place], &[]);
-        }
+        prefetch(builder, start, bytes, line);
         function.blocks[block].insts.extend(later);
+    }
+}
+
+fn prefetch(builder: &mut Builder, start: Value, bytes: u32, line: u32) {
+    for offset in (0..bytes).step_by(line as usize) {
+        let place = builder.offset(start, offset.into());
+        builder.push(Op::Prefetch, &[place], &[]);
     }
 }
 
