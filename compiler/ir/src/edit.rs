@@ -10,9 +10,20 @@ pub fn instructions(function: &Function) -> impl Iterator<Item = &Instruction> {
 
 /// Puts what `build` appends before the first instruction of the function.
 pub fn at_entry<T>(function: &mut Function, pointer_bytes: u32, build: impl FnOnce(&mut Builder) -> T) -> T {
-    let old = std::mem::take(&mut function.blocks[Function::ENTRY].insts);
-    let built = build(&mut Builder::new(function, Function::ENTRY, pointer_bytes));
-    function.blocks[Function::ENTRY].insts.extend(old);
+    insert(function, Function::ENTRY, 0, pointer_bytes, build)
+}
+
+/// Builds instructions before the one at index `at` of a block.
+pub fn insert<T>(
+    function: &mut Function,
+    block: Block,
+    at: usize,
+    pointer_bytes: u32,
+    build: impl FnOnce(&mut Builder) -> T,
+) -> T {
+    let later = function.blocks[block].insts.split_off(at);
+    let built = build(&mut Builder::new(function, block, pointer_bytes));
+    function.blocks[block].insts.extend(later);
     built
 }
 

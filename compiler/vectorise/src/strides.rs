@@ -5,7 +5,7 @@ use epicl_ir::*;
 use rustc_hash::FxHashMap;
 
 /// From so many bytes a turn on, the hardware's prefetchers do not keep up.
-const FAR: u64 = 512;
+pub const FAR: u64 = 512;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Step {
@@ -25,13 +25,8 @@ pub struct Stream {
     pub stride: Option<i64>,
 }
 
-impl Stream {
-    pub fn is_far(&self) -> bool {
-        self.stride.is_none_or(|stride| stride.unsigned_abs() >= FAR)
-    }
-}
-
-pub fn loop_streams(function: &Function, cfg: &Cfg, loops: &Loops, pointer_bytes: u32) -> Vec<Stream> {
+/// The streams that move by at least `least` bytes a turn, or by an unknown distance.
+pub fn loop_streams(function: &Function, cfg: &Cfg, loops: &Loops, pointer_bytes: u32, least: u64) -> Vec<Stream> {
     if loops.all.is_empty() {
         return Vec::new();
     }
@@ -61,9 +56,9 @@ pub fn loop_streams(function: &Function, cfg: &Cfg, loops: &Loops, pointer_bytes
             let step = |value: Value| if is_outside(value) { Step::Constant(0) } else { steps[value] };
             if let Some(access) = contiguous(*op).filter(|_| !function.blocks[block].is_cold) {
                 let stride = match step(args[0]) {
-                    Step::Constant(bytes) => Some(bytes),
+                    Step::Constant(bytes) if bytes.unsigned_abs() >= least => Some(bytes),
                     Step::Invariant => None,
-                    Step::Irregular => continue,
+                    _ => continue,
                 };
                 if is_far(access) {
                     let Linear { terms, offset, .. } = Linear::of(function, args[0], Extensions::Speculate);

@@ -4,7 +4,7 @@
 //! A shorter stride is prefetched too if it skips cache lines, as when a chunk is a part of a group that shares a row.
 
 use crate::context::Context;
-use crate::strides::{Stream, loop_streams, unshared};
+use crate::strides::{FAR, Stream, loop_streams, unshared};
 use epicl_ir::*;
 
 const TURNS_AHEAD: u64 = 6;
@@ -13,19 +13,26 @@ pub fn run(function: &mut Function, context: &Context) {
     let (cfg, line, pointer_bytes) = (Cfg::of(function), context.machine.cache_line, context.pointer_bytes());
     let dominators = Dominators::of(&cfg);
     let loops = Loops::of(&cfg, &dominators);
-    let (streams, is_unshared, homes) =
-        (loop_streams(function, &cfg, &loops, pointer_bytes), unshared(function, &cfg), edit::homes(function, &cfg));
-    let is_wide = |stream: &Stream| line > 0 && 4 * stream.bytes >= line;
-    for stream @ Stream { id, first: (inst, block), bytes, stride } in streams.into_iter().filter(is_wide) {
+    let (is_unshared, homes) = (unshared(function, &cfg), edit::homes(function, &cfg));
+    for Stream { id, first: (inst, block), bytes, stride } in
+        loop_streams(function, &cfg, &loops, pointer_bytes, line.into())
+    {
         let (data, address) = (&loops.all[id], function.insts[inst].args[0]);
-        if let Some(stride) = stride.filter(|_| !stream.is_far()) {
-            if is_unshared(address) && stride.unsigned_abs() >= u64::from(bytes + line) {
-                let at = function.blocks[block].insts.iter().position(|&other| other == inst);
-                let later = function.blocks[block].insts.split_off(at.expect("an access in its block"));
-                let builder = &mut Builder::new(function, block, pointer_bytes);
-                let start = builder.offset(address, (stride as u64).wrapping_mul(TURNS_AHEAD));
-                prefetch(builder, start, bytes, line);
-                function.blocks[block].insts.extend(later);
+        if !is_unshared(address) || line == 0 || 4 * bytes < line {
+            continue;
+        }
+        let prefetch = |builder: &mut Builder, start: Value| {
+            for offset in (0..bytes).step_by(line as usize) {
+                let place = builder.offset(start, offset.into());
+                builder.push(Op::Prefetch, &[place], &[]);
+            }
+        };
+        if let Some(stride) = stride.filter(|stride| stride.unsigned_abs() < FAR) {
+            if stride.unsigned_abs() >= u64::from(bytes + line) {
+                edit::insert(function, block, position(function, block, inst), pointer_bytes, |builder| {
+                    let start = builder.offset(address, (stride as u64).wrapping_mul(TURNS_AHEAD));
+                    prefetch(builder, start);
+                });
             }
             continue;
         }
@@ -33,46 +40,50 @@ pub fn run(function: &mut Function, context: &Context) {
         let block = homes[address].unwrap_or(block);
         let is_every_turn =
             loops.innermost[block] == Some(id) && data.latches.iter().all(|&latch| dominators.dominates(block, latch));
-        if !is_unshared(address) || !is_every_turn {
-            continue;
+        if is_every_turn {
+            let progress = progress(function, &loops, &homes, id);
+            edit::insert(function, block, position(function, block, inst) + 1, pointer_bytes, |builder| {
+                let start = later_address(builder, &cfg, data, address, progress);
+                prefetch(builder, start);
+            });
         }
-        let progress = progress(function, &loops, &homes, id);
-
-        let at = function.blocks[block].insts.iter().position(|&other| other == inst).expect("an address in its block");
-        let later = function.blocks[block].insts.split_off(at + 1);
-        let builder = &mut Builder::new(function, block, pointer_bytes);
-        let size = Type::int(pointer_bytes);
-        let extrapolate = |builder: &mut Builder, now: Value| {
-            let before = carry(builder, &cfg, data, now);
-            let step = builder.binary(BinaryOp::Sub, now, before);
-            let distance = builder.with_constant(BinaryOp::Mul, step, TURNS_AHEAD);
-            (builder.binary(BinaryOp::Add, now, distance), before)
-        };
-        let here = builder.bitcast(address, size);
-        let (ahead, before) = extrapolate(builder, here);
-        // An address that is not mapped costs a walk of the page tables each time, so the first turn asks for what it
-        // has, and so do the last ones where the loop's end is known.
-        let mut is_useful = builder.compare_with(Predicate::Ne, before, 0);
-        if let Some((counter, limit)) = progress {
-            let [counted, limit] = [counter, limit].map(|value| builder.resize(value, true, size));
-            let counts = [counted, extrapolate(builder, counted).0];
-            let [left, left_ahead] = counts.map(|count| builder.binary(BinaryOp::Sub, limit, count));
-            let signs = builder.binary(BinaryOp::Xor, left, left_ahead);
-            let goes_on = builder.compare_with(Predicate::SGt, signs, 0);
-            is_useful = builder.binary(BinaryOp::And, goes_on, is_useful);
-        }
-        let chosen = builder.select(is_useful, ahead, here);
-        let start = builder.bitcast(chosen, Type::Ptr);
-        prefetch(builder, start, bytes, line);
-        function.blocks[block].insts.extend(later);
     }
 }
 
-fn prefetch(builder: &mut Builder, start: Value, bytes: u32, line: u32) {
-    for offset in (0..bytes).step_by(line as usize) {
-        let place = builder.offset(start, offset.into());
-        builder.push(Op::Prefetch, &[place], &[]);
+fn position(function: &Function, block: Block, inst: Inst) -> usize {
+    function.blocks[block].insts.iter().position(|&other| other == inst).expect("an instruction in its block")
+}
+
+/// What `address` will be some turns on, if it moves as it did since the last turn.
+fn later_address(
+    builder: &mut Builder,
+    cfg: &Cfg,
+    data: &Loop,
+    address: Value,
+    progress: Option<(Value, Value)>,
+) -> Value {
+    let size = Type::int(builder.pointer_bytes);
+    let extrapolate = |builder: &mut Builder, now: Value| {
+        let before = carry(builder, cfg, data, now);
+        let step = builder.binary(BinaryOp::Sub, now, before);
+        let distance = builder.with_constant(BinaryOp::Mul, step, TURNS_AHEAD);
+        (builder.binary(BinaryOp::Add, now, distance), before)
+    };
+    let here = builder.bitcast(address, size);
+    let (ahead, before) = extrapolate(builder, here);
+    // An address that is not mapped costs a walk of the page tables each time, so the first turn asks for what it
+    // has, and so do the last ones where the loop's end is known.
+    let mut is_useful = builder.compare_with(Predicate::Ne, before, 0);
+    if let Some((counter, limit)) = progress {
+        let [counted, limit] = [counter, limit].map(|value| builder.resize(value, true, size));
+        let counts = [counted, extrapolate(builder, counted).0];
+        let [left, left_ahead] = counts.map(|count| builder.binary(BinaryOp::Sub, limit, count));
+        let signs = builder.binary(BinaryOp::Xor, left, left_ahead);
+        let goes_on = builder.compare_with(Predicate::SGt, signs, 0);
+        is_useful = builder.binary(BinaryOp::And, goes_on, is_useful);
     }
+    let chosen = builder.select(is_useful, ahead, here);
+    builder.bitcast(chosen, Type::Ptr)
 }
 
 /// What `now` was in the last turn, or 0 in the first.

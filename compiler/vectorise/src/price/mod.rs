@@ -5,7 +5,7 @@
 
 mod pressure;
 
-use crate::strides::loop_streams;
+use crate::strides::{FAR, loop_streams};
 use epicl_ir::*;
 use epicl_target::{Machine, Price};
 use rustc_hash::FxHashMap;
@@ -103,8 +103,8 @@ pub fn cost(function: &Function, machine: &Machine, call: &dyn Fn(FuncId) -> f32
             }
         }
     }
-    let streams = loop_streams(function, &cfg, &loops, machine.pointer_bytes);
-    for stream in streams.into_iter().filter(|stream| stream.is_far() && machine.cache_line > 0) {
+    let streams = loop_streams(function, &cfg, &loops, machine.pointer_bytes, FAR);
+    for stream in streams.into_iter().filter(|_| machine.cache_line > 0) {
         let cycles = LEAP + LINE * stream.bytes.div_ceil(machine.cache_line) as f32;
         places.entry(Some(stream.id)).or_default().1.memory += cycles * function.blocks[stream.first.1].frequency;
         cost.leaps = true;
