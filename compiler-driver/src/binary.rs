@@ -14,8 +14,9 @@
 //! A reader ignores manifest fields that it does not know, and a field that is added needs a default.
 
 use crate::code::{Code, Form};
+use crate::contents::{Contents, Facts};
 use crate::error::BinaryError::{self, Malformed};
-use crate::program::{Contents, Facts, Variables};
+use crate::storage::Variables;
 use epicl_abi::{CodegenOptions, Footprint, Target, launch};
 use serde::{Deserialize, Serialize};
 

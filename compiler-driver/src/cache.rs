@@ -12,6 +12,9 @@ use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant, SystemTime};
 
+/// Stands between the key and the name of a debugger's file in the cache.
+pub(crate) const DEBUG_INFIX: &str = "-debug-";
+
 const PARTIAL_PREFIX: &str = "partial-epicl-";
 /// Grows by one byte for each block written since the last sweep, so that no write has to list the folder.
 const TALLY: &str = "epicl-tally";
@@ -187,7 +190,7 @@ impl Cache {
         let ours = listing.flatten().filter_map(|entry| {
             let name = entry.file_name().into_string().ok()?;
             let is_key = name.as_bytes().get(..64).is_some_and(|key| key.iter().all(u8::is_ascii_hexdigit));
-            let finished = is_key && (name.len() == 64 || name[64..].starts_with(crate::files::DEBUG_INFIX));
+            let finished = is_key && (name.len() == 64 || name[64..].starts_with(DEBUG_INFIX));
             let metadata = entry.metadata().ok().filter(Metadata::is_file)?;
             (finished || name.starts_with(PARTIAL_PREFIX)).then(|| (entry.path(), metadata, finished))
         });

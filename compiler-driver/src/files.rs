@@ -1,11 +1,8 @@
 //! The files that a build reads, and those that it leaves for people and debuggers.
 
-use crate::cache::{Cache, Key, is_private, write_whole};
+use crate::cache::{Cache, DEBUG_INFIX, Key, is_private, write_whole};
 use std::io::Read;
 use std::path::{Path, PathBuf};
-
-/// Stands between the key and the name of a debugger's file in the cache.
-pub(crate) const DEBUG_INFIX: &str = "-debug-";
 
 pub(crate) struct Disk;
 

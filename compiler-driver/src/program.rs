@@ -1,81 +1,14 @@
 //! A compiled object, a library or an executable, for one device.
 
 use crate::binary::{self, Stored};
-use crate::code::{Code, Form};
+use crate::code::Form;
+use crate::contents::Contents;
 use crate::objects::Objects;
-use crate::{CompileError, Compiler, lock, stages, threads};
+use crate::{BinaryKind, CompileError, Compiler, Storage, Variables, lock, stages, threads};
 use epicl_abi::{CodegenOptions, KernelInfo, Target};
 use epicl_pipeline::Trace;
-use serde::{Deserialize, Serialize};
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, OnceLock};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum BinaryKind {
-    Object,
-    Library,
-    Executable,
-}
-
-/// The memory that a kernel declares, with all that it calls.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Storage {
-    pub local_bytes: u64,
-    pub private_bytes: u64,
-}
-
-/// What can be asked of a program without reading its code.
-#[derive(Clone, Serialize, Deserialize)]
-pub(crate) struct Facts {
-    pub kind: BinaryKind,
-    /// The code serves every target of the same kind of device and pointer width.
-    pub target: Target,
-    pub debug: bool,
-    pub kernel_arg_info: bool,
-    pub kernels: Vec<KernelInfo>,
-    /// For each kernel, or empty where each is measured on demand.
-    pub storage: Vec<Storage>,
-    /// Of the one source that it was built from.
-    #[serde(default)]
-    pub signature: Option<crate::sources::Signature>,
-}
-
-/// The block of program-scope variables.
-#[derive(Clone, Debug, Default)]
-pub struct Variables {
-    pub size: u64,
-    pub align: u32,
-    /// The first bytes; the rest are zero.
-    pub(crate) bytes: Vec<u8>,
-    /// Each pointer's offset, and the offset that it points to.
-    pub(crate) pointers: Vec<(u64, u64)>,
-    pub(crate) pointer_bytes: u32,
-}
-
-impl Variables {
-    /// The block's initial bytes, when it lies at this device address.
-    pub fn image(&self, base: u64) -> Vec<u8> {
-        let mut image = self.bytes.clone();
-        image.resize(self.size as usize, 0);
-        let width = self.pointer_bytes as usize;
-        for &(place, target) in &self.pointers {
-            image[place as usize..][..width].copy_from_slice(&base.wrapping_add(target).to_le_bytes()[..width]);
-        }
-        image
-    }
-
-    pub(crate) fn is_sound(&self) -> bool {
-        let fits = |&(place, _): &(u64, u64)| place.saturating_add(self.pointer_bytes.into()) <= self.size;
-        self.size <= i32::MAX as u64 && self.bytes.len() as u64 <= self.size && self.pointers.iter().all(fits)
-    }
-}
-
-pub(crate) struct Contents {
-    pub facts: Facts,
-    pub code: Code,
-    pub variables: Variables,
-}
 
 /// What there is to read of a kernel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,20 +1,12 @@
 //! The order of the compiler's stages. Everything here but gcc needs a compiler thread's stack.
 
 use crate::error::{CompileError, Damage, ToolchainError};
+use crate::gcc::args::{gcc_args, link_flags};
 use crate::{Cancellation, Storage, Toolchain, Variables};
 use epicl_abi::{CodegenOptions, Footprint, Target};
 use epicl_ir::{Kernel, Module, StaticMemory, VariableBlock};
 use epicl_pipeline::{Lowered, Machine, Trace};
 use std::sync::{Arc, OnceLock};
-
-/// These make a shared object that needs nothing from the process.
-const CPU_LINK_FLAGS: &[&str] = &[
-    "-shared",
-    "-nostdlib",
-    "-fno-use-linker-plugin",
-    "-Wl,-z,defs,-z,noexecstack,-z,norelro,-Bsymbolic,--build-id=none",
-    "-lgcc",
-];
 
 /// Stands in for what libgcc's members would ask of the C library.
 fn libgcc_support(target: Target) -> &'static str {
@@ -123,16 +115,6 @@ pub(crate) fn emit(
     let mut parts = parts.collect::<Result<Vec<_>, _>>()?;
     parts.iter_mut().take(1).for_each(|first| *first += libgcc_support(target));
     Ok(Emitted { c, parts, flags: epicl_backend_c::gcc_flags(target, symbols), footprint, explanation })
-}
-
-/// gcc's arguments, where `-` is the C.
-pub(crate) fn gcc_args<'a>(flags: &[&'a str], target: Target, then: &[&'a str]) -> Vec<&'a str> {
-    let position: &[&str] = if target.is_cpu() { &["-fPIC"] } else { &[] };
-    [flags, position, &["-x", "c", "-", "-x", "none"], then].concat()
-}
-
-pub(crate) fn link_flags(target: Target) -> &'static [&'static str] {
-    if target.is_cpu() { CPU_LINK_FLAGS } else { epicl_lower_epiphany::LINK_FLAGS }
 }
 
 /// Compiles and links.

@@ -1,5 +1,6 @@
 //! Finds and runs gcc and e-gcc.
 
+pub(crate) mod args;
 mod run;
 mod scratch;
 mod slots;
@@ -105,7 +106,7 @@ impl Toolchain {
 
     /// Compiles and links C as a kernel's is, to see that the assembler, the linker and libgcc are there.
     pub fn link(&self, target: Target, c: &str) -> Result<Vec<u8>, ToolchainError> {
-        self.run(&crate::stages::gcc_args(&[], target, crate::stages::link_flags(target)), c.as_bytes())
+        self.run(&args::gcc_args(&[], target, args::link_flags(target)), c.as_bytes())
     }
 
     /// Fails if gcc says that it is older than the generated C needs. A launch asks only after gcc has failed.

@@ -47,7 +47,8 @@ impl Printer<'_> {
             Inlining::Always if !self.is_debugged() => "static inline __attribute__((always_inline))",
             _ => &apart,
         };
-        let variables = Variables::new(self, &order, names);
+        let variables =
+            Variables::new(function, &order, names, self.target, self.module.pointer_bytes, self.is_debugged());
         let here = match self.symbols {
             Symbols::None => String::new(),
             _ if function.location.line == 0 || self.is_entry() => "#line 1 \"<entry>\"\n".into(),

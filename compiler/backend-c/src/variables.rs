@@ -1,8 +1,8 @@
 //! A function's parameters and variables. A debugger sees those of the source, under their names and types.
 
 use crate::debug::{self, Names, OWN_LINE};
-use crate::function::Printer;
 use crate::names::{list, type_name};
+use epicl_abi::Target;
 use epicl_ir::*;
 use std::collections::BTreeMap;
 
@@ -32,9 +32,15 @@ fn home(function: &Function, param: Value, pointer_bytes: u32) -> Option<Slot> {
 
 impl Variables {
     /// `names` has those that are taken.
-    pub fn new(printer: &Printer, order: &[Block], mut names: Names) -> Self {
-        let (function, pointer_bytes, is_debugged) =
-            (printer.function, printer.module.pointer_bytes, printer.is_debugged());
+    pub fn new(
+        function: &Function,
+        order: &[Block],
+        mut names: Names,
+        target: Target,
+        pointer_bytes: u32,
+        is_debugged: bool,
+    ) -> Self {
+        let is_cpu = target.is_cpu();
         let mut variables = Self { is_debugged, ..Self::default() };
         let mut by_type = BTreeMap::<Type, Vec<Value>>::new();
         let mut is_used = function.slots.table(false);
@@ -80,7 +86,7 @@ impl Variables {
             match watched(slot).map(|variable| &variable.ty) {
                 None => put!(variables.own, "u8 {name}[{}] {aligned};", size.max(&1)),
                 // The address goes into the first bytes of a variable that is never used otherwise.
-                Some(SourceType::Reference(target, bytes)) if *bytes >= pointer_bytes && printer.target.is_cpu() => {
+                Some(SourceType::Reference(target, bytes)) if *bytes >= pointer_bytes && is_cpu => {
                     put!(
                         variables.own,
                         "typedef {};",

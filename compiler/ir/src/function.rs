@@ -1,16 +1,7 @@
 //! Functions: blocks, values and private variables.
 
-use crate::{Arena, FuncId, GlobalId, Instruction, Location, Op, Terminator, Type, Values, id_type};
+use crate::{Arena, Block, FuncId, GlobalId, Inst, Instruction, Location, Op, Slot, Terminator, Type, Value, Values};
 use rustc_hash::FxHashMap;
-
-id_type!(Value, "v");
-id_type!(Inst, "i");
-id_type!(Block, "b");
-id_type!(
-    /// A private variable in memory.
-    Slot,
-    "s"
-);
 
 /// Where a value comes from. The first three need no instruction and may be used anywhere.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -1,19 +1,7 @@
 //! Modules: functions, variables and kernels.
 
-use crate::{AddressSpace, Arena, Function, Linkage, Type, id_type};
+use crate::{AddressSpace, Arena, FuncId, Function, GlobalId, Linkage, Type};
 use epicl_abi::KernelInfo;
-
-id_type!(FuncId, "f");
-id_type!(GlobalId, "g");
-
-/// A place in the user's source. Line 0 means none: built-ins take the place of their call when they are inlined.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Location {
-    /// An index into [`Module::files`].
-    pub file: u16,
-    pub column: u16,
-    pub line: u32,
-}
 
 /// A variable in the `Constant`, `Global` or `Local` space.
 #[derive(Clone, Debug, PartialEq)]

@@ -1,9 +1,8 @@
 //! Expressions. A `uniform` one has the same value for all work-items of a group.
 
 use super::Generator;
-use super::indices::Ownership;
+use super::indices::{Ownership, POINTER_REACH};
 use super::launches::{SIGN_BIT, crosses_sign_bit};
-use super::objects::POINTER_REACH;
 use super::style::Theme;
 use crate::ast::Operator::*;
 use crate::ast::*;

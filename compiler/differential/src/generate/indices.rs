@@ -5,6 +5,9 @@ use super::launches::crosses_sign_bit;
 use crate::ast::Operator::*;
 use crate::ast::*;
 
+/// A pointer may reach this many elements from where it points, and may be moved by as many.
+pub const POINTER_REACH: usize = 2;
+
 /// An `int`.
 #[derive(Clone)]
 pub struct Bounded {

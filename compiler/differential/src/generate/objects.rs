@@ -1,7 +1,7 @@
 //! Buffers, variables and the views of them.
 
 use super::Generator;
-use super::indices::{Bounded, Ownership};
+use super::indices::{Bounded, Ownership, POINTER_REACH};
 use super::style::Theme;
 use super::synchronise::Lock;
 use crate::ast::*;
@@ -22,8 +22,6 @@ impl From<Type> for Element {
     }
 }
 
-/// A pointer may reach this many elements from where it points, and may be moved by as many.
-pub const POINTER_REACH: usize = 2;
 /// Elements at the end of an output that no work-item owns, where stray stores show.
 const SLACK: usize = 32;
 const RESTRICTED: &str = "* restrict ";

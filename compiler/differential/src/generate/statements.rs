@@ -1,8 +1,7 @@
 //! Statements.
 
 use super::Generator;
-use super::indices::{Bounded, Ownership};
-use super::objects::POINTER_REACH;
+use super::indices::{Bounded, Ownership, POINTER_REACH};
 use super::style::{ANY_KIND, Kind};
 use crate::ast::Operator::*;
 

@@ -4,7 +4,7 @@
 //! the chunk is given up and starts again in a version that assumes nothing.
 
 use super::pattern::Shape;
-use super::transfer::Rule;
+use super::rule::Rule;
 use epicl_ir::*;
 
 /// An assumption that is expected to fail more often costs more than masks would.

@@ -2,6 +2,7 @@
 
 mod assumptions;
 mod pattern;
+mod rule;
 mod speculation;
 mod transfer;
 
