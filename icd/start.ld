@@ -23,12 +23,14 @@ SECTIONS { .text.start : {
 *epicl_abi.*(.text._R* .text._ZN9epicl_abi6k* .text._ZN9epicl_abi6l* .text._ZN9epicl_abi8*)
 *epicl_backend_c.*(.text._R*)
 *epicl_backend_cranelift.*(.text._R*)
-*epicl_builtins.*(.text._RNvXs_* .text._RNvXsq* .text._ZN14epicl_builtins4*)
-*epicl_clc.*(.text._RNvN* .text._RNvXsZ* .text._RNvXs_* .text._RNvXsq* .text._ZN44* .text._ZN7*
-    .text._ZN9epicl_clc10preprocess10* .text._ZN9epicl_clc10preprocess12Preprocessor3*
+*epicl_builtins.*(.text._RNvXs_* .text._RNvXsq* .text._ZN14epicl_builtins4* .text._ZN44*
+    .text._ZN71_$LT$epicl_builtins..Library$u20$as$u20$epicl_clc..library..Library$GT$7* .text.u*)
+*epicl_clc.*(.text._RNvN* .text._RNvXsZ* .text._RNvXs_* .text._RNvXsq* .text._ZN44* .text._ZN4core3ptr56* .text._ZN7*
+    .text._ZN9epicl_clc10preprocess10* .text._ZN9epicl_clc10preprocess12Preprocessor1*
+    .text._ZN9epicl_clc10preprocess12Preprocessor3*
     .text._ZN9epicl_clc10preprocess6expand53_$LT$impl$u20$epicl_clc..preprocess..Preprocessor$GT$8*
-    .text._ZN9epicl_clc13* .text._ZN9epicl_clc5check5scope1* .text._ZN9epicl_clc5lexer5*
-    .text._ZN9epicl_clc5lower4Unit3* .text._ZN9epicl_clc5parse6Parser10* .text._ZN9epicl_clc5parse6Parser12*
+    .text._ZN9epicl_clc13* .text._ZN9epicl_clc5check5scope1* .text._ZN9epicl_clc5le* .text._ZN9epicl_clc5lower4Unit3*
+    .text._ZN9epicl_clc5parse6Parser10* .text._ZN9epicl_clc5parse6Parser12* .text._ZN9epicl_clc5parse6Parser16*
     .text._ZN9epicl_clc5parse6Parser3* .text._ZN9epicl_clc5parse6Parser4* .text._ZN9epicl_clc6source7Sources3*
     .text._ZN9epicl_clc6sy* .text._ZN9epicl_clc7session7Session3*
     .text._ZN9hashbrown3map28HashMap$LT$K$C$V$C$S$C$A$GT$6insert* .text._ZN9hashbrown3raw1*
@@ -42,26 +44,25 @@ SECTIONS { .text.start : {
     .text._ZN21epicl_compiler_driver5cache1* .text._ZN21epicl_compiler_driver5cache3*
     .text._ZN21epicl_compiler_driver5cache5Cache3* .text._ZN21epicl_compiler_driver5cache5Cache8*
     .text._ZN21epicl_compiler_driver6binary14* .text._ZN21epicl_compiler_driver6binary9*
-    .text._ZN21epicl_compiler_driver6stages5*
-    .text._ZN21epicl_compiler_driver7objects57_$LT$impl$u20$epicl_compiler_driver..program..Program$GT$10*
-    .text._ZN21epicl_compiler_driver7objects57_$LT$impl$u20$epicl_compiler_driver..program..Program$GT$13*
-    .text._ZN21epicl_compiler_driver7objects57_$LT$impl$u20$epicl_compiler_driver..program..Program$GT$3*
-    .text._ZN21epicl_compiler_driver7objects57_$LT$impl$u20$epicl_compiler_driver..program..Program$GT$6obtain*
-    .text._ZN21epicl_compiler_driver7objects57_$LT$impl$u20$epicl_compiler_driver..program..Program$GT$7*
-    .text._ZN21epicl_compiler_driver7objects57_$LT$impl$u20$epicl_compiler_driver..program..Program$GT$8g*
-    .text._ZN21epicl_compiler_driver7objects57_$LT$impl$u20$epicl_compiler_driver..program..Program$GT$8i*
-    .text._ZN21epicl_compiler_driver7objects57_$LT$impl$u20$epicl_compiler_driver..program..Program$GT$8p*
-    .text._ZN21epicl_compiler_driver7objects5B* .text._ZN21epicl_compiler_driver7objects7*
-    .text._ZN21epicl_compiler_driver7op* .text._ZN21epicl_compiler_driver7program7Program12k*
-    .text._ZN21epicl_compiler_driver7program7Program15* .text._ZN21epicl_compiler_driver7program7Program3*
-    .text._ZN21epicl_compiler_driver7program7Program7* .text._ZN21epicl_compiler_driver8compiler8Compiler3*
-    .text._ZN21epicl_compiler_driver8compiler8Compiler4m* .text._ZN21epicl_compiler_driver8compiler8Compiler5*
-    .text._ZN21epicl_compiler_driver8compiler8Compiler9* .text._ZN21epicl_compiler_driver8r* .text._ZN3std2*
+    .text._ZN21epicl_compiler_driver6obtain57_$LT$impl$u20$epicl_compiler_driver..program..Program$GT$10*
+    .text._ZN21epicl_compiler_driver6obtain57_$LT$impl$u20$epicl_compiler_driver..program..Program$GT$13*
+    .text._ZN21epicl_compiler_driver6obtain57_$LT$impl$u20$epicl_compiler_driver..program..Program$GT$3*
+    .text._ZN21epicl_compiler_driver6obtain57_$LT$impl$u20$epicl_compiler_driver..program..Program$GT$6obtain*
+    .text._ZN21epicl_compiler_driver6obtain57_$LT$impl$u20$epicl_compiler_driver..program..Program$GT$7*
+    .text._ZN21epicl_compiler_driver6obtain57_$LT$impl$u20$epicl_compiler_driver..program..Program$GT$8g*
+    .text._ZN21epicl_compiler_driver6obtain57_$LT$impl$u20$epicl_compiler_driver..program..Program$GT$8i*
+    .text._ZN21epicl_compiler_driver6obtain57_$LT$impl$u20$epicl_compiler_driver..program..Program$GT$8p*
+    .text._ZN21epicl_compiler_driver6stages5* .text._ZN21epicl_compiler_driver7o*
+    .text._ZN21epicl_compiler_driver7program7Program12k* .text._ZN21epicl_compiler_driver7program7Program15*
+    .text._ZN21epicl_compiler_driver7program7Program3* .text._ZN21epicl_compiler_driver7program7Program7*
+    .text._ZN21epicl_compiler_driver8building59_$LT$impl$u20$epicl_compiler_driver..compiler..Compiler$GT$4m*
+    .text._ZN21epicl_compiler_driver8building59_$LT$impl$u20$epicl_compiler_driver..compiler..Compiler$GT$5*
+    .text._ZN21epicl_compiler_driver8c* .text._ZN21epicl_compiler_driver8r* .text._ZN3std2*
     .text._ZN3std3sys9backtrace28__rust_begin_short_backtrace*
     .text._ZN3std4sync4once4Once15call_once_force28_$u7b$$u7b$closure$u7d$$u7d$* .text._ZN3std6*
     .text._ZN42_$LT$$RF$T$u20$as$u20$core..fmt..Debug$GT$3fmt* .text._ZN44*
     .text._ZN4core3ops8function6FnOnce40call_once$u7b$$u7b$vtable.shim$u7d$$u7d$* .text._ZN4core3ops8function6FnOnce9*
-    .text._ZN4core3ptr116* .text._ZN4core3ptr41* .text._ZN4core3ptr42* .text._ZN4core3ptr48* .text._ZN4core3ptr62*
+    .text._ZN4core3ptr116* .text._ZN4core3ptr41* .text._ZN4core3ptr42* .text._ZN4core3ptr48* .text._ZN4core3ptr62d*
     .text._ZN4core3ptr65* .text._ZN4core3ptr67* .text._ZN4core3ptr83* .text._ZN4core3ptr84* .text._ZN58*
     .text._ZN5alloc1* .text._ZN5alloc4sync16Arc$LT$T$C$A$GT$9drop_slow* .text._ZN63* .text._ZN7* .text._ZN80_$LT$s*
     .text._ZN86_$LT$core..marker..PhantomData$LT$T$GT$$u20$as$u20$serde_core..de..DeserializeSeed$GT$11deserialize*
@@ -87,7 +88,7 @@ SECTIONS { .text.start : {
 *epicl_device_remote.*(.text._RNvXsq* .text._ZN19epicl_device_remote6client11* .text._ZN4core3ptr3*)
 *epicl_ir.*(.text._RNvX* .text._ZN10serde_core2de5* .text._ZN10serde_json2de21Deserializer$LT$R$GT$12*
     .text._ZN10serde_json2de21Deserializer$LT$R$GT$13* .text._ZN10serde_json2de21Deserializer$LT$R$GT$7* .text._ZN11*
-    .text._ZN13* .text._ZN17* .text._ZN4core3ptr106* .text._ZN4core3ptr43* .text._ZN4core3ptr49* .text._ZN4core3ptr5*
+    .text._ZN13* .text._ZN17* .text._ZN4core3ptr101* .text._ZN4core3ptr43* .text._ZN4core3ptr49* .text._ZN4core3ptr5*
     .text._ZN4core3s* .text._ZN4core4iter6* .text._ZN4core4iter8adapters8* .text._ZN5*
     .text._ZN62_$LT$T$u20$as$u20$alloc..vec..spec_from_elem..SpecFromElem$GT$9from_elem* .text._ZN80*
     .text._ZN86_$LT$core..marker..PhantomData$LT$T$GT$$u20$as$u20$serde_core..de..DeserializeSeed$GT$11deserialize*
@@ -125,15 +126,16 @@ SECTIONS { .text.start : {
     .text._ZN13epicl_runtime7context7Context3* .text._ZN13epicl_runtime7program7Program11*
     .text._ZN13epicl_runtime7program7Program3* .text._ZN13epicl_runtime7program7Program5*
     .text._ZN13epicl_runtime7program9* .text._ZN13epicl_runtime8* .text._ZN13epicl_runtime9scheduler5*
-    .text._ZN13epicl_runtime9scheduler9Scheduler12* .text._ZN13epicl_runtime9scheduler9Scheduler4t*
-    .text._ZN13epicl_runtime9scheduler9Scheduler4w* .text._ZN13epicl_runtime9scheduler9Scheduler7p* .text._ZN3std3*
-    .text._ZN3std4sync4once4Once1* .text._ZN4core3ptr102* .text._ZN4core3ptr11* .text._ZN4core3ptr14*
-    .text._ZN4core3ptr48* .text._ZN4core3ptr50* .text._ZN4core3ptr52drop_in_place$LT$epicl_runtime..c*
-    .text._ZN4core3ptr55* .text._ZN4core3ptr85* .text._ZN4core3ptr86* .text._ZN4core3ptr98*
+    .text._ZN13epicl_runtime9scheduler9Scheduler12* .text._ZN13epicl_runtime9scheduler9Scheduler4*
+    .text._ZN13epicl_runtime9scheduler9Scheduler7* .text._ZN3std3* .text._ZN3std4sync4once4Once1*
+    .text._ZN4core3ops8function6FnOnce40call_once$u7b$$u7b$vtable.shim$u7d$$u7d$* .text._ZN4core3ptr102*
+    .text._ZN4core3ptr11* .text._ZN4core3ptr14* .text._ZN4core3ptr48* .text._ZN4core3ptr50*
+    .text._ZN4core3ptr52drop_in_place$LT$epicl_runtime..c* .text._ZN4core3ptr55* .text._ZN4core3ptr85*
+    .text._ZN4core3ptr86* .text._ZN4core3ptr98*
     .text._ZN5alloc11collections5btree3map25IntoIter$LT$K$C$V$C$A$GT$10dying_next*
     .text._ZN5alloc4sync16Arc$LT$T$C$A$GT$9drop_slow* .text._ZN72* .text.unlikely._ZN3* .text.unlikely._ZN5*)
 *epicl_spirv.*(.text._R*)
-*epicl_vectorise.*(.text._RNvXsZ* .text._RNvXsq* .text._ZN67_$LT$e* .text._ZN7*)
+*epicl_vectorise.*(.text._R* .text._ZN67_$LT$e* .text._ZN7*)
 *epicl_workgroup.*(.text._R* .text._ZN67_$LT$epicl_i* .text._ZN7*)
 *fastrand.*(.text.*)
 *goblin.*(.text._ZN10* .text._ZN111* .text._ZN116* .text._ZN6* .text._ZN9* .text.u*)
@@ -168,6 +170,7 @@ SECTIONS { .rodata.start : {
 *core.*(.rodata .rodata.*)
 *epicl.*(.rodata .rodata.*)
 *epicl_abi.*(.rodata .rodata.*)
+*epicl_builtins.*(.rodata .rodata.*)
 *epicl_clc.*(.rodata .rodata.*)
 *epicl_compiler_driver.*(.rodata .rodata.*)
 *epicl_config.*(.rodata .rodata.*)
